@@ -1,0 +1,36 @@
+"""recallscope: does a language model recall what it knows while it reasons?"""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/models.smk"
+include: "workflow/rules/assistant.smk"
+include: "workflow/rules/dataset.smk"
+include: "workflow/rules/twohop.smk"
+include: "workflow/rules/items.smk"
+include: "workflow/rules/commonsense.smk"
+include: "workflow/rules/features.smk"
+include: "workflow/rules/tuning.smk"
+
+
+rule dataset:
+    input:
+        DATASET_OUTPUTS,
+
+
+rule trace:
+    input:
+        TRACE_OUTPUTS,
+
+
+rule features:
+    input:
+        FEATURE_OUTPUTS,
+
+
+rule ssft:
+    input:
+        SSFT_OUTPUTS,

@@ -1,0 +1,26 @@
+"""Find out whether a language model recalls what it knows while it reasons."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from recallscope.model.loading import load_model as load_model
+    from recallscope.twohop.attribution import attribute as attribute
+
+__version__ = "0.1.0"
+
+# Imported on first use: building the DAG must not wait for torch.
+_HOMES = {
+    "load_model": "recallscope.model.loading",
+    "attribute": "recallscope.twohop.attribution",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'recallscope' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted([*globals(), *_HOMES])

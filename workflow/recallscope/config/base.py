@@ -1,0 +1,39 @@
+"""What every group of settings is made of."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    """A group of settings. Each field's docstring is its entry in the settings reference."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+def is_url(place: str) -> bool:
+    return place.startswith(("http://", "https://"))
+
+
+def _existing(place: str) -> str:
+    path = Path(place).expanduser()
+    if not path.exists():
+        raise ValueError(f"there is no file '{place}'")
+    return str(path)
+
+
+def distinct(values: list[T]) -> list[T]:
+    for index, value in enumerate(values):
+        if value in values[:index]:
+            raise ValueError(f"'{value}' is listed twice")
+    return values
+
+
+ExistingPath = Annotated[str, AfterValidator(_existing)]
+PathOrUrl = Annotated[str, AfterValidator(lambda place: place if is_url(place) else _existing(place))]
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Distinct = Annotated[list[T], Field(min_length=1), AfterValidator(distinct)]

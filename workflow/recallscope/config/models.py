@@ -1,0 +1,44 @@
+"""Which models run, and on what."""
+
+import re
+from pathlib import PurePath
+from typing import Literal
+
+from pydantic import Field
+
+from recallscope.config.base import ExistingPath, Section
+
+Dtype = Literal["float32", "bfloat16"]
+
+
+class ModelSettings(Section):
+    """One model. A study may name a hub id or a folder directly; an entry here is for anything more."""
+
+    source: str = Field(min_length=1)
+    """A Hugging Face id, or a folder that `from_pretrained` loads."""
+    revision: str | None = None
+    """A branch, tag or commit. Either way, the commit is pinned at download."""
+    dtype: Dtype | None = None
+    """Overrides `runtime.dtype`."""
+    chat: bool | None = None
+    """Whether prompts use the chat template. By default they do when the tokenizer has one."""
+    delta: ExistingPath | None = None
+    """A delta written by the `ssft` target, applied on top of `source`."""
+    billions: float | None = Field(None, gt=0)
+    """Parameters in billions, for cluster requests. By default it is read from the name or the folder."""
+
+
+class Runtime(Section):
+    """How models are run. Only `dtype` changes results, and only it causes reruns."""
+
+    dtype: Dtype = "float32"
+    """The type of the weights. Softmax, sums and trained parameters are float32 either way."""
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    """`cpu`, `cuda`, `cuda:N`, or `auto`: every visible GPU if there is one, else the CPU."""
+    batch_gb: float | None = Field(None, gt=0)
+    """Memory for one batch's activations. By default 1 GB on a CPU, and half of what is free on a GPU."""
+
+
+def model_label(name: str) -> str:
+    """The name that a model has in paths and tables."""
+    return re.sub(r"[^\w.-]", "-", PurePath(name).name) or "model"

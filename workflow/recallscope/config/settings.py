@@ -1,0 +1,107 @@
+"""All settings, and the messages for those that are wrong."""
+
+from collections.abc import Mapping
+from typing import Any, Self, get_args
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from recallscope.config.assistant import AssistantSettings
+from recallscope.config.base import ExistingPath, PathOrUrl, Section
+from recallscope.config.cluster import Cluster
+from recallscope.config.commonsense import Commonsense
+from recallscope.config.dataset import Dataset
+from recallscope.config.features import Features
+from recallscope.config.models import ModelSettings, Runtime, model_label
+from recallscope.config.tuning import Tuning
+from recallscope.config.twohop import TwoHop
+from recallscope.errors import RecallscopeError, suggest
+
+
+class Settings(Section):
+    """The defaults are the demo."""
+
+    results: str = Field("results", pattern=r"^[^{}]+$")
+    """The output folder."""
+    graph: PathOrUrl | None = None
+    """A SPARQL address or an RDF file, gzipped or not. By default the small demo graph."""
+    chains: ExistingPath | None = None
+    """A ready-made question file; replaces sampling."""
+    seed: int = Field(0, ge=0)
+    """Every random choice follows from it."""
+    models: dict[str, ModelSettings] = {}
+    """Models that need more than a name, under the names that the studies use."""
+    runtime: Runtime = Runtime()
+    cluster: Cluster = Cluster()
+    assistant: AssistantSettings = AssistantSettings()
+    dataset: Dataset = Dataset()
+    twohop: TwoHop = TwoHop()
+    commonsense: Commonsense = Commonsense()
+    features: Features = Features()
+    tuning: Tuning = Tuning()
+
+    def model(self, name: str) -> ModelSettings:
+        """The settings of a model that a study names, with its dtype filled in."""
+        entry = self.models.get(name) or ModelSettings(source=name)
+        return entry.model_copy(update={"dtype": entry.dtype or self.runtime.dtype})
+
+    def model_names(self) -> list[str]:
+        """Every model that the workflow loads."""
+        others = [*self.commonsense.model_names(), *self.tuning.model_names(), *self.assistant.model_names()]
+        return list(dict.fromkeys([*self.twohop.models, *others]))
+
+    def models_by_label(self) -> dict[str, ModelSettings]:
+        return {model_label(name): self.model(name) for name in self.model_names()}
+
+    @model_validator(mode="after")
+    def _labels_differ(self) -> Self:
+        seen: dict[str, str] = {}
+        for name in self.model_names():
+            if (other := seen.setdefault(model_label(name), name)) != name:
+                raise ValueError(f"'{other}' and '{name}' would share a label; name one under 'models'")
+        return self
+
+
+def load_settings(values: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
+        raise RecallscopeError(f"The settings cannot be used:\n{problems}") from None
+
+
+def section_of(annotation: Any) -> type[BaseModel] | None:
+    """The group of settings that a field holds, be it directly, optionally or in a mapping."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return annotation
+    return next(filter(None, map(section_of, get_args(annotation))), None)
+
+
+def _explain(problem: ErrorDetails) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        return f"{key}: there is no such setting. {_nearest_key(problem['loc'])}"
+    if problem["type"] == "literal_error":
+        choices = problem["ctx"]["expected"].split("'")[1::2]
+        return f"{key}: {problem['msg']}, not {problem['input']!r}. {suggest(str(problem['input']), choices)}"
+    if problem["type"] in ("value_error", "missing"):
+        return f"{key or 'settings'}: {problem['msg'].removeprefix('Value error, ')}"
+    return f"{key}: {problem['msg']}, not {problem['input']!r}"
+
+
+def _nearest_key(location: tuple[int | str, ...]) -> str:
+    section: type[BaseModel] = Settings
+    for part in location[:-1]:
+        if part in section.model_fields:
+            section = section_of(section.model_fields[str(part)].annotation) or section
+    word = str(location[-1])
+    misplaced = [key for key in _keys(Settings) if key.endswith(f".{word}")]
+    return suggest(word, misplaced if len(misplaced) == 1 else section.model_fields)
+
+
+def _keys(section: type[BaseModel]) -> list[str]:
+    keys = []
+    for name, field in section.model_fields.items():
+        inner = section_of(field.annotation)
+        keys += [name, *(f"{name}.{key}" for key in (_keys(inner) if inner else []))]
+    return keys

@@ -1,0 +1,159 @@
+"""Settings of the two-hop study, grouped by the first stage that each one affects."""
+
+from typing import Annotated, Literal, Self, get_args
+
+from pydantic import AfterValidator, Field, model_validator
+
+from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share, distinct
+
+Prompting = Literal["no_cot", "zero_shot", "few_shot"]
+Method = Literal["exact", "adaptive", "reference"]
+AnswerPrefix = Literal["gold", "greedy"]
+Position = Literal["max", "strict", "before_answer", "last_prompt", "mean"]
+Definition = Literal["gate", "product"]
+Control = Literal[
+    "matched", "same_relation", "same_answer", "specific", "logit_bias", "unrelated_facts", "held_out"
+]
+
+
+class Prompts(Section):
+    """How questions are put to a model."""
+
+    demonstrations: ExistingPath | None = None
+    """Your own worked examples, in the form of `config/prompts/twohop_demonstrations.yaml`."""
+    shots: Count = 4
+    """Worked examples in a prompt."""
+    answer_tokens: Count = 12
+    """The longest answer, in tokens."""
+    reasoning_tokens: Count = 64
+    """The longest chain of thought, in tokens."""
+
+
+class Filter(Section):
+    """Which chains a model knows well enough to be studied."""
+
+    known_share: Share = Field(0.5, gt=0)
+    """A fact is known when at least this share of its paraphrases is answered rightly."""
+    shards: Count = 1
+    """Jobs per model."""
+
+
+class Cohort(Section):
+    """Which of the known chains are followed."""
+
+    shared: bool = True
+    """Whether all models follow the chains that they all know, as in the paper, or each its own."""
+    size: Count | None = 12
+    """At most this many, drawn evenly over relation pairs. `null` takes all."""
+
+
+class Locate(Section):
+    """Attribution of a fact's answer to neurons."""
+
+    method: Method = "adaptive"
+    """`exact` is the paper's sum; `adaptive` spends steps only on rough layers; `reference` is the loop."""
+    steps: Count = 20
+    """N in Eq. 12."""
+    answer_prefix: AnswerPrefix = "gold"
+    """Whether later answer tokens follow the answer's own tokens, or the model's greedy ones (the paper)."""
+    right_only: bool = True
+    """Whether only the paraphrases that the model answers rightly are used."""
+    floor: Share = Field(0.05, gt=0, lt=1)
+    """Scores are stored down to this share of a paraphrase's top score."""
+    shards: Count = 1
+    """Jobs per model."""
+
+
+class Selection(Section):
+    """From attribution scores to a fact's knowledge neurons (Eq. 14)."""
+
+    threshold: Share = Field(0.2, gt=0, lt=1)
+    """A paraphrase keeps the neurons that score above this share of its top score."""
+    sharing: Share = Field(0.2, lt=1)
+    """A knowledge neuron is kept by more than this share of the paraphrases, and by at least two."""
+    generic_share: Share = 0.25
+    """The `specific` control leaves out neurons found in more than this share of all facts."""
+
+
+class Sensitivity(Section):
+    """Other selection thresholds at which KN scores are also recorded."""
+
+    thresholds: list[Annotated[float, Field(gt=0, lt=1)]] = [0.1, 0.3, 0.5]
+    """Other values of `selection.threshold`."""
+    sharings: list[Annotated[float, Field(ge=0, lt=1)]] = [0.5, 0.7]
+    """Other values of `selection.sharing`."""
+
+
+class Score(Section):
+    """Which of the stored KN scores the tables use."""
+
+    position: Position = "max"
+    """Over which positions the neurons' mean activation is read."""
+    neuron: Definition = "gate"
+    """`gate` is act(gate), as in the paper; `product` is the down projection's input."""
+
+
+class Interventions(Section):
+    """Enhancing and suppressing neurons."""
+
+    factor: float = Field(2.0, gt=1)
+    """n in Eq. 6."""
+    doses: Annotated[list[Annotated[float, Field(gt=1)]], AfterValidator(distinct)] = [4.0]
+    """Further factors, for the dose curve of both hops' neurons and the random ones."""
+    draws: Count = 3
+    """Seeds for the random and matched neurons."""
+    span: Literal["question", "prompt", "generated"] = "question"
+    """Where edits start: at the question, at the first token, or at the position that starts the reply."""
+    controls: Annotated[list[Control], AfterValidator(distinct)] = list(get_args(Control))
+    """Controls beyond the paper's random neurons."""
+    control_promptings: list[Prompting] = ["no_cot"]
+    """The promptings under which those controls and the doses run."""
+    unrelated_facts: Count = 2
+    """Other facts asked under each chain's edit, for the `unrelated_facts` control."""
+
+
+class Shortcuts(Section):
+    """When a hop counts as recalled."""
+
+    tau: float = Field(0.8, gt=0)
+    """A hop is recalled when its KN score is at least this share of its single-hop score."""
+    taus: list[Annotated[float, Field(gt=0)]] = [0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
+    """Values of τ for the sensitivity table."""
+
+
+class Conflicts(Section):
+    """Sentences put before the question."""
+
+    promptings: Distinct[Prompting] = ["no_cot"]
+    """The promptings under which they are tried."""
+
+
+class TwoHop(Section):
+    """Study 1: knowledge neurons in two-hop questions."""
+
+    models: Distinct[str] = ["HuggingFaceTB/SmolLM2-360M-Instruct"]
+    """Hub ids, folders, or names from `models`."""
+    promptings: Distinct[Prompting] = list(get_args(Prompting))
+    """The promptings that are scored and intervened on."""
+    shards: Count = 1
+    """Jobs per model and prompting for scores, interventions and conflicts."""
+    prompts: Prompts = Prompts()
+    filter: Filter = Filter()
+    cohort: Cohort = Cohort()
+    locate: Locate = Locate()
+    selection: Selection = Selection()
+    sensitivity: Sensitivity = Sensitivity()
+    score: Score = Score()
+    interventions: Interventions = Interventions()
+    shortcuts: Shortcuts = Shortcuts()
+    conflicts: Conflicts = Conflicts()
+
+    @model_validator(mode="after")
+    def _thresholds_have_scores(self) -> Self:
+        lowest = min([self.selection.threshold, *self.sensitivity.thresholds])
+        if lowest < self.locate.floor:
+            raise ValueError(
+                f"a selection threshold of {lowest} is below locate.floor ({self.locate.floor}), "
+                "under which no scores are stored; lower the floor too"
+            )
+        return self

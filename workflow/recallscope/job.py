@@ -1,0 +1,115 @@
+"""What a workflow script sees of its job: declared settings, inputs, outputs, the model and saved work."""
+
+import errno
+import logging
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+import pandas as pd
+from pydantic import TypeAdapter
+
+from recallscope.config.models import Runtime
+from recallscope.errors import RecallscopeError
+from recallscope.tables.parquet import read_provenance, read_table, write_table
+from recallscope.tables.schema import Table
+from recallscope.tables.store import Store
+
+if TYPE_CHECKING:
+    from recallscope.model.model import Model
+
+T = TypeVar("T")
+log = logging.getLogger("recallscope")
+
+
+class Job:
+    def __init__(self, snakemake: Any) -> None:
+        self.input, self.output, self.wildcards = snakemake.input, snakemake.output, snakemake.wildcards
+        self.threads: int = snakemake.threads
+        self.results = Path(snakemake.config.get("results", "results"))
+        self.runtime = Runtime.model_validate(snakemake.config.get("runtime", {}))
+        self._rule: str = snakemake.rule
+        self._settings: dict[str, Any] = snakemake.params.get("settings", {})
+
+    @overload
+    def setting(self, name: str) -> Any: ...
+    @overload
+    def setting(self, name: str, kind: type[T]) -> T: ...
+    def setting(self, name: str, kind: Any = Any) -> Any:
+        """A setting that the rule declares. Others are out of reach, so none can change without a rerun."""
+        return TypeAdapter(kind).validate_python(self._settings[name])
+
+    def paths(self, name: str) -> list[str]:
+        """The files of a named input, be they none, one or many."""
+        files = self.input.get(name) or []
+        return [files] if isinstance(files, str) else list(files)
+
+    def read(self, name: str) -> pd.DataFrame:
+        return read_table(*self.paths(name))
+
+    def write(self, name: str, table: Table, rows: pd.DataFrame | Iterable[Mapping[str, Any]]) -> None:
+        write_table(self.output[name], table, rows, self.provenance)
+
+    def store(self, name: str, *scope: Any) -> Store:
+        """Saved work, scoped by the rule's `version` and whatever else is given."""
+        return Store(self.results / "cache" / name, self._settings.get("version"), *scope)
+
+    @cached_property
+    def model(self) -> "Model":
+        """The model that the input `model` pins."""
+        import torch
+
+        from recallscope.model.loading import load_pinned
+
+        torch.set_num_threads(self.threads)
+        return load_pinned(self.read("model").iloc[0], self.runtime)
+
+    @cached_property
+    def provenance(self) -> dict[str, Any]:
+        """The settings of this rule and of every rule upstream, and the models' revisions."""
+        settings: dict[str, Any] = {}
+        models: dict[str, Any] = {}
+        for path in map(str, self.input):
+            if path.endswith(".parquet"):
+                upstream = read_provenance(path)
+                settings |= upstream.get("settings", {})
+                models |= upstream.get("models", {})
+        settings[self._rule] = self._settings
+        seed = next((used["seed"] for used in settings.values() if "seed" in used), None)
+        return {"settings": settings, "seed": seed, "models": models}
+
+
+@contextmanager
+def start() -> Iterator[Job]:
+    """Runs a script's body with logging set up, and ends a user's error with its message alone."""
+    snakemake = sys.modules["__main__"].snakemake  # put there by the `script:` directive
+    path = Path(snakemake.log[0])
+    # Snakemake deletes a job's log before a retry. A second link keeps it until an attempt ends well.
+    kept = path.with_suffix(f".failed-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    handlers: list[logging.Handler] = [logging.FileHandler(path, encoding="utf-8")]
+    try:
+        kept.hardlink_to(path)
+    except OSError:
+        handlers.append(logging.FileHandler(kept, encoding="utf-8"))
+    for handler in [*handlers, logging.StreamHandler()]:
+        handler.setFormatter(logging.Formatter(f"%(asctime)s {snakemake.rule}: %(message)s", "%H:%M:%S"))
+        log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield Job(snakemake)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            log.error("The disk is full. Finished work is saved: free some space and run again.")
+        else:
+            log.error("%s", error, exc_info=not isinstance(error, RecallscopeError))
+        sys.exit(1)
+    with suppress(FileNotFoundError):
+        kept.unlink()

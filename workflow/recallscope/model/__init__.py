@@ -1,0 +1,1 @@
+"""Language models: the only place that knows how a family is built."""

@@ -1,0 +1,25 @@
+"""Progress as log lines, which read as well in a Slurm log as on a terminal."""
+
+import logging
+import time
+
+log = logging.getLogger(__name__)
+_SECONDS_BETWEEN_LINES = 20
+
+
+class Progress:
+    def __init__(self, what: str, total: int, saved: int = 0) -> None:
+        self._what, self._total, self._saved, self._done = what, total, saved, saved
+        self._start = self._last = time.monotonic()
+        if saved:
+            log.info("%s: %d of %d were already saved", what, saved, total)
+
+    def advance(self, count: int = 1) -> None:
+        self._done += count
+        now = time.monotonic()
+        if self._done >= self._total:
+            log.info("%s: %d computed in %.0f s", self._what, self._done - self._saved, now - self._start)
+        elif now - self._last > _SECONDS_BETWEEN_LINES:
+            self._last = now
+            left = (now - self._start) / (self._done - self._saved) * (self._total - self._done)
+            log.info("%s: %d of %d, about %.0f s left", self._what, self._done, self._total, left)

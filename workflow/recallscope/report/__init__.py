@@ -1,0 +1,1 @@
+"""Statistics, final tables, figures and the page. Reads tables only, and never imports torch."""

@@ -1,0 +1,1 @@
+"""Figures, drawn from the final tables in one style."""

@@ -1,0 +1,1 @@
+"""All that leaves the machine: SPARQL, page views, the assistant LLM, downloads."""

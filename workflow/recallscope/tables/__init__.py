@@ -1,0 +1,1 @@
+"""What is stored: declared Parquet tables, and the work that long jobs save as they go."""

@@ -1,0 +1,1 @@
+"""Selective fine-tuning and its baselines."""

@@ -1,0 +1,1 @@
+"""Study 1: knowledge neurons in two-hop questions (Wang, Chen et al. 2024)."""

@@ -1,0 +1,3 @@
+"""Tracing commonsense reasoning."""
+
+TRACE_OUTPUTS = []

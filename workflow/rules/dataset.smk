@@ -1,0 +1,3 @@
+"""From a graph or a file to chains and questions."""
+
+DATASET_OUTPUTS = []

@@ -1,0 +1,3 @@
+"""Sparse autoencoder features."""
+
+FEATURE_OUTPUTS = []

@@ -1,0 +1,23 @@
+"""Downloading models, once, on the submit host."""
+
+from recallscope.services.hub import model_files
+from recallscope.tables.models import MODEL_PIN
+
+
+rule fetch_model:
+    input:
+        files=lambda w: [str(path) for path in model_files(Path(MODELS[w.model].source).expanduser())],
+        delta=lambda w: local_files(MODELS[w.model].delta),
+    output:
+        pin=out(MODEL_PIN),
+    log:
+        log_file("fetch_model/{model}"),
+    benchmark:
+        benchmark_file("fetch_model/{model}")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=lambda w: use(model=MODELS[w.model].model_dump(exclude={"billions"})),
+    script:
+        "../scripts/fetch_model.py"

@@ -1,0 +1,3 @@
+"""Selective fine-tuning."""
+
+SSFT_OUTPUTS = []

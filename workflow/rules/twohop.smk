@@ -1,0 +1,3 @@
+"""The two-hop study."""
+
+TWOHOP_OUTPUTS = []
