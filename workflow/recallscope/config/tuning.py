@@ -1,10 +1,152 @@
 """Selective fine-tuning."""
 
-from recallscope.config.base import Section
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from recallscope.config.base import Count, Distinct, Section, Share
+
+Method = Literal["ssft", "heads", "mlps", "sft", "lora", "random", "bottom"]
+Benchmark = Literal["strategyqa", "commonsenseqa", "winogrande", "socialiqa"]
+RationaleSource = Literal["dataset", "assistant", "model"]
+Size = Annotated[int, Field(ge=0)]
+
+
+class Training(Section):
+    """The optimiser, AdamW, and its schedule. They are the same for every method, but for the rate."""
+
+    learning_rate: float = Field(1e-4, gt=0)
+    """The rate of the methods that train heads and MLP layers."""
+    sft_learning_rate: float = Field(1e-5, gt=0)
+    """The rate of full fine-tuning."""
+    lora_learning_rate: float = Field(2e-4, gt=0)
+    """The rate of LoRA."""
+    batch: Count = 8
+    """Samples in one optimiser step, over all processes."""
+    epochs: Count = 2
+    """Passes over the training items."""
+    weight_decay: float = Field(0, ge=0)
+    """Acts on the trained parameters alone."""
+    warmup: Share = 0
+    """The share of the steps over which the rate rises."""
+    schedule: Literal["constant", "cosine"] = "constant"
+    """The rate after the warm-up."""
+    clip: float = Field(1, gt=0)
+    """The gradient's largest norm."""
+
+    def rate(self, method: str) -> float:
+        return {"sft": self.sft_learning_rate, "lora": self.lora_learning_rate}.get(
+            method, self.learning_rate
+        )
+
+
+class Hardware(Section):
+    """How a training job is spread. None of it changes results beyond rounding, or causes a rerun."""
+
+    processes: Count | None = None
+    """Processes on each node, one for each GPU. By default every visible GPU has one, and a CPU has one."""
+    nodes: Count = 1
+    """Nodes. More than one needs `--profile slurm`."""
+    micro_batch: Count = 8
+    """Samples that one process holds at once. Gradients are accumulated up to `training.batch`."""
+    recompute: bool = False
+    """Gradient checkpointing: less memory, for one more forward pass."""
+    checkpoint_steps: Count = 20
+    """Optimiser steps between the checkpoints that a killed job resumes from."""
+
+
+class Plan(Section):
+    """What one model does otherwise. Whatever is left out is as in `tuning`."""
+
+    heads: Size | None = None
+    """Overrides `tuning.heads`."""
+    mlps: Size | None = None
+    """Overrides `tuning.mlps`."""
+    methods: Distinct[Method] | None = None
+    """Overrides `tuning.methods`."""
+    train_on: Distinct[Benchmark] | None = None
+    """Overrides `tuning.train_on`."""
+    seeds: Count | None = None
+    """Overrides `tuning.seeds`."""
+    hardware: Hardware | None = None
+    """Replaces `tuning.hardware`."""
+    sft_hardware: Hardware | None = None
+    """Replaces it for full fine-tuning, which needs far more."""
+
+
+class Run(NamedTuple):
+    """One tuned model. The fields are the wildcards of its files."""
+
+    model: str
+    trained_on: str
+    method: str
+    seed: int
 
 
 class Tuning(Section):
     """Selective fine-tuning."""
 
+    models: Distinct[str] | None = None
+    """The models to tune. By default those of `commonsense.models`."""
+    train_on: Distinct[Benchmark] = ["strategyqa"]
+    """Each of these data sets gives tuned models of its own."""
+    methods: Distinct[Method] = ["ssft", "random"]
+    """`ssft` trains the top heads and MLP layers; `heads` and `mlps` train one kind alone; `sft` trains
+    everything; `lora`, `random` and `bottom` are baselines with as many parameters as `ssft`."""
+    seeds: Count = 1
+    """Runs of each method. They differ in the order of samples, the random components and LoRA's start."""
+    heads: Size = 8
+    """The paper's k: how many attention heads are trained."""
+    mlps: Size = 1
+    """The paper's l: how many MLP layers are trained."""
+    rank_mlps_by: Literal["lens", "patching"] = "lens"
+    """The lens's probability of the predicted attribute in a layer's MLP output, or path patching."""
+    shared_keys: bool = False
+    """Under grouped-query attention, whether to train the keys and values that a head shares with others."""
+    rationales: dict[Benchmark, RationaleSource] = {}
+    """Where each data set's training rationales come from: `dataset`, `assistant`, or `model` for the
+    model's own that reached the right answer. By default StrategyQA and CommonsenseQA use `dataset`, and
+    the other two, which have none, use `model`."""
+    merge: bool = False
+    """Whether the `ssft` target also writes each tuned model as a folder that `from_pretrained` loads."""
+    training: Training = Training()
+    hardware: Hardware = Hardware()
+    per_model: dict[str, Plan] = {}
+    """Exceptions, under the names that the studies use."""
+
     def model_names(self) -> list[str]:
-        return []
+        return list(self.models or [])
+
+    def of(self, model: str) -> "Tuning":
+        """These settings with a model's exceptions in force."""
+        plan = self.per_model.get(model, Plan())
+        return self.model_copy(update={k: v for k, v in plan if v is not None and k != "sft_hardware"})
+
+    def hardware_of(self, model: str, method: str) -> Hardware:
+        full = self.per_model.get(model, Plan()).sft_hardware
+        return full if full and method == "sft" else self.of(model).hardware
+
+    def runs(self, traced_models: Sequence[str]) -> list[Run]:
+        """Every tuned model, given `commonsense.models`. `model` is the name, not yet the label."""
+        return [
+            Run(model, trained_on, method, seed)
+            for model in self.models or traced_models
+            for trained_on in self.of(model).train_on
+            for method in self.of(model).methods
+            for seed in range(self.of(model).seeds)
+        ]
+
+    def rationale_source(self, dataset: Benchmark) -> RationaleSource:
+        return self.rationales.get(
+            dataset, "dataset" if dataset in ("strategyqa", "commonsenseqa") else "model"
+        )
+
+    @model_validator(mode="after")
+    def _something_is_trained(self) -> Self:
+        for own in [self, *map(self.of, self.per_model)]:
+            for method in own.methods:
+                count = {"sft": 1, "heads": own.heads, "mlps": own.mlps}.get(method, own.heads + own.mlps)
+                if not count:
+                    raise ValueError(f"the method '{method}' would train nothing: raise `heads` or `mlps`")
+        return self
