@@ -1,14 +1,14 @@
 """Selective fine-tuning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from recallscope.config.base import Count, Distinct, Section, Share
+from recallscope.config.items import DatasetSettings
 
 Method = Literal["ssft", "heads", "mlps", "sft", "lora", "random", "bottom"]
-Benchmark = Literal["strategyqa", "commonsenseqa", "winogrande", "socialiqa"]
 RationaleSource = Literal["dataset", "assistant", "model"]
 Size = Annotated[int, Field(ge=0)]
 
@@ -65,7 +65,7 @@ class Plan(Section):
     """Overrides `tuning.mlps`."""
     methods: Distinct[Method] | None = None
     """Overrides `tuning.methods`."""
-    train_on: Distinct[Benchmark] | None = None
+    train_on: Distinct[str] | None = None
     """Overrides `tuning.train_on`."""
     seeds: Count | None = None
     """Overrides `tuning.seeds`."""
@@ -89,8 +89,15 @@ class Tuning(Section):
 
     models: Distinct[str] | None = None
     """The models to tune. By default those of `commonsense.models`."""
-    train_on: Distinct[Benchmark] = ["strategyqa"]
-    """Each of these data sets gives tuned models of its own."""
+    train_on: Distinct[str] | None = None
+    """Names from `commonsense.datasets`, by default the first. Each gives tuned models of its own, and
+    those are evaluated on all."""
+    training_items: Count | None = None
+    """The most items to train on. By default all that have a rationale."""
+    evaluation_items: Count | None = None
+    """The most `dev` items of each data set to evaluate on. By default all."""
+    lens_items: Size = 8
+    """Items whose lens curves are compared before and after tuning."""
     methods: Distinct[Method] = ["ssft", "random"]
     """`ssft` trains the top heads and MLP layers; `heads` and `mlps` train one kind alone; `sft` trains
     everything; `lora`, `random` and `bottom` are baselines with as many parameters as `ssft`."""
@@ -104,10 +111,10 @@ class Tuning(Section):
     """The lens's probability of the predicted attribute in a layer's MLP output, or path patching."""
     shared_keys: bool = False
     """Under grouped-query attention, whether to train the keys and values that a head shares with others."""
-    rationales: dict[Benchmark, RationaleSource] = {}
+    rationales: dict[str, RationaleSource] = {}
     """Where each data set's training rationales come from: `dataset`, `assistant`, or `model` for the
-    model's own that reached the right answer. By default StrategyQA and CommonsenseQA use `dataset`, and
-    the other two, which have none, use `model`."""
+    model's own that reached the right answer. By default `dataset`, or `model` for a benchmark that
+    comes with none."""
     merge: bool = False
     """Whether the `ssft` target also writes each tuned model as a folder that `from_pretrained` loads."""
     training: Training = Training()
@@ -127,20 +134,20 @@ class Tuning(Section):
         full = self.per_model.get(model, Plan()).sft_hardware
         return full if full and method == "sft" else self.of(model).hardware
 
-    def runs(self, traced_models: Sequence[str]) -> list[Run]:
-        """Every tuned model, given `commonsense.models`. `model` is the name, not yet the label."""
+    def runs(self, models: Iterable[str], datasets: Iterable[str]) -> list[Run]:
+        """Every tuned model, given the commonsense study's names. `model` is the name, not yet the label."""
+        first = list(datasets)[:1]
         return [
             Run(model, trained_on, method, seed)
-            for model in self.models or traced_models
-            for trained_on in self.of(model).train_on
+            for model in self.models or models
+            for trained_on in self.of(model).train_on or first
             for method in self.of(model).methods
             for seed in range(self.of(model).seeds)
         ]
 
-    def rationale_source(self, dataset: Benchmark) -> RationaleSource:
-        return self.rationales.get(
-            dataset, "dataset" if dataset in ("strategyqa", "commonsenseqa") else "model"
-        )
+    def rationale_source(self, name: str, dataset: DatasetSettings) -> RationaleSource:
+        has_own = dataset.rationales or dataset.benchmark_of(name) in ("strategyqa", "custom")
+        return self.rationales.get(name, "dataset" if has_own else "model")
 
     @model_validator(mode="after")
     def _something_is_trained(self) -> Self:

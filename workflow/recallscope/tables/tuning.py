@@ -1,7 +1,147 @@
 """The files of selective fine-tuning."""
 
-RUN_FOLDER = "tuning/{model}/{trained_on}/{method}-{seed}"
+from recallscope.tables.schema import INTERVAL, MODEL, Table, flag, integer, number, numbers, text
+
+_FOLDER = "tuning/{model}/{trained_on}"
+RUN_FOLDER = f"{_FOLDER}/{{method}}-{{seed}}"
 DELTA = f"{RUN_FOLDER}/delta.safetensors"
 """What one run changed; `model.delta.apply_delta` reads it."""
 MERGED = f"{RUN_FOLDER}/merged"
 """The tuned model as a folder that `from_pretrained` loads."""
+OUT_OF_DOMAIN = "out of domain"
+"""Stands for the mean over the data sets that were not trained on. No data set can have this name."""
+
+_STUDY = {"model": MODEL, "trained_on": text("The data set that was trained on.")}
+_METHOD = text("`ssft`, `heads`, `mlps`, `sft`, `lora`, `random` or `bottom`.")
+_METHOD_OR_BASE = text("The tuning method, or `base` for the model before tuning.")
+_RUN = {**_STUDY, "method": _METHOD, "seed": integer("Which run of the method, from 0.")}
+_LAYER = integer("The layer, from 0.")
+
+RANKING = Table(
+    f"{_FOLDER}/ranking.parquet",
+    "Every head and MLP layer, ranked on training items alone.",
+    **_STUDY,
+    component=text("`head` or `mlp`."),
+    layer=_LAYER,
+    head=integer("The head, from 0; missing for an MLP."),
+    support=number(
+        "How much it supports the predicted attribute: minus its mean patching score, or for an MLP ranked "
+        "by the lens, the attribute's mean probability in its output."
+    ),
+    rank=integer("Its place among the components of its kind, from 1."),
+    n=integer("The training items that it was measured on."),
+)
+
+SAMPLES = Table(
+    f"{_FOLDER}/samples.parquet",
+    "The training items, in their seeded order, each with the rationale that is learnt.",
+    **_STUDY,
+    item_id=text("The item."),
+    made_by=text("`dataset`, `model`, or `assistant:` and the assistant's name."),
+    rationale=text("The reasoning that leads to the right answer."),
+)
+
+COMPONENTS = Table(
+    f"{RUN_FOLDER}/components.parquet",
+    "The heads and MLP layers that a run trained. For `lora`, those whose size it matched; none for `sft`.",
+    **_RUN,
+    component=text("`head` or `mlp`."),
+    layer=_LAYER,
+    head=integer("The head, from 0; missing for an MLP."),
+)
+
+_STEP = {
+    "step": integer("The optimiser step, from 1."),
+    "loss": number("The batch's mean loss per token of rationale and answer, before the step, in nats."),
+    "learning_rate": number("The step's learning rate."),
+    "gradient_norm": number("The gradient's norm, before clipping."),
+}
+LOSSES = Table(f"{RUN_FOLDER}/losses.parquet", "One run's loss curve.", **_RUN, **_STEP)
+SSFT_LOSSES = Table("tables/ssft_losses.parquet", "The loss curves of all runs.", **_RUN, **_STEP)
+
+_COST = {
+    "parameters": integer("The parameters that were trained, counted."),
+    "model_parameters": integer("Those of the base model."),
+    "samples": integer("Training items."),
+    "steps": integer("Optimiser steps."),
+    "seconds": number("Time in those steps, without loading the model or writing checkpoints."),
+    "peak_gb": number("The most memory of any one process: on its GPU, or resident when on a CPU."),
+    "processes": integer("The processes that trained together."),
+    "device": text("`cpu`, or the GPU's name."),
+}
+COST = Table(f"{RUN_FOLDER}/cost.parquet", "What one run cost.", **_RUN, **_COST)
+SSFT_COSTS = Table("tables/ssft_costs.parquet", "What each tuning run cost.", **_RUN, **_COST)
+
+_ANSWER = {
+    "dataset": text("The data set that was evaluated."),
+    "item_id": text("A `dev` item."),
+    "reply": text("The rationale, then the sentence that gives the answer."),
+    "prompted": flag("Whether the model had to be handed the start of that sentence."),
+    "outcome": text("`right`, `wrong` or `unparsable`."),
+}
+BASE_ANSWERS = Table("tuning/{model}/answers.parquet", "Answers before tuning.", model=MODEL, **_ANSWER)
+TUNED_ANSWERS = Table(f"{RUN_FOLDER}/answers.parquet", "A tuned model's answers.", **_RUN, **_ANSWER)
+
+_CURVE = {
+    "position": text("`concept`, `attribute` or `response`, as in the lens of the commonsense study."),
+    "stream": text("`residual`, `attention` or `mlp`."),
+    "tokens": text("`predicted` or `general` attributes; at the response, the `right` or `wrong` options."),
+}
+_ITEM_CURVE = {
+    "item_id": text("A `dev` item."),
+    **_CURVE,
+    "probability": numbers("The mean, for each layer."),
+}
+BASE_LENS = Table("tuning/{model}/lens.parquet", "The lens before tuning.", **_STUDY, **_ITEM_CURVE)
+TUNED_LENS = Table(
+    f"{RUN_FOLDER}/lens.parquet",
+    "A tuned model's lens. It reads the base model's replies, so both are measured on the same tokens.",
+    **_RUN,
+    **_ITEM_CURVE,
+)
+
+_DOMAIN = text("`in` for the data set that was trained on, else `out`.")
+_SEED_SPREAD = number("The standard deviation of the seeds' own estimates. The interval includes it.")
+
+SSFT = Table(
+    "tables/ssft.parquet",
+    "Accuracy before and after tuning, on `dev` items. All values are shares, not percentages.",
+    **_STUDY,
+    method=_METHOD_OR_BASE,
+    parameters=integer("The parameters that were trained; the mean, if seeds differ."),
+    seeds=integer("The runs that were averaged."),
+    evaluated_on=text("A data set, or `out of domain`: the mean of the others, each counting alike."),
+    domain=_DOMAIN,
+    measure=text(
+        "`accuracy`; `unparsable`, the share of replies that name no one option; `prompted`, the share that "
+        "gave no answer unasked; `change` in accuracy from the base model, paired by item; `change_parsed`, "
+        "the same on the items that both answered parsably, which learning the format cannot explain."
+    ),
+    estimate=number("The mean over items and seeds."),
+    **INTERVAL,
+    seed_spread=_SEED_SPREAD,
+)
+
+SSFT_DIFFERENCES = Table(
+    "tables/ssft_differences.parquet",
+    "The accuracy of `ssft` minus that of each other method, paired by item.",
+    **_STUDY,
+    against=_METHOD_OR_BASE,
+    domain=text("`in`, or `out`: the mean over the data sets that were not trained on."),
+    items=text("`all`, or those that both sides `parsed`."),
+    estimate=number("The mean difference. Above zero, `ssft` is better."),
+    **INTERVAL,
+    seed_spread=_SEED_SPREAD,
+)
+
+SSFT_LENS = Table(
+    "tables/ssft_lens.parquet",
+    "The logit lens before and after tuning, on `dev` items of the data set that was trained on.",
+    **_STUDY,
+    method=_METHOD_OR_BASE,
+    **_CURVE,
+    layer=_LAYER,
+    measure=text("`probability`, or its `change` from the base model, paired by item."),
+    estimate=number("The mean over items and seeds."),
+    **INTERVAL,
+)
