@@ -33,7 +33,7 @@ def fetch_model(source: str, revision: str | None = None) -> tuple[Path, str]:
         raise RecallscopeError(f"The model '{source}' has no revision '{revision}'.") from None
     except (errors.HfHubHTTPError, errors.HFValidationError, errors.LocalEntryNotFoundError):
         raise RecallscopeError(
-            f"Unknown model '{source}': it is not a folder, and the hub does not offer it or cannot be reached."
+            f"Unknown model '{source}': it is no folder, and the hub lacks it or cannot be reached."
         ) from None
     return folder, folder.name
 
