@@ -1,0 +1,54 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Workers run side by side, and threads that wait for a busy core slow everything down.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+FAMILIES = ["llama2", "llama3", "mistral", "gemma2", "qwen2", "gpt2"]
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (folder := os.environ.get("RECALLSCOPE_TEST_DATA")):
+        pytest.skip("RECALLSCOPE_TEST_DATA does not name a folder with the public data sets")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    """family -> the folder of its tiny random model"""
+    from tests.tiny import save_tiny_model
+
+    return cache(lambda family: save_tiny_model(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_folder):
+    """family -> its tiny model, loaded once. A test that changes a model loads its own."""
+    from recallscope import load_model
+
+    return cache(lambda family: load_model(tiny_folder(family)))
+
+
+@pytest.fixture(params=FAMILIES)
+def family(request):
+    return request.param
+
+
+@pytest.fixture
+def model(tiny, family):
+    return tiny(family)
+
+
+@pytest.fixture
+def plain(tiny_folder, family):
+    """`model` as transformers alone loads it."""
+    from tests.tiny import plain_model
+
+    return plain_model(tiny_folder(family))

@@ -1,0 +1,87 @@
+import pytest
+import torch
+from safetensors.torch import load_file, save_file
+
+from recallscope import load_model
+from recallscope.errors import RecallscopeError
+from recallscope.model.prompts import render, token_at
+from tests.tiny import save_tiny_model
+
+EXAMPLES = [("Question: Who?", "Answer: the author")]
+
+
+def test_a_prompt_has_one_bos_if_the_tokenizer_has_one(model, family):
+    for text in ("Who?", render(model, "Reply.", EXAMPLES, "Question: Where?", "Answer:").text):
+        tokens = model.encode(text)
+        assert tokens.count(1) == (family not in ("qwen2", "gpt2"))
+        assert 1 not in tokens[1:]
+
+
+def test_the_reply_starts_as_the_examples_replies_do(model):
+    asked = render(model, "Reply.", EXAMPLES, "Question: Where?", "Answer:")
+    later = render(model, "Reply.", [*EXAMPLES, ("Question: Where?", "Answer: there")], "Question: When?")
+    assert later.text.startswith(asked.text + " there")
+    assert asked.text[asked.user_start :].startswith("Question: Where?")
+    tokens, spans = model.encode_with_spans(asked.text)
+    assert model.decode(tokens[token_at(spans, asked.user_start) :]).strip().startswith("Question: Where?")
+
+
+def test_a_name_never_becomes_a_control_token(model):
+    clean, odd = (model.encode(render(model, "", EXAMPLES, f"Who is {name}?").text) for name in ("x", "</s>"))
+    assert odd.count(2) == clean.count(2)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answer"), [("Answer:", " Tokyo"), ("Answer: ", "Tokyo"), ("Answer:", " 984")]
+)
+def test_an_answer_is_spelt_as_in_the_joint_text(model, prompt, answer):
+    asked, answered = model.encode_answer(prompt, answer)
+    assert asked + answered == model.encode(prompt + answer)
+    assert model.decode(answered[:1]).strip()
+    assert model.decode(answered).strip() == answer.strip()
+
+
+def test_an_empty_answer_is_refused(tiny):
+    with pytest.raises(RecallscopeError, match="answer has no tokens"):
+        tiny("gpt2").encode_answer("Who?", "")
+
+
+def test_an_untested_architecture_is_accepted_if_our_pass_reproduces_it(tmp_path):
+    assert load_model(save_tiny_model("qwen3", tmp_path, head_dim=8)).layers == 3
+
+
+@pytest.mark.parametrize(
+    ("family", "changes", "reason"),
+    [
+        ("granite", {"residual_multiplier": 0.5}, "not simply added"),
+        ("granite", {"logits_scaling": 4.0}, "does not reproduce its logits"),
+        ("gpt_neox", {}, "not laid out like Llama"),
+        ("olmo2", {}, "not simply added"),
+    ],
+)
+def test_other_architectures_are_refused_by_name(tmp_path, family, changes, reason):
+    with pytest.raises(RecallscopeError, match=f"'{family}' is not supported.*{reason}"):
+        load_model(save_tiny_model(family, tmp_path, **changes))
+
+
+def test_missing_weights_are_not_filled_with_noise(tmp_path):
+    path = save_tiny_model("llama3", tmp_path) / "model.safetensors"
+    save_file({name: value for name, value in load_file(path).items() if "1.mlp.up" not in name}, path)
+    with pytest.raises(RecallscopeError, match="lack weights"):
+        load_model(tmp_path)
+
+
+def test_bad_names_and_options_are_explained(tmp_path, tiny_folder):
+    with pytest.raises(RecallscopeError, match=r"Unknown model '\./no/such/model'"):
+        load_model("./no/such/model")
+    with pytest.raises(RecallscopeError, match=r"no config\.json"):
+        load_model(tmp_path)
+    with pytest.raises(RecallscopeError, match=r"dtype.*float16"):
+        load_model(tmp_path, dtype="float16")
+    with pytest.raises(RecallscopeError, match="no chat template"):
+        load_model(tiny_folder("gpt2"), chat=True)
+
+
+def test_bfloat16_gives_float32_logits(tiny_folder):
+    model = load_model(tiny_folder("llama3"), dtype="bfloat16")
+    assert (model.dtype, model.unembed(torch.ones(model.width)).dtype) == (torch.bfloat16, torch.float32)

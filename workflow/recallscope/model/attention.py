@@ -1,0 +1,179 @@
+"""Attention over a prefix that all rows share and none copies.
+
+The model's own modules do everything else. They call `_attention` through transformers'
+`AttentionInterface`, handing on the `memory=` that the pass was given. With no `memory` the model
+behaves as it always does, with its family's eager attention.
+"""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.masking_utils import eager_mask
+
+IMPLEMENTATION = "recallscope"
+KeysValues = tuple[Tensor, Tensor]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How a layer turns queries and keys into weights."""
+
+    scaling: float
+    softcap: float | None
+    window: int | None
+
+    def weights(self, scores: Tensor, blocked: Tensor) -> Tensor:
+        """Softmax in float32, of scores that are already scaled. `blocked` is 0 or minus infinity."""
+        scores = scores.float()
+        if self.softcap:
+            scores = torch.tanh(scores / self.softcap) * self.softcap
+        return (scores + blocked).softmax(-1)
+
+    def blocked(self, distance: Tensor) -> Tensor:
+        """The mask for keys that lie `distance` positions before their query."""
+        hidden = distance < 0 if self.window is None else (distance < 0) | (distance >= self.window)
+        return torch.where(hidden, -torch.inf, 0.0)
+
+
+class Memory(Protocol):
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
+        """All of these, and the result, are [tokens, heads, head size]."""
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """Tokens that start every row, and each layer's keys and values as [key heads, tokens, head size]."""
+
+    tokens: tuple[int, ...] = ()
+    layers: Sequence[KeysValues] = ()
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def cut(self, length: int) -> "Prefix":
+        return Prefix(self.tokens[:length], [(k[:, :length], v[:, :length]) for k, v in self.layers])
+
+
+class Cache:
+    """Each row's own keys and values, per layer, as [rows, key heads, capacity, head size]."""
+
+    def __init__(self, rows: int, capacity: int) -> None:
+        self.capacity = capacity
+        self.lengths = torch.zeros(rows, dtype=torch.long)
+        self.layers: dict[int, KeysValues] = {}
+
+    def keep(self, rows: Sequence[int]) -> None:
+        self.lengths = self.lengths[list(rows)]
+        for layer, (keys, values) in self.layers.items():
+            self.layers[layer] = keys[list(rows)], values[list(rows)]
+
+
+class Rows:
+    """One pass over rows of any lengths, each after the prefix and after what `cache` holds of it.
+
+    The model sees all their tokens as one packed sequence, so no matrix product is spent on padding.
+    With no cache the pass is differentiable, through the prefix too, and safe to recompute.
+    """
+
+    def __init__(
+        self, tokens: Sequence[Sequence[int]], prefix: Prefix | None = None, cache: Cache | None = None
+    ) -> None:
+        self.prefix, self.cache = prefix or Prefix(), cache
+        self.tokens = torch.tensor([token for row in tokens for token in row])
+        self.lengths = torch.tensor([len(row) for row in tokens])
+        self.starts = self.lengths.cumsum(0) - self.lengths
+        """Where each row starts in the packed sequence."""
+        self.past = cache.lengths if cache else torch.zeros_like(self.lengths)
+        self.row = torch.repeat_interleave(self.lengths)
+        self.step = torch.arange(len(self.tokens)) - self.starts[self.row]
+        self.positions = len(self.prefix) + self.past[self.row] + self.step
+        """Each packed token's position in its whole sequence."""
+        self.written: dict[int, KeysValues] | None = None
+        """Set it to {} to get each layer's new keys and values, as [tokens, key heads, head size]."""
+        self.patterns: dict[int, Tensor] | None = None
+        """Set it to {} to get each layer's weights for the packed tokens `watched`: [them, heads, keys]."""
+        self.watched = self.starts + self.lengths - 1
+        self._steps, self._slots = int(self.lengths.max()), int((self.past + self.lengths).max())
+        self._layouts: dict[Any, tuple[Tensor, Tensor, Tensor, Tensor]] = {}
+        if cache:
+            cache.lengths = self.past + self.lengths
+
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
+        row, step, slot, blocked = self._layout(query.device, scoring)
+        count, (_, heads, size), groups = len(self.lengths), query.shape, key.shape[1]
+        keys, values = self._own(layer, key, value, row, slot)
+        queries = query.new_zeros(count, groups, self._steps, heads // groups, size)
+        queries[row, :, step] = (query * scoring.scaling).view(-1, groups, heads // groups, size)
+        queries = queries.flatten(2, 3)
+        scores = queries @ keys.mT
+        if shared := len(self.prefix):
+            prefix_keys, prefix_values = self.prefix.layers[layer]
+            scores = torch.cat([_for_all_rows(queries, prefix_keys.mT), scores], -1)
+        weights = scoring.weights(scores.unflatten(2, (self._steps, -1)), blocked)
+        if self.patterns is not None:
+            self.patterns[layer] = weights[row[self.watched], :, step[self.watched]].flatten(1, 2)
+        weights = weights.flatten(2, 3).to(query.dtype)
+        mixed = weights[..., shared:] @ values
+        if shared:
+            mixed = mixed + _for_all_rows(weights[..., :shared], prefix_values)
+        return mixed.unflatten(2, (self._steps, -1))[row, :, step].flatten(1, 2)
+
+    def _own(self, layer: int, key: Tensor, value: Tensor, row: Tensor, slot: Tensor) -> KeysValues:
+        if self.written is not None:
+            self.written[layer] = key, value
+        held = self.cache.layers if self.cache else {}
+        if layer not in held:
+            capacity = self.cache.capacity if self.cache else self._slots
+            shape = (len(self.lengths), key.shape[1], capacity, key.shape[2])
+            held[layer] = key.new_zeros(shape), value.new_zeros(shape)
+        keys, values = held[layer]
+        keys[row, :, slot], values[row, :, slot] = key, value
+        return keys[:, :, : self._slots], values[:, :, : self._slots]
+
+    def _layout(self, device: torch.device, scoring: Scoring) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        if (device, scoring.window) not in self._layouts:
+            shared = len(self.prefix)
+            asking = shared + self.past[:, None] + torch.arange(self._steps)
+            # Padding asks from the row's last position, so that it always has a key to look at.
+            asking = asking.minimum((shared + self.past + self.lengths - 1)[:, None])
+            blocked = scoring.blocked(asking[..., None] - torch.arange(shared + self._slots))
+            self._layouts[device, scoring.window] = (
+                self.row.to(device),
+                self.step.to(device),
+                (self.positions - shared).to(device),
+                blocked[:, None, :, None].to(device),
+            )
+        return self._layouts[device, scoring.window]
+
+
+def _for_all_rows(rows: Tensor, shared: Tensor) -> Tensor:
+    """[rows, groups, n, a] @ [groups, a, b], without the copy per row that broadcasting would make."""
+    product = rows.transpose(0, 1).flatten(1, 2) @ shared
+    return product.unflatten(1, (len(rows), -1)).transpose(0, 1)
+
+
+def _attention(
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    mask: Any,
+    memory: Memory | None = None,
+    **options: Any,
+) -> Any:
+    if memory is None:
+        eager = sys.modules[type(module).__module__].eager_attention_forward
+        return eager(module, query, key, value, mask, **options)
+    scaling = options.get("scaling") or query.shape[-1] ** -0.5
+    scoring = Scoring(scaling, options.get("softcap"), options.get("sliding_window"))
+    packed = [states[0].transpose(0, 1) for states in (query, key, value)]
+    return memory.attend(module.layer_idx, packed[0], packed[1], packed[2], scoring)[None], None
+
+
+AttentionInterface.register(IMPLEMENTATION, _attention)
+AttentionMaskInterface.register(IMPLEMENTATION, eager_mask)

@@ -1,0 +1,50 @@
+"""Batches that fit a memory budget, and shrink if memory runs out all the same."""
+
+import logging
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+
+from recallscope.errors import RecallscopeError
+from recallscope.model.model import Model
+
+T = TypeVar("T")
+R = TypeVar("R")
+log = logging.getLogger(__name__)
+
+
+def in_batches(
+    model: Model, items: Sequence[T], cost: Callable[[T], float], run: Callable[[list[T]], Sequence[R]]
+) -> list[R]:
+    """All that `run` returns for consecutive batches of the items, whose `cost` is in bytes."""
+    results: list[R] = []
+    costs, start = [cost(item) for item in items], 0
+    while start < len(items):
+        end, used = start + 1, costs[start]
+        while end < len(items) and used + costs[end] <= model.batch_bytes:
+            end, used = end + 1, used + costs[end]
+        try:
+            results += run(list(items[start:end]))
+            start = end
+        except (RuntimeError, MemoryError) as error:
+            if not _is_out_of_memory(error):
+                raise
+            if end - start == 1:
+                raise RecallscopeError(f"{model.name} runs out of memory even on a batch of one.") from None
+            model.batch_bytes = used / 2
+            log.warning("Out of memory; batches now take %.2f GB", model.batch_bytes / 1e9)
+    return results
+
+
+def pass_bytes(model: Model, tokens: int, keys: int) -> float:
+    """The most that one layer holds at a time for a row of `tokens` that attend to `keys`."""
+    return tokens * (model.dtype.itemsize * (4 * model.neurons + 8 * model.width) + 12 * model.heads * keys)
+
+
+def cache_bytes(model: Model, tokens: int) -> float:
+    return tokens * model.layers * 2 * model.key_heads * model.head_size * model.dtype.itemsize
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "can't allocate memory" in str(error)

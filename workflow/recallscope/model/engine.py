@@ -1,0 +1,191 @@
+"""The last-position engine: gradients of a token's probability when one layer's neurons are scaled.
+
+Scaling at one position cannot affect earlier ones, so their keys and values are computed once. Each
+(layer, α) is then one row, which joins the batch as the walk up the layers passes its own.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from recallscope.model.anatomy import Site, weight_of
+from recallscope.model.attention import KeysValues, Prefix, Rows, Scoring
+from recallscope.model.batching import in_batches
+from recallscope.model.linear import linear
+from recallscope.model.model import Model
+from recallscope.model.traces import Visit, run, shared_prefix
+
+
+class Scaling(NamedTuple):
+    """Layer `layer`'s neurons times `alpha`, at one of the picked positions."""
+
+    pick: int
+    layer: int
+    alpha: float
+
+
+class LastPositions:
+    """A clean pass over some sequences. Each pick is (sequence, position, the token whose probability counts)."""
+
+    @torch.no_grad()
+    def __init__(
+        self,
+        model: Model,
+        sequences: Sequence[Sequence[int]],
+        picks: Sequence[tuple[int, int, int]],
+        prefix: Prefix | None = None,
+    ) -> None:
+        self.model = model
+        self._sequence, self._position, self._target = torch.tensor(picks).T
+        most = int(self._position.min()) if prefix or len(sequences) > 1 else 0
+        self._prefix = shared_prefix(model, sequences, most, prefix)
+        self._rows = rows = Rows([tokens[len(self._prefix) :] for tokens in sequences], self._prefix)
+        self._written: dict[int, KeysValues] = {}
+        rows.written = self._written
+        packed = rows.starts[self._sequence] + self._position - len(self._prefix)
+        self._clean: dict[tuple[int, Site], Tensor] = {}
+
+        def keep(layer: int, site: Site) -> Visit:
+            return lambda value: self._clean.__setitem__((layer, site), value[packed])
+
+        sites: list[Site] = ["middle", "neurons", "down"]
+        run(model, rows, {(i, site): keep(i, site) for i in range(model.layers) for site in sites})
+
+    def neuron_scores(self, gradients: Tensor) -> Tensor:
+        """Each neuron's value times its gradient, from [layers, picks, ..., width] at the down projection."""
+        scores = []
+        for index, layer in enumerate(self.model.anatomy.layers):
+            values = self._clean[index, "neurons"].float()
+            by_neuron = linear(gradients[index].to(values.device), weight_of(layer.down).T.float())
+            values = values.view(len(values), *[1] * (by_neuron.ndim - 2), -1)
+            scores.append((by_neuron * values).to(self.model.device))
+        return torch.stack(scores)
+
+    def gradients(self, scalings: Sequence[Scaling]) -> Tensor:
+        """The gradient at the scaled down projection's output, [scalings, width]. Give them by pick."""
+        model = self.model
+        keys = len(self._prefix) + 4 * int(self._rows.lengths.max())
+        per_layer = model.dtype.itemsize * (3 * model.neurons + 6 * model.width) + 4 * model.heads * keys
+        parts = in_batches(
+            model,
+            scalings,
+            lambda scaling: per_layer * (model.layers - scaling.layer),
+            lambda batch: [self._walk(batch)[0]],
+        )
+        return torch.cat(parts)
+
+    def probabilities(self, scalings: Sequence[Scaling]) -> Tensor:
+        with torch.no_grad():
+            return self._read_out(*self._forward(scalings)[:2])[1][self._order(scalings).argsort()]
+
+    def unscaled_gradients(self) -> tuple[Tensor, Tensor]:
+        """At α = 1 one row serves every layer. Gradients as [layers, picks, width], and the probabilities."""
+        scalings = [Scaling(pick, 0, 1.0) for pick in range(len(self._target))]
+        with torch.enable_grad():
+            streams: list[Tensor] = []
+            final, pick, _ = self._forward(scalings, streams)
+            slope, probabilities = self._read_out(final, pick)
+            by_stream = torch.autograd.grad(final, streams, slope)
+            gradients = []
+            for index, (layer, gradient) in enumerate(zip(self.model.anatomy.layers, by_stream, strict=True)):
+                down = self._clean[index, "down"].clone().requires_grad_()
+                gradients.append(torch.autograd.grad(layer.added_by_mlp(down), down, gradient)[0])
+        return torch.stack([g.float().to(self.model.device) for g in gradients]), probabilities
+
+    def _walk(self, scalings: Sequence[Scaling]) -> tuple[Tensor, Tensor]:
+        with torch.enable_grad():
+            final, pick, leaves = self._forward(scalings)
+            slope, probabilities = self._read_out(final, pick)
+            gradients = torch.autograd.grad(final, leaves, slope)
+        back = self._order(scalings).argsort()
+        return torch.cat([g.float().to(self.model.device) for g in gradients])[back], probabilities[back]
+
+    @staticmethod
+    def _order(scalings: Sequence[Scaling]) -> Tensor:
+        return torch.tensor([scaling.layer for scaling in scalings]).argsort(stable=True)
+
+    def _forward(
+        self, scalings: Sequence[Scaling], streams: list[Tensor] | None = None
+    ) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """The rows' last residual, their picks and their leaves, all in the order of their layers."""
+        model, order = self.model, self._order(scalings)
+        pick = torch.tensor([scaling.pick for scaling in scalings])[order]
+        alpha = torch.tensor([scaling.alpha for scaling in scalings])[order, None].to(model.device)
+        joining = torch.tensor([scaling.layer for scaling in scalings]).bincount(minlength=model.layers)
+        memory = _Earlier(self._rows, self._written, self._sequence[pick], self._position[pick])
+        picks, positions = pick.to(model.device), self._position[pick][None].to(model.device)
+        stream = torch.empty(0, model.width, dtype=model.dtype, device=model.device)
+        rotation = model.anatomy.rotary(stream, positions) if model.anatomy.rotary else None
+        leaves = []
+        for index, (layer, count) in enumerate(zip(model.anatomy.layers, joining.tolist(), strict=True)):
+            if present := len(stream):
+                rotary = {"position_embeddings": [part[:, :present] for part in rotation]} if rotation else {}
+                stream = layer.block(stream[None], memory=memory, **rotary)[0]
+            if count:
+                clean = self._clean[index, "down"]
+                new = picks[present : present + count].to(clean.device)
+                # The bias is not a neuron's doing, so it is not scaled.
+                bias = 0 if layer.down.bias is None else layer.down.bias
+                scale = alpha[present : present + count].to(clean.device)
+                leaves.append((bias + scale * (clean[new] - bias)).to(model.dtype).requires_grad_())
+                joined = self._clean[index, "middle"][new] + layer.added_by_mlp(leaves[-1])
+                stream = torch.cat([stream.to(joined.device), joined])
+            if streams is not None:
+                streams.append(stream)
+        return stream, pick, leaves
+
+    def _read_out(self, final: Tensor, pick: Tensor) -> tuple[Tensor, Tensor]:
+        """The targets' probabilities, and their slope in the last residual, a few rows of logits at a time."""
+        slopes, probabilities = [], []
+        size = self.model.logit_rows
+        for part, targets in zip(
+            final.split(size), self._target[pick].to(final.device).split(size), strict=True
+        ):
+            stream = part.detach().requires_grad_()
+            logits = self.model.unembed(stream)
+            # dp/dlogits = p · (onehot − softmax), written out to spare two arrays of the vocabulary's size.
+            change = logits.detach().softmax(-1)
+            places = targets[:, None].to(change.device)
+            chosen = change.gather(1, places)
+            probabilities.append(chosen[:, 0].to(self.model.device))
+            if torch.is_grad_enabled():
+                change.scatter_(1, places, 0)
+                change.scatter_(1, places, -change.sum(1, keepdim=True))  # 1 − p, exact where p is near 1
+                (slope,) = torch.autograd.grad(logits, stream, change)
+                slopes.append(slope * -chosen.to(slope))
+        return torch.cat(slopes) if slopes else final, torch.cat(probabilities)
+
+
+class _Earlier:
+    """Attention for single-token rows: to the clean keys before each row's position, and to its own."""
+
+    def __init__(
+        self, clean: Rows, written: dict[int, KeysValues], sequence: Tensor, position: Tensor
+    ) -> None:
+        first, last = int(sequence.min()), int(sequence.max())
+        self._span = slice(int(clean.starts[first]), int(clean.starts[last] + clean.lengths[last]))
+        self._prefix, self._written = clean.prefix, written
+        before = position[:, None] - clean.positions[self._span]
+        visible = (clean.row[self._span] == sequence[:, None]) & (before > 0)
+        to_prefix = position[:, None] - torch.arange(len(clean.prefix))
+        self._distance = torch.cat([to_prefix, before.where(visible, -1), torch.zeros_like(before[:, :1])], 1)
+        self._masks: dict[tuple[torch.device, int | None], Tensor] = {}
+
+    def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
+        keys, values = (part[self._span].transpose(0, 1) for part in self._written[layer])
+        if self._prefix:
+            keys = torch.cat([self._prefix.layers[layer][0], keys], 1)
+            values = torch.cat([self._prefix.layers[layer][1], values], 1)
+        if (place := (query.device, scoring.window)) not in self._masks:
+            self._masks[place] = scoring.blocked(self._distance)[:, None].to(query.device)
+        rows, groups = len(query), key.shape[1]
+        queries = (query * scoring.scaling).unflatten(1, (groups, -1)).transpose(0, 1).contiguous()
+        key, value = key.transpose(0, 1)[:, :, None], value.transpose(0, 1)[:, :, None]
+        to_earlier = (queries.flatten(1, 2) @ keys.mT).unflatten(1, (rows, -1))
+        scores = torch.cat([to_earlier, (queries * key).sum(-1, keepdim=True)], -1)
+        weights = scoring.weights(scores, self._masks[place][:rows]).to(query.dtype)
+        earlier, own = weights.split([keys.shape[1], 1], -1)
+        mixed = (earlier.flatten(1, 2) @ values).unflatten(1, (rows, -1)) + own * value
+        return mixed.transpose(0, 1).flatten(1, 2)

@@ -1,0 +1,177 @@
+"""Greedy generation for many rows at once: one shared prefix, and each row with its own edits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from recallscope.model.attention import Cache, Prefix, Rows
+from recallscope.model.batching import cache_bytes, in_batches, pass_bytes
+from recallscope.model.model import Model, common_length
+from recallscope.model.neurons import Edit, Neurons, NeuronTaps
+from recallscope.model.traces import run, shared_prefix
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A stretch of a reply. It ends at a stop string, at the model's end token, or after `tokens`.
+
+    A later stage starts with its `cue`, such as "\\nAnswer:". If the model has not just written that
+    itself, the cue is written for it, in place of the token that ended the stage before.
+    """
+
+    tokens: int
+    stops: tuple[str, ...] = ()
+    cue: str = ""
+
+
+@dataclass(frozen=True)
+class Request:
+    tokens: tuple[int, ...]
+    edit: Edit | None = None
+    watch: tuple[Neurons, ...] = ()
+    """Sets of neurons whose mean activation is recorded, at every position from `watch_start` on."""
+    watch_start: int = 0
+    bias: tuple[tuple[int, float], ...] = ()
+    """(token, amount) added to the logits that start the last stage."""
+
+    def first_own_position(self) -> int:
+        last = len(self.tokens) - 1
+        return min(last, self.edit.start if self.edit else last, self.watch_start if self.watch else last)
+
+
+@dataclass
+class Reply:
+    tokens: list[int] = field(default_factory=list)
+    """All that follows the prompt, cues included, but not the model's end token."""
+    texts: list[str] = field(default_factory=list)
+    """Each stage's text, without its cue and stop string."""
+    starts: list[int] = field(default_factory=list)
+    """Where in `tokens` each stage's text starts."""
+    cut_off: list[bool] = field(default_factory=list)
+    """Whether each stage ran into its limit."""
+    activations: Tensor | None = None
+    """[2, positions from `watch_start` to the last of `tokens`, sets]: act(gate), then the down input."""
+
+
+@torch.no_grad()
+def generate(
+    model: Model, requests: Sequence[Request], stages: Sequence[Stage], prefix: Prefix | None = None
+) -> list[Reply]:
+    """Each request's reply. The start that all share is computed once, or taken from `prefix`."""
+    if not requests:
+        return []
+    distinct = sorted(dict.fromkeys(requests), key=lambda request: -len(request.tokens))
+    most = min(request.first_own_position() for request in distinct)
+    shared = shared_prefix(model, [request.tokens for request in distinct], most, prefix)
+    cues = [_cue_tokens(model, stage.cue) for stage in stages]
+    longest_reply = sum(stage.tokens + len(cue) for stage, cue in zip(stages, cues, strict=True))
+    model.check_length(len(distinct[0].tokens) + longest_reply)
+
+    def cost(request: Request) -> float:
+        own = len(request.tokens) - len(shared)
+        return cache_bytes(model, own + longest_reply) + pass_bytes(model, own, len(request.tokens))
+
+    def decode(batch: list[Request]) -> list[Reply]:
+        writers = [_Writer(model, request, stages, cues, len(shared)) for request in batch]
+        _decode(model, writers, shared, len(batch[0].tokens) - len(shared) + longest_reply)
+        return [writer.finish(len(shared)) for writer in writers]
+
+    replies = dict(zip(distinct, in_batches(model, distinct, cost, decode), strict=True))
+    return [replies[request] for request in requests]
+
+
+def _cue_tokens(model: Model, cue: str) -> list[int]:
+    """A cue as it is spelt in running text, not at the start of one."""
+    alone, joint = model.encode("a"), model.encode("a" + cue)
+    return joint[common_length([alone, joint]) :]
+
+
+class _Writer:
+    """One row's way through the stages. `pending` is what the model has yet to read."""
+
+    def __init__(
+        self, model: Model, request: Request, stages: Sequence[Stage], cues: list[list[int]], shared: int
+    ) -> None:
+        self.model, self.request, self.stages, self.cues = model, request, stages, cues
+        self.reply = Reply(starts=[0])
+        self.pending = list(request.tokens[shared:])
+        self.sums: list[Tensor] = []
+
+    @property
+    def done(self) -> bool:
+        return len(self.reply.texts) == len(self.stages)
+
+    @property
+    def starts_last_stage(self) -> bool:
+        return len(self.reply.starts) == len(self.stages) and self.reply.starts[-1] == len(self.reply.tokens)
+
+    def write(self, token: int) -> None:
+        reply, number = self.reply, len(self.reply.texts)
+        stage, start = self.stages[number], reply.starts[-1]
+        ended = token in self.model.stop_tokens
+        self.pending = [] if ended else [token]
+        before = reply.tokens[:start] or self.request.tokens
+        text = self.model.decode(reply.tokens[start:] + self.pending, after=before)
+        last = number + 1 == len(self.stages)
+        cue = "" if last else self.stages[number + 1].cue.strip()
+        cued = bool(cue) and text.endswith(cue)
+        blank = len(text) - len(text.lstrip())  # a line break before any text stops nothing
+        stop = min((at for s in stage.stops if (at := text.find(s, blank)) >= 0), default=None)
+        full = len(reply.tokens) - start + 1 >= stage.tokens
+        if cued or ended or full or stop is not None:
+            reply.texts.append(text.removesuffix(cue)[:stop])
+            reply.cut_off.append(not (cued or ended or stop is not None))
+            if not last:
+                if not cued:
+                    self.pending = self._before_stop(text, stop, start, before) + self.cues[number + 1]
+                reply.starts.append(len(reply.tokens) + len(self.pending))
+        reply.tokens += self.pending
+        if self.done and not self.request.watch:
+            self.pending = []
+
+    def _before_stop(self, text: str, stop: int | None, start: int, before: Sequence[int]) -> list[int]:
+        """The newest token, unless it lies wholly in the stop string."""
+        read = len(self.model.decode(self.reply.tokens[start:], after=before))
+        return self.pending if stop is None or stop > read else []
+
+    def finish(self, shared: int) -> Reply:
+        if watch := self.request.watch:
+            sums = torch.cat(self.sums, 1)[:, self.request.watch_start - shared :, : len(watch)]
+            self.reply.activations = sums / torch.tensor([len(neurons) for neurons in watch])
+        return self.reply
+
+
+def _decode(model: Model, writers: list[_Writer], prefix: Prefix, capacity: int) -> None:
+    taps = NeuronTaps([w.request.edit for w in writers], [w.request.watch for w in writers])
+    alive, cache = list(range(len(writers))), Cache(len(writers), capacity)
+    while alive:
+        rows = Rows([writers[row].pending for row in alive], prefix, cache)
+        visits, sums = taps.visits(rows, alive, model.device)
+        states = run(model, rows, visits)[rows.starts + rows.lengths - 1]
+        active = [writers[row] for row in alive]
+        tokens = _choose(model, states, active)
+        for writer, token, part in zip(
+            active, tokens, sums.cpu().split(rows.lengths.tolist(), 1), strict=True
+        ):
+            writer.sums.append(part)
+            if writer.done:  # it stayed only so that its last token's neurons could be read
+                writer.pending = []
+            else:
+                writer.write(token)
+        staying = [index for index, writer in enumerate(active) if writer.pending]
+        if len(staying) < len(alive):
+            cache.keep(staying)
+            alive = [alive[index] for index in staying]
+
+
+def _choose(model: Model, states: Tensor, writers: list[_Writer]) -> list[int]:
+    chosen = []
+    for start in range(0, len(states), model.logit_rows):
+        logits = model.logits(states[start : start + model.logit_rows])
+        for row, writer in enumerate(writers[start : start + model.logit_rows]):
+            for token, amount in writer.request.bias if writer.starts_last_stage else ():
+                logits[row, token] += amount
+        chosen.append(logits.argmax(-1))
+    return torch.cat(chosen).tolist()

@@ -1,0 +1,62 @@
+"""CPU matrix products through oneDNN: torch's default, MKL, runs at half its rate on AMD processors."""
+
+import platform
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+_AVAILABLE = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+_FEW_ROWS = 48
+
+
+def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`torch.nn.functional.linear`, with the same gradients."""
+    usual = inputs.device.type != "cpu" or type(weight) not in (Tensor, nn.Parameter) or not inputs.numel()
+    if usual or not _AVAILABLE or inputs.dtype != torch.float32 or torch.is_autocast_enabled("cpu"):
+        return nn.functional.linear(inputs, weight, bias)
+    rows = inputs.reshape(-1, inputs.shape[-1])
+    tracked = torch.is_grad_enabled() and (rows.requires_grad or weight.requires_grad)
+    product: Tensor = _Product.apply(rows, weight) if tracked else _product(rows, weight)
+    product = product.view(*inputs.shape[:-1], -1)
+    return product if bias is None else product + bias
+
+
+def accelerate_linears(model: nn.Module) -> None:
+    for module in model.modules():
+        if type(module) is nn.Linear:
+            module.__class__ = Linear
+
+
+class Linear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
+
+
+def _product(rows: Tensor, weight: Tensor) -> Tensor:
+    """rows @ weight.T"""
+    multiply = torch.ops.mkldnn._linear_pointwise
+    if not (weight.is_contiguous() or weight.T.is_contiguous()):
+        weight = weight.contiguous()
+    # oneDNN repacks its second operand on every call, so that should be the small one.
+    if len(rows) <= _FEW_ROWS and weight.is_contiguous():
+        result: Tensor = multiply(weight, rows.contiguous(), None, "none", [], "").T.contiguous()
+    else:
+        result = multiply(rows.contiguous(), weight, None, "none", [], "")
+    return result
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, weight: Tensor) -> Tensor:
+        context.save_for_backward(rows if weight.requires_grad else None, weight)
+        return _product(rows.detach(), weight.detach())
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        rows, weight = context.saved_tensors
+        for_rows, for_weight = context.needs_input_grad
+        return (
+            _product(gradient, weight.T) if for_rows else None,
+            _product(gradient.T, rows.T) if for_weight else None,
+        )

@@ -1,0 +1,114 @@
+"""A loaded model: its shape, its tokens and its unembedding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os.path import commonprefix
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from recallscope.errors import RecallscopeError
+from recallscope.model.anatomy import Anatomy, dissect, weight_of
+
+
+@dataclass(eq=False)
+class Model:
+    hf: Any
+    tokenizer: Any
+    name: str
+    identity: dict[str, Any]
+    """All that decides this model's numbers. Saved work is scoped by it."""
+    chat: bool
+    batch_bytes: float
+
+    def __post_init__(self) -> None:
+        config = self.hf.config
+        self.anatomy: Anatomy = dissect(self.hf)
+        self.layers = len(self.anatomy.layers)
+        self.width, self.neurons = weight_of(self.anatomy.layers[0].down).shape
+        self.heads: int = config.num_attention_heads
+        self.key_heads: int = getattr(config, "num_key_value_heads", None) or self.heads
+        self.head_size = weight_of(self.anatomy.layers[0].attention_out).shape[1] // self.heads
+        self.vocabulary: int = config.vocab_size
+        self.context: int = config.max_position_embeddings
+
+    @property
+    def device(self) -> torch.device:
+        """Where the input goes. With a device map, later layers are elsewhere."""
+        return torch.device(self.hf.get_input_embeddings().weight.device)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return weight_of(self.anatomy.unembedding).dtype
+
+    def encode(self, text: str) -> list[int]:
+        return self.encode_with_spans(text)[0]
+
+    def encode_with_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
+        """Tokens and their character spans. One BOS leads if the tokenizer adds one; never two."""
+        encoded = self.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
+        tokens, spans = encoded["input_ids"], encoded["offset_mapping"]
+        if self._adds_bos and tokens[:1] != [self.tokenizer.bos_token_id]:
+            return [self.tokenizer.bos_token_id, *tokens], [(0, 0), *spans]
+        return tokens, spans
+
+    def encode_answer(self, prompt: str, answer: str) -> tuple[list[int], list[int]]:
+        """The tokens of a prompt and of its answer, spelt as they are in the joint text.
+
+        A token that spans the join goes to the answer; a blank one before the answer goes to the prompt.
+        """
+        joint = self.encode(prompt + answer)
+        join = common_length([self.encode(prompt), joint])
+        while join < len(joint) - 1 and not self.decode(joint[join : join + 1]).strip():
+            join += 1
+        if not 0 < join < len(joint):
+            raise RecallscopeError(f"The {'answer' if join else 'prompt'} has no tokens of its own.")
+        return joint[:join], joint[join:]
+
+    def decode(self, tokens: Sequence[int], after: Sequence[int] = ()) -> str:
+        """The text that tokens add after others. Decoded alone, some tokenizers drop a leading space."""
+        lead = list(after[-1:])
+        text: str = self.tokenizer.decode([*lead, *tokens], clean_up_tokenization_spaces=False)
+        return text.removeprefix(self.tokenizer.decode(lead, clean_up_tokenization_spaces=False))
+
+    def token_texts(self, tokens: Sequence[int]) -> list[str]:
+        return [self.decode([token], tokens[max(index - 1, 0) : index]) for index, token in enumerate(tokens)]
+
+    def check_length(self, tokens: int) -> None:
+        if tokens > self.context:
+            raise RecallscopeError(
+                f"{tokens} tokens do not fit the {self.context} that {self.name} can read."
+            )
+
+    def unembed(self, stream: Tensor) -> Tensor:
+        """Float32 logits of residual-stream vectors: final norm, unembedding and soft-cap."""
+        stream = stream.to(weight_of(self.anatomy.final_norm).device, self.dtype)
+        return self.logits(self.anatomy.final_norm(stream))
+
+    def logits(self, normed: Tensor) -> Tensor:
+        """Float32 logits of vectors that have passed the final norm."""
+        logits: Tensor = self.anatomy.unembedding(normed).float()
+        cap = self.anatomy.logit_cap
+        return torch.tanh(logits / cap) * cap if cap else logits
+
+    @property
+    def logit_rows(self) -> int:
+        """How many rows of logits, with their softmax and gradient, fit a quarter of the batch memory."""
+        return max(1, int(self.batch_bytes / 4 / (self.vocabulary * 12)))
+
+    @cached_property
+    def stop_tokens(self) -> frozenset[int]:
+        ends = getattr(self.hf.generation_config, "eos_token_id", None)
+        return frozenset([self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]) - {
+            None
+        }
+
+    @cached_property
+    def _adds_bos(self) -> bool:
+        return bool(self.tokenizer("a")["input_ids"][0] == self.tokenizer.bos_token_id)
+
+
+def common_length(sequences: Sequence[Sequence[int]]) -> int:
+    return len(commonprefix([list(sequence) for sequence in sequences]))  # type: ignore[type-var]

@@ -1,0 +1,140 @@
+"""Reading and editing activations, through nnsight. Every trace is in this file."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import torch
+from torch import Tensor
+
+from recallscope.model.anatomy import Site
+from recallscope.model.attention import Prefix, Rows
+from recallscope.model.batching import in_batches, pass_bytes
+from recallscope.model.model import Model, common_length
+
+Visit = Callable[[Tensor], Tensor | None]
+"""Gets a site's value as [packed tokens, size], and returns a replacement or None."""
+Visits = Mapping[tuple[int, Site], Visit]
+
+
+def run(model: Model, rows: Rows, visits: Visits | None = None, stop_early: bool = False) -> Tensor:
+    """One pass. Returns the packed tokens' states after the final norm, ready for `Model.logits`.
+
+    With `stop_early` the pass ends at the last visit, and the result is empty.
+    """
+    model.check_length(int(rows.positions.max()) + 1)
+    inputs = {
+        "input_ids": rows.tokens[None].to(model.device),
+        "position_ids": rows.positions[None].to(model.device),
+        # A four-dimensional mask keeps transformers from building one; `rows` does the masking.
+        "attention_mask": torch.zeros(1, 1, 1, 1, device=model.device),
+        "use_cache": False,
+        "memory": rows,
+    }
+    if not visits:
+        states: Tensor = model.anatomy.body(**inputs).last_hidden_state[0]
+        return states
+    root, envoys = _envoys(model)
+    stops = []
+    for layer, site in sorted(visits, key=lambda place: (place[0], get_args(Site).index(place[1]))):
+        module, side = model.anatomy.layers[layer].place(site)
+        stops.append((envoys[id(module)], side, visits[layer, site]))
+    result: list[Tensor] = []
+    with root.trace(**inputs) as tracer:
+        for envoy, side, visit in stops:
+            replacement = visit(getattr(envoy, side)[0])
+            if replacement is not None:
+                setattr(envoy, side, replacement[None])
+        if stop_early:
+            tracer.stop()
+        result.append(root.output.last_hidden_state[0])
+    return result.pop() if result else torch.empty(0)
+
+
+def _envoys(model: Model) -> tuple[Any, Mapping[int, Any]]:
+    if "_traced" not in vars(model):
+        from nnsight import NNsight  # slow to import, and plain generation needs none of it
+
+        vars(model)["_traced"] = NNsight(model.anatomy.body)
+    root = vars(model)["_traced"]
+    return root, root.interleaver.envoys
+
+
+def compute_prefix(model: Model, tokens: Sequence[int]) -> Prefix:
+    """The keys and values of tokens that many rows start with. Differentiable, where gradients are on."""
+    if not tokens:
+        return Prefix()
+    rows = Rows([tokens])
+    rows.written = {}
+    run(model, rows)
+    layers = [[part.transpose(0, 1).contiguous() for part in rows.written[i]] for i in range(model.layers)]
+    return Prefix(tuple(tokens), [(keys, values) for keys, values in layers])
+
+
+def shared_prefix(
+    model: Model, sequences: Sequence[Sequence[int]], most: int, known: Prefix | None
+) -> Prefix:
+    """A start that the sequences share, of at most `most` tokens; cut from `known` if that is given."""
+    if known is not None:
+        return known.cut(min(most, common_length([known.tokens, *sequences])))
+    return compute_prefix(model, sequences[0][: min(most, common_length(sequences))])
+
+
+@dataclass(frozen=True)
+class Capture:
+    """One sequence's activations at the positions that were asked for."""
+
+    sites: dict[Site, Tensor]
+    """Each is [layers, positions, size], in the model's dtype, on its input device."""
+    patterns: Tensor | None
+    """Attention weights, [layers, positions, heads, the sequence's length]."""
+
+
+@torch.no_grad()
+def capture(
+    model: Model,
+    sequences: Sequence[Sequence[int]],
+    positions: Sequence[Sequence[int]],
+    sites: Iterable[Site],
+    *,
+    layers: Sequence[int] | None = None,
+    patterns: bool = False,
+    prefix: Prefix | None = None,
+) -> list[Capture]:
+    """Activations of each sequence at its own positions, which may be negative, in any order.
+
+    A start that all share is computed once, or taken from `prefix`. So is nothing past the last layer or
+    position asked for.
+    """
+    if not sequences:
+        return []
+    sites, layers = list(sites), range(model.layers) if layers is None else layers
+    places = [[range(len(tokens))[p] for p in ps] for tokens, ps in zip(sequences, positions, strict=True)]
+    shared = shared_prefix(model, sequences, min(map(min, places)), prefix)
+
+    def read(batch: list[int]) -> list[Capture]:
+        rows = Rows([sequences[i][len(shared) : max(places[i]) + 1] for i in batch], shared)
+        starts = (rows.starts - len(shared)).tolist()
+        rows.watched = torch.tensor([s + p for s, i in zip(starts, batch, strict=True) for p in places[i]])
+        rows.patterns = {} if patterns else None
+        seen: dict[tuple[int, Site], Tensor] = {}
+
+        def keep(layer: int, site: Site) -> Visit:
+            return lambda value: seen.__setitem__((layer, site), value[rows.watched].to(model.device))
+
+        visited: list[Site] = [*sites, "heads"] if patterns else sites
+        run(model, rows, {(i, site): keep(i, site) for i in layers for site in visited}, stop_early=True)
+        counts = [len(places[i]) for i in batch]
+        split = {site: torch.stack([seen[i, site] for i in layers]).split(counts, 1) for site in sites}
+        weights: list[Tensor | None] = [None] * len(batch)
+        if rows.patterns:
+            parts = torch.stack([rows.patterns[i].to(model.device) for i in layers]).split(counts, 1)
+            weights = [
+                torch.nn.functional.pad(part, (0, len(sequences[i]) - part.shape[-1]))
+                for i, part in zip(batch, parts, strict=True)
+            ]
+        return [Capture({site: split[site][i] for site in sites}, weights[i]) for i in range(len(batch))]
+
+    longest = max(map(max, places)) + 1
+    cost = pass_bytes(model, longest - len(shared), longest)
+    return in_batches(model, range(len(sequences)), lambda _: cost, read)
