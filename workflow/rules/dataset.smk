@@ -1,3 +1,78 @@
 """From a graph or a file to chains and questions."""
 
-DATASET_OUTPUTS = []
+from recallscope.tables.dataset import ATTRITION, CANDIDATE_TABLES, CHAINS, FACTS, PAIRS, QUESTIONS, WRITING
+
+GRAPH = S.graph or str(ROOT / "config" / "demo" / "graph.ttl")
+CANDIDATE_FILES = {name: out(table) for name, table in CANDIDATE_TABLES.items()}
+
+
+rule find_chains:
+    input:
+        graph=local_files(GRAPH),
+        qrank=local_files(S.dataset.popularity.qrank),
+    output:
+        **CANDIDATE_FILES,
+    log:
+        log_file("find_chains"),
+    benchmark:
+        benchmark_file("find_chains")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(
+            version=1,
+            graph=S.graph,
+            relations=sorted(S.dataset.relations),
+            popularity=S.dataset.popularity,
+            seed=S.seed,
+        ),
+    script:
+        "../scripts/find_chains.py"
+
+
+rule write_questions:
+    input:
+        **CANDIDATE_FILES,
+        templates=local_files(S.dataset.questions.templates),
+    output:
+        chains=out(CHAINS),
+        facts=out(FACTS),
+        questions=out(QUESTIONS),
+        writing=out(WRITING),
+        attrition=out(ATTRITION),
+    log:
+        log_file("write_questions"),
+    benchmark:
+        benchmark_file("write_questions")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(version=1, size=S.dataset.size, questions=S.dataset.questions),
+    script:
+        "../scripts/write_questions.py"
+
+
+rule summarise_dataset:
+    input:
+        **CANDIDATE_FILES,
+        chains=out(CHAINS),
+        attrition=out(ATTRITION),
+    output:
+        pairs=out(PAIRS),
+        figures=figure_files("Data set", "dataset"),
+    log:
+        log_file("summarise_dataset"),
+    benchmark:
+        benchmark_file("summarise_dataset")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(version=1),
+    script:
+        "../scripts/summarise_dataset.py"
+
+
+DATASET_OUTPUTS = [*rules.write_questions.output, *rules.summarise_dataset.output]

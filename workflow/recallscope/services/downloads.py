@@ -94,12 +94,13 @@ def with_retries(call: Callable[[], T], what: str, attempts: int = ATTEMPTS) -> 
 
 def fetch(url: str, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> bytes:
     """The answer to a GET, or to a POST of `body`."""
+    return with_retries(lambda: fetch_once(url, headers, body), _shown(url))
 
-    def once() -> bytes:
-        with _opened(url, headers, body) as response:
-            return response.read()
 
-    return with_retries(once, _shown(url))
+def fetch_once(url: str, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> bytes:
+    """One attempt of `fetch`, for a caller that checks the answer before it stops trying."""
+    with _opened(url, headers, body) as response:
+        return response.read()
 
 
 def download(place: str, folder: str | Path, headers: Mapping[str, str] | None = None) -> Path:

@@ -48,3 +48,72 @@ QUESTIONS = Table(
     question=text("The question."),
     author=text("Who wrote it: `template`, `user`, or the assistant's model."),
 )
+
+_STEP = {
+    "step": text("Why chains were removed. The first row, `found`, removes none."),
+    "removed": integer("Chains that the step removed."),
+    "left": integer("Chains left after it."),
+}
+
+ATTRITION = Table("dataset/attrition.parquet", "How many chains each step removed, in order.", **_STEP)
+
+WRITING = Table(
+    "dataset/writing.parquet",
+    "How many of the questions and templates that were checked passed, and why the others did not.",
+    author=text("Who wrote them: `template`, `user`, or the assistant's model."),
+    kind=text("`single_hop`, `two_hop`, or one of those with `_template`."),
+    verdict=text("`valid`, or the fault."),
+    count=integer("How many."),
+)
+
+PAIRS = Table(
+    "tables/dataset.parquet",
+    "The data set by relation pair.",
+    relation1=text("The first relation's label."),
+    relation2=text("The second relation's label."),
+    relation1_id=text("Its id."),
+    relation2_id=text("Its id."),
+    candidates=integer("Chains that could be sampled."),
+    chains=integer("Chains in the data set."),
+    bridges=integer("Distinct bridges among those."),
+    answers=integer("Distinct answers among those."),
+)
+
+CANDIDATES = Table(
+    "dataset/candidates/chains.parquet",
+    "Every chain that can be sampled, in the order of sampling.",
+    fact1_id=text("The first hop, in the candidates' facts."),
+    fact2_id=text("The second hop."),
+    popularity=number("The subject's popularity, if known."),
+    question=text("The user's two-hop question, if any."),
+)
+
+CANDIDATE_FACTS = Table(
+    "dataset/candidates/facts.parquet",
+    "The distinct facts of the candidate chains.",
+    fact_id=text("As in `facts`."),
+    subject_id=text("The subject, in the candidates' entities."),
+    relation_id=text("The relation's id."),
+    relation=text("Its label."),
+    description=text("Its description, or nothing."),
+    object_ids=texts("Every right object, the most popular first."),
+    questions=texts("The user's single-hop questions, if any."),
+)
+
+CANDIDATE_ENTITIES = Table(
+    "dataset/candidates/entities.parquet",
+    "The entities of the candidate chains.",
+    id=text("The entity's id."),
+    label=text("Its label."),
+    aliases=texts("Its other names."),
+)
+
+CANDIDATE_ATTRITION = Table("dataset/candidates/attrition.parquet", "The steps before sampling.", **_STEP)
+
+CANDIDATE_TABLES = {
+    "candidates": CANDIDATES,
+    "candidate_facts": CANDIDATE_FACTS,
+    "candidate_entities": CANDIDATE_ENTITIES,
+    "candidate_attrition": CANDIDATE_ATTRITION,
+}
+"""Under the names that the rules give them."""
