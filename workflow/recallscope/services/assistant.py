@@ -1,8 +1,7 @@
 """The assistant LLM: prompts in, validated values out, whatever runs it.
 
     assistant = open_assistant(job)  # None if the settings name none
-    for reply in assistant.ask(prompts, Paraphrases, check=lambda index, value: None or "a complaint"):
-        reply.value if reply.failure is None else ...
+    replies = assistant.ask(prompts, Paraphrases, check=find_problem)
 
 What is saved is each raw completion, so a stricter check needs no new request for a reply that passes it.
 """
@@ -140,7 +139,20 @@ def open_assistant(job: "Job") -> Assistant | None:
     # Read beside the rule's settings, so that another cap or concurrency reruns nothing.
     access = sys.modules["__main__"].snakemake.config.get("assistant", {}).get("access", {})
     settings = settings.model_copy(update={"access": Access.model_validate(access)})
-    from recallscope.services.chat_server import ChatServer
+    store = Store(job.results / "cache" / "assistant", _STORE_VERSION)
+    return Assistant(settings, _backend(job, settings), store)
 
-    backend = ChatServer(settings)
-    return Assistant(settings, backend, Store(job.results / "cache" / "assistant", _STORE_VERSION))
+
+def _backend(job: "Job", settings: AssistantSettings) -> Backend:
+    """Each is imported only when it is used: `openai` takes a second, and torch several."""
+    if settings.kind == "openai":
+        from recallscope.services.chat_server import ChatServer
+
+        return ChatServer(settings)
+    import torch
+
+    from recallscope.model.loading import load_pinned
+    from recallscope.services.chat_local import LocalChat
+
+    torch.set_num_threads(job.threads)
+    return LocalChat(load_pinned(job.read("assistant").iloc[0], job.runtime))
