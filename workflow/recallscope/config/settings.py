@@ -54,6 +54,11 @@ class Settings(Section):
         return {model_label(name): self.model(name) for name in self.model_names()}
 
     @model_validator(mode="after")
+    def _services_rules_are_kept(self) -> Self:
+        self.dataset.check_graph(self.graph)
+        return self
+
+    @model_validator(mode="after")
     def _labels_differ(self) -> Self:
         seen: dict[str, str] = {}
         for name in self.model_names():

@@ -27,7 +27,7 @@ class Scaling(NamedTuple):
 
 
 class LastPositions:
-    """A clean pass over some sequences. Each pick is (sequence, position, the token whose probability counts)."""
+    """A clean pass over some sequences. A pick is (sequence, position, the token to be scored there)."""
 
     @torch.no_grad()
     def __init__(
@@ -52,6 +52,9 @@ class LastPositions:
 
         sites: list[Site] = ["middle", "neurons", "down"]
         run(model, rows, {(i, site): keep(i, site) for i in range(model.layers) for site in sites})
+
+    def activations(self, pick: int) -> Tensor:
+        return torch.stack([self._clean[i, "neurons"][pick].float().cpu() for i in range(self.model.layers)])
 
     def neuron_scores(self, gradients: Tensor) -> Tensor:
         """Each neuron's value times its gradient, from [layers, picks, ..., width] at the down projection."""
@@ -137,7 +140,7 @@ class LastPositions:
         return stream, pick, leaves
 
     def _read_out(self, final: Tensor, pick: Tensor) -> tuple[Tensor, Tensor]:
-        """The targets' probabilities, and their slope in the last residual, a few rows of logits at a time."""
+        """The targets' probabilities and their slope in the last residual, a few rows at a time."""
         slopes, probabilities = [], []
         size = self.model.logit_rows
         for part, targets in zip(

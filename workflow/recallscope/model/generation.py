@@ -82,6 +82,29 @@ def generate(
     return [replies[request] for request in requests]
 
 
+@torch.no_grad()
+def next_log_odds(
+    model: Model, requests: Sequence[Request], targets: Sequence[int], prefix: Prefix | None = None
+) -> list[float]:
+    """log(p / (1 − p)) of each target as the next token, under its request's edit."""
+    most = min(request.first_own_position() for request in requests)
+    shared = shared_prefix(model, [request.tokens for request in requests], most, prefix)
+
+    def measure(batch: list[tuple[Request, int]]) -> list[float]:
+        rows = Rows([request.tokens[len(shared) :] for request, _ in batch], shared)
+        taps = NeuronTaps([request.edit for request, _ in batch], [()] * len(batch))
+        states = run(model, rows, taps.visits(rows, list(range(len(batch))), model.device)[0])
+        logits = model.logits(states[rows.starts + rows.lengths - 1])
+        places = torch.tensor([[target] for _, target in batch], device=logits.device)
+        return (logits.gather(1, places)[:, 0] - logits.scatter(1, places, -torch.inf).logsumexp(1)).tolist()
+
+    def cost(pair: tuple[Request, int]) -> float:
+        length = len(pair[0].tokens)
+        return pass_bytes(model, length - len(shared), length) + 8 * model.vocabulary
+
+    return in_batches(model, list(zip(requests, targets, strict=True)), cost, measure)
+
+
 def _cue_tokens(model: Model, cue: str) -> list[int]:
     """A cue as it is spelt in running text, not at the start of one."""
     alone, joint = model.encode("a"), model.encode("a" + cue)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any
 
 import torch
@@ -111,4 +110,5 @@ class Model:
 
 
 def common_length(sequences: Sequence[Sequence[int]]) -> int:
-    return len(commonprefix([list(sequence) for sequence in sequences]))  # type: ignore[type-var]
+    columns = enumerate(zip(*sequences, strict=False))
+    return next((index for index, column in columns if len(set(column)) > 1), min(map(len, sequences)))

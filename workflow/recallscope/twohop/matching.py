@@ -33,6 +33,27 @@ def mentions(text: str, names: Iterable[str]) -> bool:
     )
 
 
+def mention_spans(text: str, names: Iterable[str]) -> list[tuple[int, int]]:
+    """The character spans at which names occur: earliest first, and at one place the longest first."""
+    words = [
+        (word, *found.span())
+        for found in re.finditer(r"[^\W_]+(?:[.'’][^\W_]+)*(?:\+\+|#)?", text)
+        for word in normalise(found[0]).split()
+        if word not in _ARTICLES
+    ]
+    spans = set()
+    for name in names:
+        wanted = normalise(name).split()
+        for first in range(len(words) - len(wanted) + 1) if wanted else ():
+            run = words[first : first + len(wanted)]
+            start, end = run[0][1], run[-1][2]
+            # A very short name must be the whole text or be spelt exactly: "US", but not "us".
+            certain = len(normalise(name)) > _SHORT or len(words) == len(wanted) or text[start:end] == name
+            if certain and [word for word, _, _ in run] == wanted:
+                spans.add((start, end))
+    return sorted(spans, key=lambda span: (span[0], -span[1]))
+
+
 def is_right(answer: str, names: Iterable[str]) -> bool:
     """Whether an extracted final answer gives one of the names, and no rival candidate beside it.
 

@@ -1,0 +1,24 @@
+# How two-hop and single-hop questions are put to the model under study.
+# `start` begins the model's reply; `cue` comes between its reasoning and the answer that is graded.
+no_cot:
+  instruction: Reply to each question with the name that it asks for, and nothing else.
+  start: "Answer:"
+zero_shot:
+  instruction: Work through the question one step at a time, in short sentences, before you answer it.
+  start: "Let us go step by step.\n1."
+  cue: "\nSo the answer, in a word or two, is:"
+few_shot:
+  instruction: For each question, write down the facts that lead to the answer, then give the answer alone.
+  start: "Thoughts:\n1."
+  cue: "\nAnswer:"
+
+# Sentences that name an entity and say nothing of it. The one closest in length to a conflict is used.
+neutral:
+  openings: ["Consider {name}", "People mention {name}", "Somebody once talked about {name}"]
+  endings:
+    - ""
+    - " now and then"
+    - " at one time or another"
+    - " at one time or another in passing talk"
+    - " at one time or another in passing talk with a friend"
+    - " at one time or another in passing talk with a friend on a slow day"

@@ -1,0 +1,201 @@
+"""What the two-hop study measures, before any rate is computed."""
+
+from recallscope.tables.dataset import CHAINS
+from recallscope.tables.schema import MODEL, Table, flag, integer, integers, number, numbers, text, texts
+
+CHAIN_ID = text("The chain, in `dataset/chains`.")
+FACT_ID = text("The fact, in `dataset/facts`.")
+PROMPTING = text("`no_cot`, `zero_shot` or `few_shot`.")
+HOP = integer("1 or 2.")
+LAYER = integer("The layer, from 0.")
+_REPLY = {
+    "reasoning": text("The model's chain of thought, if any."),
+    "reply": text("Its final answer, the only text that is graded."),
+    "right": flag("Whether that names a right answer."),
+    "cut_off": flag("Whether the reasoning or the answer ran into its token limit."),
+}
+_SCORE = {
+    "hop": HOP,
+    "neurons": text("`own`, a control's name, or another threshold such as `threshold=0.1`."),
+    "neuron": text("`gate` is act(gate); `product` is the down projection's input."),
+    "max": number("The set's mean activation: its maximum from the question's first token on."),
+    "strict": number("That maximum without the positions that predict the bridge or the answer."),
+    "before_answer": number("That maximum before the position that first predicts the answer."),
+    "last_prompt": number("Its value at the prompt's last token."),
+    "mean": number("Its mean over the positions."),
+}
+
+KNOWLEDGE = Table(
+    "twohop/{model}/knowledge/{shard}.parquet",
+    "The model's answer to each paraphrase of each fact.",
+    model=MODEL,
+    fact_id=FACT_ID,
+    paraphrase=integer("Its number in `dataset/questions`."),
+    question=text("The question."),
+    reply=text("The model's answer, exactly as it wrote it."),
+    right=_REPLY["right"],
+)
+COHORT = Table(
+    "twohop/{model}/cohort.parquet",
+    "The chains that are followed for this model, in the order in which they were drawn.",
+    model=MODEL,
+    **CHAINS.columns,
+)
+FILTER_STEPS = Table(
+    "twohop/{model}/filter_steps.parquet",
+    "How many chains each step from the data set to the cohort removed.",
+    model=MODEL,
+    step=text("The step."),
+    removed=integer("Chains that it removed."),
+    left=integer("Chains left after it."),
+)
+ATTRIBUTIONS = Table(
+    "twohop/{model}/attributions/{shard}.parquet",
+    "Sparse attribution scores: one row for each paraphrase of a fact.",
+    model=MODEL,
+    fact_id=FACT_ID,
+    paraphrase=integer("Its number in `dataset/questions`."),
+    question=text("The question."),
+    held_back=flag("Whether it is the fact's baseline question, which is not attributed."),
+    spelling=text("The answer as the model spells it."),
+    probability=number("The probability of the answer's first token. Near zero, the scores are noise."),
+    top=number("The highest score."),
+    layers=integers("The layer of each neuron that scores above the floor."),
+    neurons=integers("Its index in that layer."),
+    scores=numbers("Its score (Eq. 13)."),
+    gaps=numbers("Each layer's completeness gap: its scores' sum minus what zeroing the layer costs."),
+)
+MATCHES = Table(
+    "twohop/{model}/matches/{shard}.parquet",
+    "For each neuron that a fact might select, others of its layer that are as active yet score below the floor.",
+    model=MODEL,
+    fact_id=FACT_ID,
+    layer=LAYER,
+    neuron=integer("The neuron."),
+    matches=integers("The others, nearest in activation first."),
+)
+KNOWLEDGE_NEURONS = Table(
+    "twohop/{model}/knowledge_neurons.parquet",
+    "Each fact's knowledge neurons (Eq. 14). A set may be empty.",
+    model=MODEL,
+    fact_id=FACT_ID,
+    layers=integers("Each neuron's layer."),
+    neurons=integers("Its index in that layer."),
+    shares=numbers("The share of all located facts that have it."),
+    paraphrases=integer("Paraphrases that chose them."),
+    overlap=number("The mean Jaccard index between those paraphrases' own sets."),
+    probability=number("Their mean probability of the answer's first token."),
+    baseline_question=text("The paraphrase that was held back."),
+    spelling=text("The answer as the model spells it."),
+)
+NEURON_SETS = Table(
+    "twohop/{model}/neuron_sets.parquet",
+    "Every set of neurons that is watched or edited for a chain. Empty sets have no row.",
+    model=MODEL,
+    chain_id=CHAIN_ID,
+    target=text("`hop1`, `hop2` or `both`: what the set belongs to, or stands in for."),
+    kind=text("`own`, a control's name, or another threshold such as `threshold=0.1`."),
+    draw=integer("The number of a random or matched draw; else 0."),
+    donors=texts("The other facts whose neurons these are, if any."),
+    layers=integers("Each neuron's layer."),
+    neurons=integers("Its index in that layer."),
+)
+BASELINES = Table(
+    "twohop/{model}/baselines/{shard}.parquet",
+    "KN scores on each hop's held-back single-hop question.",
+    model=MODEL,
+    chain_id=CHAIN_ID,
+    **_SCORE,
+)
+GUESSES = Table(
+    "twohop/{model}/guesses/{shard}.parquet",
+    "Whether a chain's answer comes without its first hop.",
+    model=MODEL,
+    chain_id=CHAIN_ID,
+    asked=text("`blank`: with the subject blanked. `direct`: relation 2 asked of the subject."),
+    question=text("The question."),
+    reply=_REPLY["reply"],
+    right=_REPLY["right"],
+)
+ANSWERS = Table(
+    "twohop/{model}/answers/{prompting}/{shard}.parquet",
+    "The unedited model's reply to each two-hop question.",
+    model=MODEL,
+    prompting=PROMPTING,
+    chain_id=CHAIN_ID,
+    **_REPLY,
+    lead_tokens=integers("The reply's token ids up to its final answer."),
+    tokens=texts("Each token from the question's first to the reply's last."),
+    hop1_gate=numbers("Hop 1's neurons' mean act(gate) at each of them; empty if it has none."),
+    hop2_gate=numbers("The same for hop 2."),
+)
+SCORES = Table(
+    "twohop/{model}/scores/{prompting}/{shard}.parquet",
+    "KN scores (Eq. 3 to 5) on the two-hop questions.",
+    model=MODEL,
+    prompting=PROMPTING,
+    chain_id=CHAIN_ID,
+    **_SCORE,
+)
+_ACTIVITY = {
+    "model": MODEL,
+    "prompting": text("A prompting, or `single_hop` for the second hop's held-back question."),
+    "chain_id": CHAIN_ID,
+    "rank": integer("The chain's place in the cohort, from 0."),
+    "layer": LAYER,
+    "peaks": numbers("The layer's neurons in equal groups: each group's highest act(gate) at any position."),
+}
+ACTIVITY = Table(
+    "twohop/{model}/activity/{prompting}/{shard}.parquet",
+    "A coarse map of all neurons, for the cohort's first few chains.",
+    **_ACTIVITY,
+)
+BASELINE_ACTIVITY = Table(
+    "twohop/{model}/activity/single_hop/{shard}.parquet", "The same on a single-hop question.", **_ACTIVITY
+)
+EDITED = Table(
+    "twohop/{model}/edited/{prompting}/{shard}.parquet",
+    "Replies under an intervention (Eq. 6).",
+    model=MODEL,
+    prompting=PROMPTING,
+    chain_id=CHAIN_ID,
+    asked=text(
+        "`chain`: its two-hop question. `held_out`: a hop's held-back one. `unrelated`: another fact's."
+    ),
+    fact_id=text("The fact asked for, unless it is the chain."),
+    action=text("`enhance` or `suppress`. A chain is enhanced if it was answered wrongly, else suppressed."),
+    neurons=text("`hop1`, `hop2`, `both`, `random`, `unchanged`, or another control."),
+    factor=number("What they were multiplied by. For `logit_bias`, the factor whose effect it copies."),
+    draw=integer("The number of a random or matched draw; else 0."),
+    **_REPLY,
+)
+_CONTEXT = {
+    "model": MODEL,
+    "prompting": PROMPTING,
+    "chain_id": CHAIN_ID,
+    "context": text("`none`, `distraction`, or `conflict`, `true` or `neutral` with the hop's number."),
+}
+CONTEXT_ANSWERS = Table(
+    "twohop/{model}/context_answers/{prompting}/{shard}.parquet",
+    "Replies when one sentence comes before the question.",
+    **_CONTEXT,
+    sentence=text("The sentence."),
+    **_REPLY,
+    follows=text("`memory` if right, `context` if it takes up the sentence's object, else `other`."),
+)
+CONTEXT_SCORES = Table(
+    "twohop/{model}/context_scores/{prompting}/{shard}.parquet",
+    "KN scores when one sentence comes before the question.",
+    **_CONTEXT,
+    **_SCORE,
+)
+CLASSES = Table(
+    "twohop/shortcut_classes.parquet",
+    "Which hops were recalled in each right answer.",
+    model=MODEL,
+    prompting=PROMPTING,
+    chain_id=CHAIN_ID,
+    hop1_ratio=number("Hop 1's KN score over its single-hop score; missing where that is not positive."),
+    hop2_ratio=number("The same for hop 2."),
+    recalled=text("`TT`, `TF`, `FT` or `FF`; missing if a ratio is."),
+)

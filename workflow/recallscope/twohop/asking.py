@@ -1,0 +1,130 @@
+"""Putting questions to a model, under one prompting, with any edit. Every reply is saved as it comes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from recallscope.bundle import prompts
+from recallscope.config.twohop import Prompting, Prompts
+from recallscope.model.attention import Prefix
+from recallscope.model.generation import Request, Stage, generate, next_log_odds
+from recallscope.model.model import Model
+from recallscope.model.neurons import Edit, Neurons
+from recallscope.model.prompts import Prompt, render, token_at
+from recallscope.model.traces import compute_prefix
+from recallscope.tables.store import Store
+from recallscope.twohop.demonstrations import read_demonstrations
+
+Stores = Callable[..., Store]
+"""Opens saved work by name and scope, as `Job.store` does."""
+_QUESTION = "Question: "
+
+
+def in_memory(*_: Any) -> Store:
+    return Store()
+
+
+@dataclass(frozen=True)
+class Ask:
+    question: str
+    context: str = ""
+    edited: Neurons = ()
+    factor: float = 1.0
+    watch: tuple[Neurons, ...] = ()
+    bias: tuple[tuple[int, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Answered:
+    answer: str
+    """The extracted final answer: the only text that is graded."""
+    reasoning: str
+    cut_off: bool
+    tokens: list[int]
+    answer_start: int
+    """Where in `tokens` the final answer starts."""
+    activations: NDArray[np.float32] | None
+    """[2, positions from the question's first token to the reply's last, watched sets]."""
+
+
+class Asker:
+    def __init__(
+        self,
+        model: Model,
+        settings: Prompts,
+        prompting: Prompting,
+        stores: Stores = in_memory,
+        span: str = "question",
+    ) -> None:
+        self.model, self.prompting, self.stores, self._span = model, prompting, stores, span
+        self._wording = prompts("twohop")[prompting]
+        self._examples = []
+        for example in read_demonstrations(settings) if prompting != "zero_shot" else []:
+            thoughts = "".join(f"{n}. {thought}\n" for n, thought in enumerate(example.thoughts, 1))
+            shown = f"Thoughts:\n{thoughts}" if prompting == "few_shot" else ""
+            self._examples.append((_QUESTION + example.question, f"{shown}Answer: {example.answer}"))
+        self.stages = [Stage(settings.answer_tokens, ("\n",), self._wording.get("cue", ""))]
+        if prompting != "no_cot":
+            self.stages.insert(0, Stage(settings.reasoning_tokens, ("Question",)))
+        self.scope = (model.identity, self.prompt(Ask("?", "!")).text, self.stages, span)
+        """All but the `Ask` that decides a reply."""
+        self._store = stores("replies", *self.scope)
+        self._batch = int(np.clip(256 * model.batch_bytes / 1e9, 4, 4096))
+
+    def prompt(self, ask: Ask) -> Prompt:
+        """The prompt, with `user_start` at the question's own first character."""
+        lead = f"Context: {ask.context}\n{_QUESTION}" if ask.context else _QUESTION
+        wording = self._wording
+        whole = render(
+            self.model, wording["instruction"], self._examples, lead + ask.question, wording["start"]
+        )
+        label = whole.text.index(_QUESTION, whole.user_start + len(ask.context))
+        return replace(whole, user_start=label + len(_QUESTION))
+
+    def request(self, ask: Ask) -> Request:
+        prompt = self.prompt(ask)
+        tokens, spans = self.model.encode_with_spans(prompt.text)
+        question = token_at(spans, prompt.user_start)
+        start = {"prompt": 0, "question": question, "generated": len(tokens) - 1}[self._span]
+        edit = Edit(ask.edited, ask.factor, start) if ask.edited else None
+        return Request(tuple(tokens), edit, ask.watch, question, ask.bias)
+
+    @cached_property
+    def prefix(self) -> Prefix:
+        request = self.request(Ask("What?"))
+        with torch.no_grad():
+            return compute_prefix(self.model, request.tokens[: request.watch_start])
+
+    def ask(self, asks: Sequence[Ask], what: str) -> Iterator[Answered]:
+        for saved in self._store.complete(asks, self._reply, self._batch, what):
+            activations = saved.pop("activations")
+            yield Answered(**saved, activations=np.array(activations, np.float32) if activations else None)
+
+    def log_odds(self, cases: Sequence[tuple[Ask, list[int], int]]) -> list[float]:
+        """For each (ask, reply so far, token): the log-odds that the token comes next."""
+
+        def measure(batch: list[tuple[Ask, list[int], int]]) -> list[float]:
+            requests = [(self.request(ask), reply) for ask, reply, _ in batch]
+            longer = [replace(request, tokens=(*request.tokens, *reply)) for request, reply in requests]
+            return next_log_odds(self.model, longer, [token for _, _, token in batch], self.prefix)
+
+        return list(self.stores("log_odds", *self.scope).complete(cases, measure, self._batch, "log-odds"))
+
+    def _reply(self, asks: list[Ask]) -> list[dict[str, Any]]:
+        replies = generate(self.model, [self.request(ask) for ask in asks], self.stages, self.prefix)
+        return [
+            {
+                "answer": reply.texts[-1],
+                "reasoning": "".join(reply.texts[:-1]).strip(),
+                "cut_off": any(reply.cut_off),
+                "tokens": reply.tokens,
+                "answer_start": reply.starts[-1],
+                "activations": None if reply.activations is None else reply.activations.tolist(),
+            }
+            for reply in replies
+        ]

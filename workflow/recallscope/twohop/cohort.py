@@ -1,0 +1,70 @@
+"""From the filter's answers to the chains that are followed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from recallscope.config.twohop import Cohort
+from recallscope.errors import RecallscopeError
+from recallscope.keys import digest
+from recallscope.twohop.demonstrations import Demonstration
+from recallscope.twohop.matching import normalise
+
+_KNOW_MORE = (
+    "Sample more chains or more popular ones, use a larger model, or lower twohop.filter.known_share."
+)
+
+
+def choose_cohort(
+    model: str,
+    chains: pd.DataFrame,
+    knowledge: pd.DataFrame,
+    demonstrations: Sequence[Demonstration],
+    known_share: float,
+    settings: Cohort,
+    seed: int,
+) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+    """The cohort, and how many chains each step removed. `knowledge` is of every model that has a say."""
+    shown = {normalise(entity) for example in demonstrations for entity in example.entities}
+    known = knowledge.groupby(["fact_id", "model"]).right.mean().unstack() >= known_share - 1e-9
+    own = known.index[known[model]] if model in known else []
+    everyones = known.index[known.all(axis=1)]
+    steps = [
+        (
+            "shares an entity with the worked examples",
+            ~chains[["subject", "bridge", "answer"]].map(normalise).isin(shown).any(axis=1),
+            "Give other examples in twohop.prompts.demonstrations.",
+        ),
+        ("first hop not known", chains.fact1_id.isin(own), _KNOW_MORE),
+        ("second hop not known", chains.fact2_id.isin(own), _KNOW_MORE),
+        (
+            "not known to every model",
+            chains.fact1_id.isin(everyones) & chains.fact2_id.isin(everyones),
+            "Set twohop.cohort.shared to false, or sample more chains.",
+        ),
+    ]
+    counts: list[dict[str, Any]] = []
+    kept = pd.Series(True, index=chains.index)
+    for step, passes, advice in steps:
+        counts.append(
+            {"step": step, "removed": int((kept & ~passes).sum()), "left": int((kept & passes).sum())}
+        )
+        kept &= passes
+        if not kept.any():
+            losses = "; ".join(f"{count['step']}: {count['removed']}" for count in counts)
+            raise RecallscopeError(
+                f"None of the {len(chains)} chains is left for {model} ({losses}). {advice}"
+            )
+    cohort = _evenly(chains[kept], seed).iloc[: settings.size]
+    counts.append(
+        {"step": "beyond the cohort's size", "removed": kept.sum() - len(cohort), "left": len(cohort)}
+    )
+    return cohort.assign(model=model), [{"model": model, **count} for count in counts]
+
+
+def _evenly(chains: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """A seeded order that takes one chain of each relation pair in turn."""
+    shuffled = chains.sort_values("chain_id", key=lambda ids: ids.map(lambda name: digest(seed, name)))
+    turn = shuffled.groupby(["relation1_id", "relation2_id"]).cumcount()
+    return shuffled.loc[turn.sort_values(kind="stable").index]

@@ -1,0 +1,38 @@
+"""The worked examples that prompts show."""
+
+from pathlib import Path
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from recallscope.bundle import ROOT
+from recallscope.config.twohop import Prompts
+from recallscope.errors import RecallscopeError
+
+BUNDLED = ROOT / "config" / "prompts" / "twohop_demonstrations.yaml"
+
+
+class Demonstration(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    question: str = Field(min_length=1)
+    thoughts: list[str] = Field(min_length=1)
+    answer: str = Field(min_length=1)
+    entities: list[str] = Field(min_length=1)
+
+
+def read_demonstrations(settings: Prompts) -> list[Demonstration]:
+    path = Path(settings.demonstrations or BUNDLED)
+    try:
+        # The base loader keeps every value as text: "Norway: NO" and "1984" stay what they are.
+        content = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        examples = TypeAdapter(list[Demonstration]).validate_python(content)
+    except yaml.YAMLError as error:
+        raise RecallscopeError(f"{path} is not YAML in UTF-8 or UTF-16: {error}") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = [f"example {part + 1}" if isinstance(part, int) else part for part in problem["loc"][:2]]
+        raise RecallscopeError(f"{', '.join([str(path), *place])}: {problem['msg']}") from None
+    if len(examples) < settings.shots:
+        raise RecallscopeError(f"twohop.prompts.shots is {settings.shots}, but {path} has {len(examples)}.")
+    return examples[: settings.shots]

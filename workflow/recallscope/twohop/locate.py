@@ -1,0 +1,102 @@
+"""Attributing each fact's answer, paraphrase by paraphrase, and keeping what selection needs."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import pandas as pd
+import torch
+
+from recallscope.config.twohop import Locate
+from recallscope.keys import digest
+from recallscope.twohop.asking import Ask, Asker
+from recallscope.twohop.attribution import Attribution, attribute_tokens
+from recallscope.twohop.matching import mention_spans
+
+_MATCHES = 8
+_NOT_ATTRIBUTED = {"probability": None, "top": None, "layers": [], "neurons": [], "scores": [], "gaps": []}
+Rows = list[dict[str, Any]]
+
+
+class Cloze(NamedTuple):
+    """A question, what the model writes before the answer's name, and that name as it spells it."""
+
+    question: str
+    lead: str
+    spelling: str
+
+
+def locate_facts(
+    asker: Asker, facts: pd.DataFrame, knowledge: pd.DataFrame, settings: Locate, seed: int
+) -> tuple[Rows, Rows]:
+    """The rows of `ATTRIBUTIONS` and `MATCHES`. Each fact is computed once, whichever shard asks for it."""
+    replies = dict(list(knowledge[knowledge.fact_id.isin(facts.fact_id)].groupby("fact_id")))
+    plans = {
+        fact.fact_id: _plan(replies[fact.fact_id], list(fact.answers), settings.right_only, seed)
+        for fact in facts.sort_values("fact_id").itertuples()
+    }
+    store = asker.stores("attributions", asker.scope, settings.model_dump(exclude={"shards", "right_only"}))
+    located = store.complete(
+        [[cloze for _, cloze in plan[1:]] for plan in plans.values()],
+        lambda batch: [_locate(asker, clozes, settings) for clozes in batch],
+        batch=1,
+        what="facts",
+    )
+    attributions: Rows = []
+    matches: Rows = []
+    for (fact_id, plan), found in zip(plans.items(), located, strict=True):
+        fact = {"model": asker.model.name, "fact_id": fact_id}
+        for (number, cloze), scores in zip(plan, [_NOT_ATTRIBUTED, *found["paraphrases"]], strict=True):
+            asked = {"paraphrase": number, "question": cloze.question, "spelling": cloze.spelling}
+            attributions.append({**fact, **asked, "held_back": scores is _NOT_ATTRIBUTED, **scores})
+        matches += [{**fact, **match} for match in found["matches"]]
+    return attributions, matches
+
+
+def _plan(replies: pd.DataFrame, names: list[str], right_only: bool, seed: int) -> list[tuple[int, Cloze]]:
+    """A fact's numbered paraphrases. The first is held back, and is always one that was answered rightly."""
+    ordered = sorted(replies.itertuples(), key=lambda row: (not row.right, digest(seed, row.question)))
+    plan: list[tuple[int, Cloze]] = []
+    for row in ordered:
+        if row.right:
+            start, end = next(iter(mention_spans(row.reply, names)), (0, len(row.reply)))
+            lead = row.reply[:start].rstrip(" ")
+            plan.append((row.paraphrase, Cloze(row.question, lead, row.reply[len(lead) : end])))
+        elif not right_only:
+            plan.append((row.paraphrase, Cloze(row.question, "", " " + plan[0][1].spelling.strip())))
+    return [plan[0], *sorted(plan[1:])]
+
+
+def _locate(asker: Asker, clozes: list[Cloze], settings: Locate) -> dict[str, Rows]:
+    if not clozes:
+        return {"paraphrases": [], "matches": []}
+    model = asker.model
+    asked = [model.encode_answer(asker.prompt(Ask(c.question)).text + c.lead, c.spelling) for c in clozes]
+    found = attribute_tokens(
+        model, asked, settings.steps, settings.method, settings.answer_prefix, asker.prefix, gaps=True
+    )
+    paraphrases = [_sparse(attribution, settings.floor) for attribution in found]
+    votes = Counter(pair for row in paraphrases for pair in zip(row["layers"], row["neurons"], strict=True))
+    activity = torch.stack([attribution.activations for attribution in found]).mean(0)
+    others = activity.clone()
+    for layer, neuron in votes:
+        others[layer, neuron] = torch.inf
+    matches = []
+    for layer, neuron in sorted(pair for pair, count in votes.items() if count > 1):
+        distances, nearest = (others[layer] - activity[layer, neuron]).abs().sort(stable=True)
+        matches.append(
+            {"layer": layer, "neuron": neuron, "matches": nearest[distances.isfinite()][:_MATCHES].tolist()}
+        )
+    return {"paraphrases": paraphrases, "matches": matches}
+
+
+def _sparse(found: Attribution, floor: float) -> dict[str, Any]:
+    top = float(found.scores.max())
+    layers, neurons = (found.scores > max(floor * top, 0)).nonzero().T
+    return {
+        "probability": float(found.probabilities[0]),
+        "top": top,
+        "layers": layers.tolist(),
+        "neurons": neurons.tolist(),
+        "scores": found.scores[layers, neurons].tolist(),
+        "gaps": [] if found.gaps is None else found.gaps.tolist(),
+    }

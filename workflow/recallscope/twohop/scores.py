@@ -1,0 +1,97 @@
+"""Asking each chain's questions of the unedited model, and reading its neurons while it replies."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+
+from recallscope.model.traces import capture
+from recallscope.twohop.asking import Answered, Ask, Asker
+from recallscope.twohop.kn_score import score_rows, watched_sets
+from recallscope.twohop.matching import is_right
+from recallscope.twohop.study import Chain, Study
+
+_MAPPED_CHAINS, _MAP_COLUMNS = 4, 128
+Rows = list[dict[str, Any]]
+
+
+class Measured(NamedTuple):
+    answers: Rows
+    scores: Rows
+    activity: Rows
+
+
+def graded(reply: Answered, names: tuple[str, ...]) -> dict[str, Any]:
+    """The columns that describe a reply."""
+    return {
+        "reasoning": reply.reasoning,
+        "reply": reply.answer.strip(),
+        "right": is_right(reply.answer, names),
+        "cut_off": reply.cut_off,
+    }
+
+
+def measure_chains(asker: Asker, study: Study) -> Measured:
+    """The rows of `ANSWERS`, `SCORES` and `ACTIVITY`."""
+    model, result = asker.model, Measured([], [], [])
+    asks = [Ask(chain.question, watch=tuple(watched_sets(chain.sets).values())) for chain in study.chains]
+    for chain, ask, reply in zip(study.chains, asks, asker.ask(asks, "two-hop questions"), strict=True):
+        name = {"model": model.name, "prompting": asker.prompting, "chain_id": chain.chain_id}
+        watched, request = watched_sets(chain.sets), asker.request(ask)
+        gates = (
+            {}
+            if reply.activations is None
+            else dict(zip(watched, reply.activations[0].T.tolist(), strict=True))
+        )
+        result.answers.append(
+            name
+            | graded(reply, chain.second.answers)
+            | {f"hop{hop}_gate": gates.get((hop, "own"), []) for hop in chain.hops}
+            | {"lead_tokens": reply.tokens[: reply.answer_start]}
+            | {"tokens": model.token_texts([*request.tokens[request.watch_start - 1 :], *reply.tokens])[1:]}
+        )
+        scores = score_rows(model, reply, watched, chain.first.answers, chain.second.answers)
+        result.scores.extend(name | row for row in scores)
+        result.activity.extend(name | row for row in _activity(asker, chain, ask, reply))
+    return result
+
+
+def measure_baselines(asker: Asker, study: Study) -> Measured:
+    """The rows of `GUESSES`, `BASELINES` and `BASELINE_ACTIVITY`. The asker's prompting is `no_cot`."""
+    model, result = asker.model, Measured([], [], [])
+    hops = [(chain, hop) for chain in study.chains for hop in chain.hops]
+    asks = [
+        Ask(
+            study.located[chain.hops[hop].fact_id].baseline_question,
+            watch=tuple(watched_sets(chain.sets, [hop]).values()),
+        )
+        for chain, hop in hops
+    ]
+    for (chain, hop), ask, reply in zip(hops, asks, asker.ask(asks, "held-back questions"), strict=True):
+        name = {"model": model.name, "chain_id": chain.chain_id}
+        scores = score_rows(model, reply, watched_sets(chain.sets, [hop]), (), chain.hops[hop].answers)
+        result.scores.extend(name | row for row in scores)
+        if hop == 2:
+            maps = _activity(asker, chain, ask, reply)
+            result.activity.extend(name | {"prompting": "single_hop"} | row for row in maps)
+    guesses = [(chain, *guess) for chain in study.chains for guess in chain.guesses.items()]
+    replies = asker.ask([Ask(question) for _, _, question in guesses], "questions without the first hop")
+    for (chain, asked, question), reply in zip(guesses, replies, strict=True):
+        name = {"model": model.name, "chain_id": chain.chain_id, "asked": asked, "question": question}
+        right = is_right(reply.answer, chain.second.answers)
+        result.answers.append(name | {"reply": reply.answer.strip(), "right": right})
+    return result
+
+
+def _activity(asker: Asker, chain: Chain, ask: Ask, reply: Answered) -> Iterator[dict[str, Any]]:
+    if chain.rank >= _MAPPED_CHAINS:
+        return
+    request = asker.request(ask)
+    tokens = [*request.tokens, *reply.tokens]
+    (seen,) = capture(
+        asker.model, [tokens], [range(request.watch_start, len(tokens))], ["gate"], prefix=asker.prefix
+    )
+    peaks = seen.sites["gate"].float().amax(1)
+    grouped = torch.nn.functional.adaptive_max_pool1d(peaks, min(_MAP_COLUMNS, peaks.shape[1]))
+    for layer, values in enumerate(grouped.tolist()):
+        yield {"rank": chain.rank, "layer": layer, "peaks": values}

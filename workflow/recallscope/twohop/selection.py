@@ -1,0 +1,70 @@
+"""From sparse attribution scores to each fact's knowledge neurons (Eq. 14). Needs no model."""
+
+from collections import Counter
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from recallscope.config.twohop import Selection
+
+Neuron = tuple[int, int]
+
+
+def pairs(row: Any) -> tuple[Neuron, ...]:
+    """The (layer, neuron) pairs of a table's row."""
+    return tuple(zip(map(int, row.layers), map(int, row.neurons), strict=True))
+
+
+def as_columns(neurons: list[Neuron]) -> dict[str, list[int]]:
+    return {"layers": [layer for layer, _ in neurons], "neurons": [neuron for _, neuron in neurons]}
+
+
+def kept_by_paraphrase(attributions: pd.DataFrame, threshold: float) -> dict[str, list[set[Neuron]]]:
+    kept: dict[str, list[set[Neuron]]] = {fact_id: [] for fact_id in sorted(set(attributions.fact_id))}
+    for row in attributions[~attributions.held_back].itertuples():
+        scored = zip(pairs(row), row.scores, strict=True)
+        kept[row.fact_id].append({neuron for neuron, score in scored if score > threshold * row.top})
+    return kept
+
+
+def select(attributions: pd.DataFrame, threshold: float, sharing: float) -> dict[str, list[Neuron]]:
+    selected = {}
+    for fact_id, sets in kept_by_paraphrase(attributions, threshold).items():
+        votes = Counter(neuron for kept in sets for neuron in kept)
+        selected[fact_id] = sorted(
+            n for n, count in votes.items() if count >= 2 and count / len(sets) > sharing
+        )
+    return selected
+
+
+def fact_shares(selected: dict[str, list[Neuron]]) -> dict[Neuron, float]:
+    """The share of all facts that each neuron belongs to."""
+    counts = Counter(neuron for neurons in selected.values() for neuron in neurons)
+    return {neuron: count / len(selected) for neuron, count in counts.items()}
+
+
+def knowledge_neurons(attributions: pd.DataFrame, settings: Selection) -> list[dict[str, Any]]:
+    """The rows of `KNOWLEDGE_NEURONS`."""
+    kept = kept_by_paraphrase(attributions, settings.threshold)
+    selected = select(attributions, settings.threshold, settings.sharing)
+    shares = fact_shares(selected)
+    probability = attributions.groupby("fact_id").probability.mean()
+    rows = []
+    for held in attributions[attributions.held_back].sort_values("fact_id").itertuples():
+        overlaps = [len(a & b) / len(a | b) for a, b in combinations(kept[held.fact_id], 2) if a | b]
+        rows.append(
+            {
+                "model": held.model,
+                "fact_id": held.fact_id,
+                **as_columns(selected[held.fact_id]),
+                "shares": [shares[neuron] for neuron in selected[held.fact_id]],
+                "paraphrases": len(kept[held.fact_id]),
+                "overlap": fmean(overlaps) if overlaps else None,
+                "probability": probability[held.fact_id],
+                "baseline_question": held.question,
+                "spelling": held.spelling,
+            }
+        )
+    return rows

@@ -1,0 +1,63 @@
+"""What every measurement of a cohort needs to look up."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from recallscope.keys import shard_of
+from recallscope.twohop.facts import Fact, facts_by_id
+from recallscope.twohop.neuron_sets import ChainSets, sets_by_chain
+
+
+@dataclass(frozen=True)
+class Chain:
+    chain_id: str
+    rank: int
+    question: str
+    guesses: dict[str, str]
+    """Questions that leave out the first hop, by name."""
+    first: Fact
+    second: Fact
+    sets: ChainSets
+
+    @property
+    def hops(self) -> dict[int, Fact]:
+        return {1: self.first, 2: self.second}
+
+    def is_unrelated(self, fact: Fact) -> bool:
+        hops = self.hops.values()
+        return not any(fact.relation_id == hop.relation_id or fact.shares_an_entity(hop) for hop in hops)
+
+
+@dataclass(frozen=True)
+class Study:
+    chains: list[Chain]
+    facts: dict[str, Fact]
+    """All of the data set's."""
+    located: dict[str, Any]
+    """The `KNOWLEDGE_NEURONS` row of each of the cohort's facts."""
+
+
+def gather_study(
+    cohort: pd.DataFrame,
+    facts: pd.DataFrame,
+    neurons: pd.DataFrame,
+    sets: pd.DataFrame,
+    shard: int = 0,
+    shards: int = 1,
+) -> Study:
+    own = [
+        (rank, row) for rank, row in enumerate(cohort.itertuples()) if shard_of(row.chain_id, shards) == shard
+    ]
+    by_id = facts_by_id(facts)
+    by_chain = sets_by_chain(sets[sets.chain_id.isin([row.chain_id for _, row in own])])
+    chains = []
+    for rank, row in own:
+        guesses = {"blank": row.blank_question, "direct": row.direct_question}
+        guesses = {
+            name: question for name, question in guesses.items() if isinstance(question, str) and question
+        }
+        hops = by_id[row.fact1_id], by_id[row.fact2_id]
+        chains.append(Chain(row.chain_id, rank, row.question, guesses, *hops, by_chain[row.chain_id]))
+    return Study(chains, by_id, {row.fact_id: row for row in neurons.itertuples()})

@@ -1,0 +1,61 @@
+"""About how many tokens each job passes through its model, for cluster requests."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from recallscope.config.settings import Settings
+from recallscope.config.twohop import TwoHop
+
+_QUESTION, _ANSWER = 25, 3
+_CHAINS_IN_A_FILE = 4550  # a user's file is not read to build the DAG, so the paper's size stands in
+_LAYERS = 32
+
+
+@dataclass(frozen=True)
+class Workload:
+    study: TwoHop
+    sampled: int
+    paraphrases: int
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        sampled = _CHAINS_IN_A_FILE if settings.chains else settings.dataset.size
+        return cls(settings.twohop, sampled, settings.dataset.questions.paraphrases)
+
+    @property
+    def followed(self) -> int:
+        return min(self.study.cohort.size or self.sampled, self.sampled)
+
+    @property
+    def filter(self) -> float:
+        return 2 * self.sampled * self.paraphrases * self._reply("no_cot") / self.study.filter.shards
+
+    @property
+    def locate(self) -> float:
+        """A row passes half the layers, forward and back. The plain loop runs the whole prompt for each."""
+        locate = self.study.locate
+        rows = (
+            _LAYERS * {"adaptive": 8, "exact": locate.steps, "reference": 250 * locate.steps}[locate.method]
+        )
+        return 2 * self.followed * (self.paraphrases - 1) * _ANSWER * rows / locate.shards
+
+    @property
+    def baselines(self) -> float:
+        return 4 * self.scores("no_cot")
+
+    def scores(self, prompting: str) -> float:
+        return self.followed * self._reply(prompting) / self.study.shards
+
+    def interventions(self, prompting: str) -> float:
+        settings = self.study.interventions
+        conditions = 4 + settings.draws
+        if prompting in settings.control_promptings:
+            conditions += 10 + 2 * settings.unrelated_facts + (1 + settings.draws) * (1 + len(settings.doses))
+        return conditions * self.scores(prompting)
+
+    def conflicts(self, prompting: str) -> float:
+        return 10 * self.scores(prompting)
+
+    def _reply(self, prompting: str) -> int:
+        prompts = self.study.prompts
+        return _QUESTION + prompts.answer_tokens + (0 if prompting == "no_cot" else prompts.reasoning_tokens)
