@@ -1,5 +1,5 @@
-from recallscope.job import start
 from recallscope.config.twohop import Cohort, Prompts
+from recallscope.job import start
 from recallscope.tables.twohop import COHORT, FILTER_STEPS
 from recallscope.twohop.cohort import choose_cohort
 from recallscope.twohop.demonstrations import read_demonstrations

@@ -1,5 +1,5 @@
-from recallscope.job import start
 from recallscope.config.twohop import Interventions
+from recallscope.job import start
 from recallscope.tables.twohop import EDITED
 from recallscope.twohop.interventions import intervene
 from recallscope.twohop.jobs import job_asker, job_study

@@ -1,5 +1,5 @@
-from recallscope.job import start
 from recallscope.config.twohop import Locate
+from recallscope.job import start
 from recallscope.tables.twohop import ATTRIBUTIONS, MATCHES
 from recallscope.twohop.jobs import job_asker, job_facts
 from recallscope.twohop.locate import locate_facts

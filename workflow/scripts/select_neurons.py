@@ -1,5 +1,5 @@
-from recallscope.job import start
 from recallscope.config.twohop import Selection, Sensitivity
+from recallscope.job import start
 from recallscope.tables.twohop import KNOWLEDGE_NEURONS, NEURON_SETS
 from recallscope.twohop.neuron_sets import SetMaker
 from recallscope.twohop.selection import knowledge_neurons

@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share
 from recallscope.config.items import DEMO_DATASETS, Datasets

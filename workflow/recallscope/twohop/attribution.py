@@ -18,7 +18,7 @@ from recallscope.model.traces import run
 from recallscope.twohop.quadrature import lobatto
 
 # A layer gets every step when a neuron's quadratic or cubic part exceeds this share of the top score.
-_ROUGH = (0.05, 0.01)
+_ROUGH = (0.1, 0.02)
 Asked = tuple[list[int], list[int]]
 """A prompt's tokens and its answer's."""
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from recallscope.bundle import prompts
 from recallscope.model.model import Model
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.facts import Fact, draw_facts
+from recallscope.twohop.fact_pool import Fact, draw_facts
 from recallscope.twohop.kn_score import score_rows, watched_sets
 from recallscope.twohop.matching import is_right
 from recallscope.twohop.scores import Rows, graded

@@ -8,7 +8,7 @@ import pandas as pd
 
 from recallscope.config.twohop import Interventions
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.facts import Fact, draw_facts
+from recallscope.twohop.fact_pool import Fact, draw_facts
 from recallscope.twohop.scores import graded
 from recallscope.twohop.study import Chain, Study
 

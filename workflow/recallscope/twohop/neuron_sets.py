@@ -8,7 +8,7 @@ import pandas as pd
 
 from recallscope.config.twohop import Selection, Sensitivity
 from recallscope.keys import random_stream
-from recallscope.twohop.facts import Fact, draw_facts, facts_by_id
+from recallscope.twohop.fact_pool import Fact, draw_facts, facts_by_id
 from recallscope.twohop.selection import Neuron, as_columns, fact_shares, pairs, select
 
 SetKey = tuple[str, str, int]

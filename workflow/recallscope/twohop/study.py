@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from recallscope.keys import shard_of
-from recallscope.twohop.facts import Fact, facts_by_id
+from recallscope.twohop.fact_pool import Fact, facts_by_id
 from recallscope.twohop.neuron_sets import ChainSets, sets_by_chain
 
 

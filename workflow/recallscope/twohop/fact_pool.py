@@ -1,0 +1,52 @@
+"""Facts by id, and which of them can stand in for one another."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+
+import pandas as pd
+
+from recallscope.keys import digest
+from recallscope.twohop.matching import normalise
+
+
+@dataclass(frozen=True)
+class Fact:
+    fact_id: str
+    subject: str
+    relation_id: str
+    object: str
+    subject_id: str
+    object_id: str
+    answers: tuple[str, ...]
+    stem: str
+
+    def shares_an_answer(self, other: "Fact") -> bool:
+        return not set(map(normalise, self.answers)).isdisjoint(map(normalise, other.answers))
+
+    def shares_an_entity(self, other: "Fact") -> bool:
+        ids = {self.subject_id, self.object_id} & {other.subject_id, other.object_id}
+        return bool(ids) or self.shares_an_answer(other)
+
+    def sentence(self, object: str | None = None) -> str:
+        return f"{self.stem} {object or self.object}".removesuffix(".") + "."
+
+
+def facts_by_id(facts: pd.DataFrame) -> dict[str, Fact]:
+    rows = facts.sort_values("fact_id")[list(Fact.__dataclass_fields__)].to_dict("records")
+    return {row["fact_id"]: Fact(**row | {"answers": tuple(row["answers"])}) for row in rows}
+
+
+def draw_facts(
+    facts: Iterable[Fact], suits: Callable[[Fact], bool], count: int, seed: int, *purpose: object
+) -> list[Fact]:
+    """Up to `count` suitable facts. Each has its own lot, so adding facts changes few draws."""
+    salt = int(digest(seed, *purpose), 16) | 1
+    lots = sorted(facts, key=lambda fact: _number(fact.fact_id) * salt % 2**128)
+    return list(islice(filter(suits, lots), count))
+
+
+@cache
+def _number(fact_id: str) -> int:
+    return int(digest(fact_id), 16)
