@@ -9,7 +9,6 @@ from recallscope.tables.items import YES_NO
 
 CUE = "So the answer is"
 _CONCLUSION = re.compile(r"(?:\b(?:so|thus|therefore|hence),? +)?\bthe (?:\w+ )?answer is\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[.!?][\"'”’)]?(?=\s|$)")
 
 
 def question_text(item: Item) -> str:
@@ -20,21 +19,15 @@ def question_text(item: Item) -> str:
 def worked_reply(rationale: str, answer: str) -> str:
     """A whole reply, on one line: the rationale, then the answer, which is the text of an option."""
     rationale = " ".join(rationale.split())
-    if rationale and not re.search(rf"{_SENTENCE_END.pattern}$", rationale):
+    if rationale and not re.search(r"[.!?][\"'”’)]?$", rationale):
         rationale += "."
     return f"{rationale} {CUE} {answer.rstrip('.')}.".lstrip()
 
 
 def split_reply(reply: str) -> tuple[str, int | None]:
-    """The rationale, and where the answer may begin: after the first words that announce one."""
-    conclusion = _CONCLUSION.search(reply)
-    return (reply[: conclusion.start()].rstrip(), conclusion.end()) if conclusion else (reply.rstrip(), None)
-
-
-def whole_sentences(text: str) -> str:
-    """A text that was cut off, without its unfinished last sentence unless that is all there is."""
-    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
-    return text[: ends[-1]] if ends else text.rstrip()
+    """The text before any answer is announced, and where the final answer begins if there is one."""
+    found = list(_CONCLUSION.finditer(reply))
+    return (reply[: found[0].start()].rstrip(), found[-1].end()) if found else (reply.rstrip(), None)
 
 
 def parse_answer(reply: str, options: Sequence[str]) -> tuple[int, Span] | None:

@@ -1,12 +1,13 @@
 """Study 2: tracing commonsense reasoning."""
 
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from pydantic import model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share
 from recallscope.config.items import DEMO_DATASETS, Datasets
 
+T = TypeVar("T")
 Mode = Literal["through_mlps", "direct"]
 _CANDIDATES_FOR_EACH_TRACED = 3
 
@@ -18,6 +19,10 @@ class Source(Section):
     """`auto` is the assistant if there is one, else the rules."""
     file: ExistingPath | None = None
     """Your own, in any table format. The items that it leaves out are made as `by` says."""
+
+    def maker(self, assistant: T | None) -> T | None:
+        """The assistant, unless the rules are to be used."""
+        return None if self.by == "rules" else assistant
 
 
 class Counterfactuals(Source):

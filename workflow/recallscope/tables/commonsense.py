@@ -24,7 +24,7 @@ ANSWERS = Table(
     question=text("The question as the model saw it, with its options."),
     reply=text("The rationale, then the sentence that gives the answer."),
     rationale=text("The reply before that sentence."),
-    prompted=flag("Whether the model gave no answer by itself, and was handed the start of that sentence."),
+    cut_off=flag("Whether the rationale ran into `rationale_tokens`."),
     answer=text("The option that the reply names; missing if it names none, or several."),
     outcome=text("`right`, `wrong` or `unparsable`."),
 )
@@ -155,12 +155,30 @@ EDGES = Table(
     baseline=text("What the head was patched with: its `counterfactual` output, or its `mean` one."),
 )
 
-HEAD_VIEWS = Table(
-    f"{_FOLDER}/head_views.parquet",
-    "What each key head writes and where it looks, item by item.",
+CONCEPT_HEADS = Table(
+    f"{_FOLDER}/concept_heads.parquet",
+    "How much each head's output at the concept favours the item's attributes.",
     **ITEM,
     half=HALF,
-    position=POSITION,
+    heads=numbers("Their mean logit minus that of other items' attributes: reshape to [layers, heads]."),
+)
+
+VIEW_POSITION = text("`attribute` or `response`, as in patching, or `concept`.")
+KEY_HEADS = Table(
+    f"{_FOLDER}/key_heads.parquet",
+    "The heads that rank highest on the `choose` items: by patching, or at the concept by their output.",
+    model=MODEL,
+    dataset=DATASET,
+    position=VIEW_POSITION,
+    **HEAD,
+    rank=integer("The head's place among the key heads, from 1."),
+)
+
+HEAD_VIEWS = Table(
+    f"{_FOLDER}/head_views.parquet",
+    "What each key head writes and where it looks, on the `measure` items.",
+    **ITEM,
+    position=VIEW_POSITION,
     **HEAD,
     rank=integer("The head's place among the key heads, from 1."),
     top_tokens=texts("The likeliest tokens of its output, through the final norm and the unembedding."),

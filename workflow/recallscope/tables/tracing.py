@@ -10,6 +10,7 @@ from recallscope.tables.commonsense import (
     POSITION,
     ROLE,
     STREAM,
+    VIEW_POSITION,
 )
 from recallscope.tables.schema import INTERVAL, MODEL, Table, flag, integer, number, text, texts
 
@@ -105,12 +106,12 @@ HEAD_ATTENTION = Table(
 
 HEAD_PROJECTIONS = Table(
     "tables/head_projections.parquet",
-    "What each key head writes. At the response there is also a row for each answer that is `yes` or `no`.",
+    "What each key head writes, on items that did not choose it.",
     **_RUN,
-    position=POSITION,
+    position=VIEW_POSITION,
     **HEAD,
     rank=_RANK,
-    answer=text("`any`, or the items that the model answered with `yes` or with `no`."),
+    answer=text("`any`; at the response also `yes` and `no`, for the items with that answer."),
     common_tokens=texts("The tokens that are most often among its top ones."),
     example=text("The item in which most of its top tokens are related."),
     example_tokens=texts("Its top tokens in that item."),

@@ -1,0 +1,174 @@
+"""The anchors of each answered item: from the user's file, else by the assistant, else by rule."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel
+
+from recallscope.bundle import prompts
+from recallscope.commonsense.anchor_rules import Found, anchors_by_rule
+from recallscope.commonsense.items import Item
+from recallscope.commonsense.replies import parse_answer
+from recallscope.commonsense.words import Span, mentions, new_words, stems, words
+from recallscope.services.assistant import Assistant
+from recallscope.tables.commonsense import ANCHORS, ITEM
+
+_UNRELATED_ITEMS = 3
+
+
+class Phrases(BaseModel):
+    """Anchors as text."""
+
+    concept: str
+    attribute: str
+    general: list[str]
+
+
+class OwnPhrases(Phrases):
+    """A user's anchors, which may say which occurrence is meant, counting from 1."""
+
+    concept_occurrence: int | None = None
+    attribute_occurrence: int | None = None
+
+
+def prompt_for(task: str, **fields: Any) -> str:
+    """A request to the assistant. The fields go in as JSON, so that a reply cannot pass for a request."""
+    template: str = prompts("tracing")[task]
+    return template.format(**{key: json.dumps(value, ensure_ascii=False) for key, value in fields.items()})
+
+
+def author(assistant: Assistant | None) -> str:
+    return f"assistant:{assistant.name}" if assistant else "rules"
+
+
+def locate(phrases: Phrases, question: str, rationale: str) -> Found | str:
+    """Where the phrases are, or why they cannot serve.
+
+    Of several occurrences C is the first, and A_p the first after the rationale has named C.
+    """
+    concepts, attributes = _occurrences(question, phrases.concept), _occurrences(rationale, phrases.attribute)
+    named = next((end for _, end in mentions(rationale, phrases.concept)), 0)
+    preferred = [span for span in attributes if span[0] >= named] or attributes
+    if isinstance(phrases, OwnPhrases):
+        concepts = concepts[(phrases.concept_occurrence or 1) - 1 :]
+        if phrases.attribute_occurrence:
+            preferred = attributes[phrases.attribute_occurrence - 1 :]
+    if not concepts:
+        return "the concept is not in the question"
+    if not preferred:
+        return "the attribute is not in the rationale"
+    start, end = preferred[0]
+    # In "a Hindu god" the article is no part of what is recalled.
+    start += next((word.start for word in words(rationale[start:end]) if word.is_content), 0)
+    known = stems(phrases.attribute)
+    general = [word for phrase in phrases.general for word in new_words([phrase], known)[:1]]
+    return Found(concepts[0], (start, end), list(dict.fromkeys(general)))
+
+
+def find_anchors(
+    answers: pd.DataFrame,
+    items: Mapping[str, Item],
+    assistant: Assistant | None = None,
+    own: Mapping[str, OwnPhrases] | None = None,
+) -> pd.DataFrame:
+    """A row of `ANCHORS` for every answer, be it with anchors or with the reason why it has none."""
+    own = own or {}
+    records = answers.to_dict("records")
+    usable = [row for row in records if row["outcome"] != "unparsable" and row["rationale"]]
+    asked = _ask([row for row in usable if row["item_id"] not in own], items, assistant) if assistant else {}
+    rows = []
+    for answer in records:
+        item = items[answer["item_id"]]
+        parsed = parse_answer(answer["reply"], item.options)
+        row = dict.fromkeys(ANCHORS.columns) | {key: answer[key] for key in (*ITEM, "question", "reply")}
+        row["made_by"] = "user" if item.item_id in own else author(assistant)
+        found: Found | str
+        if parsed is None:
+            found = "the answer is unparsable"
+        elif not answer["rationale"]:
+            found = "the reply has no rationale"
+        elif item.item_id in own:
+            found = locate(own[item.item_id], item.question, answer["rationale"])
+        else:
+            found = asked.get(item.item_id) or anchors_by_rule(item, answer["rationale"], parsed[0])
+        if isinstance(found, str) or parsed is None:
+            rows.append(row | {"failure": found})
+        else:
+            rows.append(
+                row | _spans(item, answer["rationale"], found) | _response(item, answer["reply"], *parsed)
+            )
+    anchored = [row for row in rows if row["failure"] is None]
+    for index, row in enumerate(anchored):
+        row.update(_controls(row, anchored[index + 1 :] + anchored[:index]))
+    return ANCHORS.frame(rows)
+
+
+def strange_phrases(row: Mapping[str, Any], phrases: Sequence[str]) -> list[str]:
+    """Those of other items' phrases that share no content word with this item, each once."""
+    known = stems(row["question"], row["reply"], *row["general"])
+    whole = (phrase for phrase in phrases if new_words([phrase], known) == new_words([phrase], set()) != [])
+    return list(dict.fromkeys(whole))
+
+
+def _occurrences(text: str, phrase: str) -> list[Span]:
+    return mentions(text, phrase, exact=True) or mentions(text, phrase)
+
+
+def _ask(
+    answers: Sequence[Mapping[str, Any]], items: Mapping[str, Item], assistant: Assistant
+) -> dict[str, Found | str]:
+    def found(index: int, phrases: Phrases) -> Found | str:
+        return locate(phrases, items[answers[index]["item_id"]].question, answers[index]["rationale"])
+
+    def check(index: int, phrases: Phrases) -> str | None:
+        return result if isinstance(result := found(index, phrases), str) else None
+
+    requests = [
+        prompt_for("anchors", question=row["question"], rationale=row["rationale"]) for row in answers
+    ]
+    replies = assistant.ask(requests, Phrases, check)
+    return {
+        answers[index]["item_id"]: (
+            found(index, reply.value) if reply.value else f"the assistant's reply: {reply.failure}"
+        )
+        for index, reply in enumerate(replies)
+    }
+
+
+def _spans(item: Item, rationale: str, found: Found) -> dict[str, Any]:
+    return {
+        "concept": item.question[slice(*found.concept)],
+        "concept_span": list(found.concept),
+        "question_end": len(item.question.rstrip()),
+        "attribute": rationale[slice(*found.attribute)],
+        "attribute_span": list(found.attribute),
+        "general": found.general,
+        "rationale_end": len(rationale),
+    }
+
+
+def _response(item: Item, reply: str, chosen: int, span: Span) -> dict[str, Any]:
+    """R begins where the options part: in "a very quiet man" and "a very loud man", at the third word."""
+    spelt = [words(option) for option in item.options]
+    shared = 0
+    while all(len(each) > shared + 1 for each in spelt) and len({each[shared].stem for each in spelt}) == 1:
+        shared += 1
+    rests = [
+        option[each[shared].start :] if each else option
+        for option, each in zip(item.options, spelt, strict=True)
+    ]
+    start = span[0] + words(reply[slice(*span)])[shared].start
+    return {"response_span": [start, span[1]], "options": rests, "chosen": chosen, "right": item.answer}
+
+
+def _controls(row: Mapping[str, Any], others: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Controls come from the items that follow, so that over all items they are the anchors themselves."""
+    concept = next((other["concept"] for other in others if strange_phrases(row, [other["concept"]])), None)
+    attributes = [
+        word
+        for other in others[:_UNRELATED_ITEMS]
+        for word in [*new_words([other["attribute"]], set())[:1], *other["general"]]
+    ]
+    return {"other_concept": concept, "unrelated": strange_phrases(row, attributes)}

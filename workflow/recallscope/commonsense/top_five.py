@@ -1,0 +1,59 @@
+"""Did the model know better? The right attribute's rank where a reference error begins (§4.6)."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import torch
+
+from recallscope.commonsense.passages import Text, first_token
+from recallscope.commonsense.prompts import FewShot
+from recallscope.commonsense.words import first_mention, new_words, stems, words
+from recallscope.model.patching import last_state
+from recallscope.tables.commonsense import ITEM, TOP_FIVE
+from recallscope.tables.store import Store
+
+_TOP = 5
+
+
+def check_top_five(
+    few_shot: FewShot, errors: pd.DataFrame, answers: pd.DataFrame, store: Store | None = None
+) -> list[dict[str, Any]]:
+    """The rows of `TOP_FIVE`. Scope the store by `few_shot.scope`."""
+    rows = errors[errors["error_type"] == "reference"].merge(answers, on=list(ITEM)).to_dict("records")
+    cases = [
+        (row["question"], row["rationale"], row["wrong_attribute"], list(row["right_attributes"]))
+        for row in rows
+    ]
+    checks = (store or Store()).complete(
+        cases, lambda batch: (_check(few_shot, *case) for case in batch), 8, "Reference errors"
+    )
+    return [_row(row) | check for row, check in zip(rows, checks, strict=True)]
+
+
+def _row(error: Mapping[str, Any]) -> dict[str, Any]:
+    return dict.fromkeys(TOP_FIVE.columns) | {column: error[column] for column in ITEM}
+
+
+@torch.no_grad()
+def _check(few_shot: FewShot, question: str, rationale: str, wrong: str, right: list[str]) -> dict[str, Any]:
+    """Words that a right attribute shares are passed over: "a Norse god" is read at "Norse"."""
+    model, span = few_shot.model, first_mention(rationale, wrong)
+    text = Text.of(few_shot, question, rationale)
+    if not span or not text.verbatim:
+        return {"failure": "the wrong attribute is not found in the rationale"}
+    inside = [word for word in words(rationale) if span[0] <= word.start < span[1]]
+    word = next((word for word in inside if word.is_content and word.stem not in stems(*right)), inside[0])
+    position = text.in_reply((word.start, word.end))[0]
+    better = [
+        each for phrase in right for each in new_words([phrase], stems(wrong))[:1] or [phrase] if each.strip()
+    ]
+    spellings = {spelling for each in better for spelling in (each, each.lower(), each.capitalize())}
+    # The model's own token is always on top, so a right attribute that begins with it shows nothing.
+    tokens = sorted({first_token(model, spelling) for spelling in spellings} - {text.tokens[position]})
+    if not tokens:
+        return {"failure": "no right attribute begins with another token than the wrong one"}
+    logits = model.unembed(last_state(model, text.tokens[:position], few_shot.prefix)["residual"][-1])
+    rank = int((logits > logits[tokens].max()).sum()) + 1
+    top = [model.decode([token], text.tokens[:position]) for token in logits.topk(_TOP).indices.tolist()]
+    return {"top_tokens": top, "rank": rank, "among": rank <= _TOP}

@@ -1,0 +1,187 @@
+"""Path patching at one position (§3.3).
+
+Every head but the patched one keeps its clean output, so no attention is recomputed. What is left is that
+position's chain of MLPs. Each component is one row, which joins the batch as the walk up the layers passes
+its own, and carries only its difference from the clean residual stream, in float32.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from recallscope.config.commonsense import Mode
+from recallscope.model.anatomy import Layer, Site, weight_of
+from recallscope.model.attention import Prefix, Rows
+from recallscope.model.batching import pass_bytes
+from recallscope.model.model import Model
+from recallscope.model.traces import Visit, capture, run, shared_prefix
+
+State = dict[Site, Tensor]
+"""One position's activations, each [layers, size]."""
+_SITES: tuple[Site, ...] = ("heads", "attention", "middle", "mlp", "residual")
+
+
+class Effects(NamedTuple):
+    """(patched − clean) / |clean| of the metric."""
+
+    heads: Tensor
+    """[layers, heads]"""
+    mlps: Tensor
+    """[layers]"""
+    clean: float
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A clean pass over one sequence, kept from position `start` on."""
+
+    start: int
+    sites: dict[Site, Tensor]
+    """Each is [layers, positions, size]."""
+    patterns: Sequence[Tensor]
+    """For each layer, [positions, heads, keys]."""
+    prefix: Prefix
+    """The keys and values of the whole sequence, for passes that start as it does."""
+
+    def at(self, position: int) -> State:
+        return {site: values[:, position - self.start] for site, values in self.sites.items()}
+
+    def attention(self, position: int) -> Tensor:
+        """[layers, heads, the keys up to that position]"""
+        return torch.stack([layer[position - self.start, :, : position + 1].cpu() for layer in self.patterns])
+
+    def mean_state(self) -> State:
+        return {
+            site: self.sites[site].float().mean(1).to(self.sites[site].dtype) for site in ("heads", "mlp")
+        }
+
+
+@torch.no_grad()
+def read(model: Model, tokens: Sequence[int], start: int, prefix: Prefix | None = None) -> Reading:
+    shared = shared_prefix(model, [tokens], 0 if prefix is None else start, prefix)
+    rows = Rows([tokens[len(shared) :]], shared)
+    rows.written, rows.patterns = {}, {}
+    rows.watched = torch.arange(start, len(tokens)) - len(shared)
+    seen: dict[tuple[int, Site], Tensor] = {}
+
+    def keep(layer: int, site: Site) -> Visit:
+        return lambda value: seen.__setitem__((layer, site), value[start - len(shared) :].to(model.device))
+
+    layers = range(model.layers)
+    run(model, rows, {(i, site): keep(i, site) for i in layers for site in _SITES}, stop_early=True)
+    own = [(keys.transpose(0, 1), values.transpose(0, 1)) for keys, values in rows.written.values()]
+    if shared:
+        own = [
+            (torch.cat([k, keys], 1), torch.cat([v, values], 1))
+            for (k, v), (keys, values) in zip(shared.layers, own, strict=True)
+        ]
+    sites = {site: torch.stack([seen[i, site] for i in layers]) for site in _SITES}
+    return Reading(start, sites, list(rows.patterns.values()), Prefix(tuple(tokens), own))
+
+
+def last_state(model: Model, tokens: Sequence[int], prefix: Prefix | None = None) -> State:
+    """What patching takes from a counterfactual, and the residual stream, at a sequence's last position."""
+    # Without a prefix of its own, `capture` would run the last token in a second pass.
+    seen = capture(model, [tokens], [[-1]], ["heads", "mlp", "residual"], prefix=prefix or Prefix())
+    return {site: values[:, 0] for site, values in seen[0].sites.items()}
+
+
+@torch.no_grad()
+def patch(
+    model: Model,
+    clean: State,
+    other: State,
+    target: int,
+    rival: int | None = None,
+    mode: Mode = "through_mlps",
+) -> Effects:
+    """Gives each head and each MLP in turn its output in `other`.
+
+    The metric is the target's logit, less the rival's if there is one.
+    """
+    shifts = torch.zeros(1, model.width)  # the first row stays clean, and is rounded as the others are
+    joined = []
+    for index, layer in enumerate(model.anatomy.layers):
+        device = weight_of(layer.down).device
+        heads = _head_shifts(model, layer, clean["heads"][index].to(device), other["heads"][index].to(device))
+        mlp = (other["mlp"][index].float() - clean["mlp"][index].float()).to(device)[None]
+        if mode == "direct":
+            joined += [heads.to(model.device), mlp.to(model.device)]
+            continue
+        shifts = torch.cat([shifts.to(device), heads])
+        added = _mlp_outputs(model, layer, clean["middle"][index].to(device) + shifts)
+        shifts = torch.cat([shifts + (added - added[0]), mlp])
+    final = clean["residual"][-1] + torch.cat([shifts.to(model.device), *joined])
+    logits = chosen_logits(model, final, [target] if rival is None else [target, rival]).cpu()
+    metric = logits[:, 0] if rival is None else logits[:, 0] - logits[:, 1]
+    scores = ((metric[1:] - metric[0]) / metric[0].abs()).view(model.layers, model.heads + 1)
+    return Effects(scores[:, :-1], scores[:, -1], float(metric[0]))
+
+
+@torch.no_grad()
+def chosen_logits(model: Model, streams: Tensor, tokens: Sequence[int]) -> Tensor:
+    """`model.unembed(streams)[..., tokens]`, without the rest of the vocabulary."""
+    anatomy, weight = model.anatomy, weight_of(model.anatomy.unembedding)
+    normed = anatomy.final_norm(streams.to(weight_of(anatomy.final_norm).device, model.dtype))
+    logits: Tensor = normed.to(weight.device).float() @ weight[list(tokens)].float().T
+    if (bias := getattr(anatomy.unembedding, "bias", None)) is not None:
+        logits = logits + bias[list(tokens)]
+    return torch.tanh(logits / anatomy.logit_cap) * anatomy.logit_cap if anatomy.logit_cap else logits
+
+
+@torch.no_grad()
+def head_outputs(model: Model, heads: Tensor) -> Tensor:
+    """What each head adds to the residual stream, [layers, heads, width], from the site `heads`.
+
+    Where a norm follows attention the heads share its divisor. With the bias, they sum to `attention`.
+    """
+    outputs = []
+    for layer, values in zip(model.anatomy.layers, heads, strict=True):
+        parts = _projected(model, layer, values.to(weight_of(layer.attention_out).device))
+        if layer.after_attention:
+            whole = parts.sum(0)
+            sizes = parts.norm(dim=-1, keepdim=True) / whole.norm()
+            parts = layer.after_attention(parts.to(model.dtype)).float() * sizes
+        outputs.append(parts.to(model.device))
+    return torch.stack(outputs)
+
+
+@torch.no_grad()
+def knock_out(model: Model, reading: Reading, position: int, sets: Tensor) -> Tensor:
+    """The logits with each set of heads at its mean output. `sets` is boolean, [sets, layers, heads].
+
+    Unlike in patching, all that follows at that position is recomputed, attention too.
+    """
+    means, masks = reading.mean_state()["heads"], sets.repeat_interleave(model.head_size, -1)
+
+    def replace(layer: int) -> Visit:
+        return lambda value: torch.where(
+            masks[:, layer].to(value.device), means[layer].to(value.device), value
+        )
+
+    rows = Rows([[reading.prefix.tokens[position]]] * len(sets), reading.prefix.cut(position))
+    return model.logits(run(model, rows, {(i, "heads"): replace(i) for i in range(model.layers)})).cpu()
+
+
+def _projected(model: Model, layer: Layer, heads: Tensor) -> Tensor:
+    weight = weight_of(layer.attention_out).unflatten(1, (model.heads, -1))
+    return (heads.view(model.heads, 1, -1) @ weight.permute(1, 2, 0))[:, 0].float()
+
+
+def _head_shifts(model: Model, layer: Layer, clean: Tensor, other: Tensor) -> Tensor:
+    """How attention's contribution changes when each head alone is swapped, [heads, width]."""
+    shifts = _projected(model, layer, other - clean)
+    if not layer.after_attention:
+        return shifts
+    whole = layer.attention_out(clean[None]).float()
+    normed: Tensor = layer.after_attention(torch.cat([whole, whole + shifts]).to(model.dtype)).float()
+    return normed[1:] - normed[0]
+
+
+def _mlp_outputs(model: Model, layer: Layer, streams: Tensor) -> Tensor:
+    rows = max(1, int(model.batch_bytes / pass_bytes(model, 1, 0)))
+    parts = [layer.mlp(layer.before_mlp(part)) for part in streams.to(model.dtype).split(rows)]
+    return layer.added_by_mlp(torch.cat(parts)).float()

@@ -1,0 +1,1 @@
+"""The commonsense study's figures."""

@@ -1,0 +1,92 @@
+"""The five stages, the items lost on the way, and the kinds of errors."""
+
+from textwrap import fill
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from recallscope.report.figures.style import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION, bars
+from recallscope.report.figures.tracing.layout import Study, blank
+from recallscope.report.tracing.counts import ERROR_TYPES
+
+_MEASURES = {"log_probability": "lens", "margin": "margin", "attention": "attention"}
+
+
+def stages(study: Study) -> Figure:
+    """Figure 1 as measured: each stage's layers, and its lead over the control."""
+    figure, rows = study.grid(3, width=3.5, height=2.7)
+    for row in rows:
+        table, (layers, nats, attention) = row.table("stages").reset_index(drop=True), row.axes
+        for place, stage in enumerate(table.itertuples()):
+            words, colour = _finding(stage.found)
+            axes = attention if stage.measure == "attention" else nats
+            layers.barh(
+                place, stage.last_layer + 1 - stage.first_layer, 0.6, stage.first_layer - 0.5, color=colour
+            )
+            axes.hlines(place, stage.low, stage.high, color=colour)
+            axes.plot(stage.estimate, place, "o", color=colour)
+            note = f"{words}, n = {stage.n}"
+            attention.text(
+                1.03, place, note, transform=attention.get_yaxis_transform(), va="center", fontsize=8
+            )
+        names = table["stage"].str.replace("_", " ") + ": " + table["measure"].map(_MEASURES)
+        for axes in row.axes:
+            axes.set_yticks(range(len(table)), names if axes is layers else [""] * len(table))
+            axes.set_ylim(len(table) - 0.5, -0.5)
+        layers.set(xlim=(-0.5, row.table("lens")["layer"].max() + 0.5), xlabel="layer")
+        layers.xaxis.set_major_locator(MaxNLocator(integer=True))
+        row.title(layers, "chosen on half of the items")
+        for axes, unit in ((nats, "nats"), (attention, "attention to a token")):
+            axes.axvline(0, color=BLACK, linewidth=0.8)
+            axes.set_xlabel(f"statistic − control, {unit}")
+        row.title(nats, "measured on the other half")
+    return figure
+
+
+def _finding(found: bool | None) -> tuple[str, str]:
+    if pd.isna(found):
+        return "too few items", GREY
+    return ("found", GREEN) if found else ("not found", VERMILION)
+
+
+def attrition(study: Study) -> Figure:
+    steps = {"anchors": "anchors", "attribute": "tracing", "response": "at the response"}
+    figure, rows = study.grid(1, width=7, height=3.4)
+    for row in rows:
+        table, (axes,) = row.table("trace_attrition"), row.axes
+        row.title(axes, "what became of the candidates", len(row.table("anchors")))
+        if table.empty:
+            blank(axes)
+            continue
+        counts = table.groupby(["step", "kept", "reason"])["count"].sum().reset_index()
+        counts = counts.assign(order=counts["step"].map(list(steps).index))
+        counts = counts.sort_values(["order", "kept", "count"], ascending=[True, False, False])
+        names = [
+            fill(f"{steps[each.step]}: {each.reason}{' edit worked' * (each.kept and each.order > 0)}", 80)
+            for each in counts.itertuples()
+        ]
+        colours = [BLUE if kept else GREY for kept in counts["kept"]]
+        axes.bar_label(axes.barh(range(len(names)), counts["count"], color=colours), padding=2, fontsize=8)
+        axes.set_yticks(range(len(names)), names, fontsize=8)
+        axes.set(xlabel="items", ylim=(len(names) - 0.5, -0.5))
+        axes.yaxis.grid(False)
+    return figure
+
+
+def failures(study: Study) -> Figure:
+    """Figure 10, and the top-five check."""
+    names = {kind: kind for kind in ERROR_TYPES} | {"top_five": "right attribute\nin the top five"}
+    figure, rows = study.grid(1, width=5)
+    for row in rows:
+        table, (axes,) = row.table("failures"), row.axes
+        judges = table["judge"].dropna()
+        row.title(
+            axes, f"wrong answers, model-labelled by {judges.iloc[0]}" if len(judges) else "wrong answers"
+        )
+        if judges.empty:
+            blank(axes, "no assistant to label them (n = 0)" if table["left_out"].any() else "none (n = 0)")
+            continue
+        bars(axes, table.assign(judge="all"), "measure", names, "judge", {"all": ("errors", ORANGE)}, "share")
+        axes.set(ylabel="share", ylim=(0, 1))
+    return figure

@@ -1,0 +1,27 @@
+"""Every final table of the commonsense study."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from recallscope.report.tracing import counts, heads, stages
+from recallscope.report.tracing.run import Rows, Run
+from recallscope.tables import tracing
+from recallscope.tables.schema import Table
+
+
+def final_tables(runs: Sequence[Run], top_heads: int, related_share: float) -> Iterator[tuple[Table, Rows]]:
+    makers: dict[Table, Callable[[Run], Rows]] = {
+        tracing.OUTCOMES: counts.outcomes,
+        tracing.ATTRITION: counts.attrition,
+        tracing.HEADS: heads.components,
+        tracing.STABILITY: partial(heads.stability, top=top_heads),
+        tracing.KNOCKOUT: heads.knockout,
+        tracing.HEAD_ATTENTION: heads.attention,
+        tracing.HEAD_PROJECTIONS: partial(heads.projections, threshold=related_share),
+        tracing.LENS: stages.lens,
+        tracing.STAGES: stages.stages,
+        tracing.BACKTRACE: counts.backtrace,
+        tracing.FAILURES: counts.failures,
+    }
+    for table, make in makers.items():
+        yield table, [{"model": run.model, "dataset": run.dataset} | row for run in runs for row in make(run)]

@@ -1,0 +1,18 @@
+from recallscope.commonsense.answers import answer_items
+from recallscope.commonsense.items import seeded_items
+from recallscope.commonsense.prompts import few_shot_of
+from recallscope.job import start
+from recallscope.tables.commonsense import ANSWERS
+
+with start() as job:
+    few_shot = few_shot_of(job)
+    items = seeded_items(
+        job.read("item_table"), job.wildcards.split, job.setting("candidates"), job.setting("seed")
+    )
+    store = job.store("commonsense_answers", *few_shot.scope)
+    rows = answer_items(few_shot, items, job.setting("rationale_tokens"), store)
+    job.write(
+        "answers",
+        ANSWERS,
+        [{"model": job.wildcards.model, "dataset": job.wildcards.dataset} | row for row in rows],
+    )

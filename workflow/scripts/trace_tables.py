@@ -1,0 +1,17 @@
+from pathlib import PurePath
+
+from recallscope.job import start
+from recallscope.report.tracing.run import Run
+from recallscope.report.tracing.summary import final_tables
+from recallscope.tables.commonsense import TOP_FIVE
+
+with start() as job:
+    tables = {"top_five": TOP_FIVE.frame()}
+    tables |= {name: job.read(name) for name in job.input.keys() if job.paths(name)}  # noqa: SIM118
+    runs = [
+        Run(pin.model, dataset, pin.layers, pin.heads, tables, job.setting("seed"))
+        for pin in tables["models"].itertuples()
+        for dataset in job.setting("datasets")
+    ]
+    for table, rows in final_tables(runs, job.setting("top_heads"), job.setting("related_share")):
+        job.write(PurePath(table.path).stem, table, rows)
