@@ -142,6 +142,8 @@ def _unnested(row: Row) -> Row:
 
 def _item(row: Row, benchmark: Benchmark) -> Item:
     question, context, options = row.required("question"), row.text("context"), _options(row)
+    label = row.text("answer_index") or row.text("answer")
+    _check_no_option_is_missed(row, numbered_yes_no=not options and label in ("0", "1"))
     if benchmark == "winogrande" and "_" not in question:
         raise row.error("sentence", "has no _ for the options to fill")
     if not options and benchmark not in ("strategyqa", "custom"):
@@ -149,8 +151,16 @@ def _item(row: Row, benchmark: Benchmark) -> Item:
     if options and benchmark == "strategyqa" and tuple(map(str.casefold, options)) != YES_NO:
         raise row.error("options", "strategyqa items are yes/no; set 'benchmark: custom'")
     concept = row.text("concept") or (_person(question, context) if benchmark == "socialiqa" else None)
-    label = row.text("answer_index") or row.text("answer")
     return Item(row, f"{context} {question}" if context else question, options, label, concept)
+
+
+def _check_no_option_is_missed(row: Row, numbered_yes_no: bool) -> None:
+    """Options under unknown names would shift the answers, or make 0 and 1 read as no and yes."""
+    for header in row.unknown:
+        looks_like_option = re.fullmatch(r"(option|choice)[\W_]*(\d+|[a-z])|answer[\W_]*\d+", header, re.I)
+        numbered = header.endswith("1") and {f"{header[:-1]}0", f"{header[:-1]}2"} & set(row.unknown)
+        if looks_like_option or (numbered and numbered_yes_no):
+            raise row.error(header, "name the options option1 to option10, or list them in 'options'")
 
 
 def _options(row: Row) -> tuple[str, ...]:

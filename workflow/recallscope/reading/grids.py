@@ -59,7 +59,7 @@ def workbook_rows(source: Source, data: bytes, columns: Columns) -> Iterator[Row
 
 def _parse(source: Source, lines: list[str], skipped: int, delimiter: str, quoted: bool) -> list[Line]:
     reader = csv.reader(
-        (line if line.count('"') % 2 else line.rstrip(" \n") + "\n" for line in lines[skipped:]),
+        (line.rstrip(" \n") + "\n" for line in lines[skipped:]),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,

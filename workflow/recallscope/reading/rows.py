@@ -8,12 +8,13 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from recallscope.errors import RecallscopeError, suggest
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
-_BROKEN = re.compile("[\ud800-\udfff\0]")
+_BROKEN = re.compile(r"[\ud800-\udfff\x00-\x08\x0e-\x1b]")
 
 
 @dataclass(frozen=True)
@@ -117,5 +118,6 @@ def is_empty(value: Any) -> bool:
     return value is None or value == [] or (isinstance(value, float) and math.isnan(value))
 
 
+@lru_cache(maxsize=1000)
 def _key(header: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 MAX_BYTES = 200_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
 UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
-_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,9 @@ def decode(source: Source, data: bytes) -> str:
     readable = data.decode("utf-8", "ignore")
     if b"\0" not in data and len(readable.encode()) == len(data):
         return readable.replace("\ufeff", "")
-    guess = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    guess = from_bytes(data, cp_isolation=_WIDE_ENCODINGS if b"\0" in data else ["cp1252"], threshold=0.5).best()
     # Bytes that are partly UTF-8 would pass as Windows-1252, with their names garbled.
-    if guess is None or (guess.encoding == "cp1252" and (not readable.isascii() or "\0" in readable)):
+    if guess is None or (guess.encoding == "cp1252" and not readable.isascii()):
         raise RecallscopeError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252, or mixes them. Save it as UTF-8."
         )

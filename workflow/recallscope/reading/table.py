@@ -1,6 +1,7 @@
 """Reading a table, whatever its form."""
 
 import logging
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -13,6 +14,7 @@ from recallscope.reading.sources import Source, decode
 log = logging.getLogger(__name__)
 
 MAX_ROWS = 500_000
+_FENCED = re.compile(r"\s*```\w*\r?\n(.*)```\s*", re.DOTALL)
 
 
 def read_rows(source: Source, columns: Columns) -> list[Row]:
@@ -36,6 +38,8 @@ def _rows(source: Source, columns: Columns) -> Iterator[Row]:
     if data.startswith(b"PK\x03\x04"):
         return workbook_rows(source, data, columns)
     text = decode(source, data)
+    if fenced := _FENCED.fullmatch(text):  # copied from a chat or a README
+        text = "\n" * text.count("\n", 0, fenced.start(1)) + fenced[1]
     if text.startswith("version https://git-lfs"):
         raise RecallscopeError(f"{source} is a Git LFS pointer, not the data. Run `git lfs pull`.")
     bracketed = text.lstrip().startswith(("[", "{")) and source.suffix not in (".csv", ".tsv")
