@@ -106,7 +106,9 @@ def decode(source: Source, data: bytes) -> str:
     readable = data.decode("utf-8", "ignore")
     if b"\0" not in data and len(readable.encode()) == len(data):
         return readable.replace("\ufeff", "")
-    guess = from_bytes(data, cp_isolation=_WIDE_ENCODINGS if b"\0" in data else ["cp1252"], threshold=0.5).best()
+    guess = from_bytes(
+        data, cp_isolation=_WIDE_ENCODINGS if b"\0" in data else ["cp1252"], threshold=0.5
+    ).best()
     # Bytes that are partly UTF-8 would pass as Windows-1252, with their names garbled.
     if guess is None or (guess.encoding == "cp1252" and not readable.isascii()):
         raise RecallscopeError(

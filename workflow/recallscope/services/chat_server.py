@@ -101,7 +101,7 @@ class ChatServer:
         if "max_tokens" in sent and error.code == "unsupported_parameter" and error.param == "max_tokens":
             self._limit_name = "max_completion_tokens"
             return True
-        if "response_format" in sent and _ABOUT_SCHEMA.search(error.message):
+        if "response_format" in sent and _ABOUT_SCHEMA.search(error.response.text):
             log.info("%s takes no schema; the prompt alone will ask for JSON", self._what)
             self._sends_schema = False
             return True
@@ -109,7 +109,7 @@ class ChatServer:
 
     def _explained(self, error: openai.APIStatusError) -> Exception:
         status = error.status_code
-        if status == 402 or _NO_CREDIT.search(error.message):
+        if status == 402 or _NO_CREDIT.search(error.response.text):
             return RecallscopeError(
                 f"{self._what} says that the quota or credit is used up. The replies so far are saved."
             )
@@ -118,9 +118,9 @@ class ChatServer:
         if status in (401, 403):  # the server's own words may quote part of the key
             key = f"the key in {self._variable}" if self._variable else "assistant.access.key_variable"
             return RecallscopeError(f"{self._what} denies access (status {status}). Check {key}.")
-        said = error.message.replace(self._key, "[key]") if self._key else error.message
+        said = error.response.text.replace(self._key, "[key]") if self._key else error.response.text
         hint = " Check assistant.model, and that assistant.url ends in /v1." if status == 404 else ""
-        return RecallscopeError(f"{self._what} turned a request down: {said[:500]}{hint}")
+        return RecallscopeError(f"{self._what} turned a request down (status {status}): {said[:500]}{hint}")
 
 
 def _completion(response: object) -> Completion:
