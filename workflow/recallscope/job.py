@@ -75,7 +75,7 @@ class Job:
         settings: dict[str, Any] = {}
         models: dict[str, Any] = {}
         for path in map(str, self.input):
-            if path.endswith(".parquet"):
+            if path.endswith(".parquet") and Path(path).is_relative_to(self.results):  # not a user's own
                 upstream = read_provenance(path)
                 settings |= upstream.get("settings", {})
                 models |= upstream.get("models", {})
