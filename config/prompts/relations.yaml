@@ -355,7 +355,7 @@ P641:
 P740:
   labels: [location of formation, formed in]
   kind: place
-  phrase: the place where {subject} was formed
+  phrase: the place of formation of {subject}
   stem: The place where {subject} was formed is
   questions:
     - In which city was {subject} formed?

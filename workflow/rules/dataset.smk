@@ -1,40 +1,69 @@
-"""From a graph or a file to chains and questions."""
+# From a graph or a file to chains and questions.
 
 from recallscope.tables.dataset import ATTRITION, CANDIDATE_TABLES, CHAINS, FACTS, PAIRS, QUESTIONS, WRITING
 
 GRAPH = S.graph or str(ROOT / "config" / "demo" / "graph.ttl")
 CANDIDATE_FILES = {name: out(table) for name, table in CANDIDATE_TABLES.items()}
+ASSISTANT_WRITES = S.dataset.questions.writer != "template"
+WORDING_FILES = ["relations", "plain_relations", *["questions"] * ASSISTANT_WRITES]
+TOKENS_PER_WRITTEN_CHAIN = 2000
+
+if ASSISTANT_WRITES and S.assistant.kind == "none":
+    sys.exit("The settings cannot be used:\n  dataset.questions.writer: it needs an assistant.kind")
 
 
-rule find_chains:
-    input:
-        graph=local_files(GRAPH),
-        qrank=local_files(S.dataset.popularity.qrank),
-    output:
-        **CANDIDATE_FILES,
-    log:
-        log_file("find_chains"),
-    benchmark:
-        benchmark_file("find_chains")
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        settings=use(
-            version=1,
-            graph=S.graph,
-            relations=sorted(S.dataset.relations),
-            popularity=S.dataset.popularity,
-            seed=S.seed,
-        ),
-    script:
-        "../scripts/find_chains.py"
+if S.chains:
+
+    rule read_chains:
+        input:
+            file=S.chains,
+        output:
+            **CANDIDATE_FILES,
+        log:
+            log_file("read_chains"),
+        benchmark:
+            benchmark_file("read_chains")
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            settings=use(version=1, chains=S.chains),
+        script:
+            "../scripts/read_chains.py"
+
+else:
+
+    rule find_chains:
+        input:
+            graph=local_files(GRAPH),
+            qrank=local_files(S.dataset.popularity.qrank),
+        output:
+            **CANDIDATE_FILES,
+        log:
+            log_file("find_chains"),
+        benchmark:
+            benchmark_file("find_chains")
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            settings=use(
+                version=1,
+                graph=S.graph,
+                relations=sorted(S.dataset.relations),
+                popularity=S.dataset.popularity,
+                seed=S.seed,
+            ),
+        script:
+            "../scripts/find_chains.py"
 
 
 rule write_questions:
     input:
         **CANDIDATE_FILES,
         templates=local_files(S.dataset.questions.templates),
+        wordings=[ROOT / "config" / "prompts" / f"{name}.yaml" for name in WORDING_FILES],
+        assistant=ASSISTANT_PIN if ASSISTANT_WRITES else [],
     output:
         chains=out(CHAINS),
         facts=out(FACTS),
@@ -45,11 +74,19 @@ rule write_questions:
         log_file("write_questions"),
     benchmark:
         benchmark_file("write_questions")
-    localrule: True
+    localrule: ASSISTANT_ON_SUBMIT_HOST or not ASSISTANT_WRITES
     conda:
         ENVIRONMENT
+    threads: ASSISTANT_THREADS if ASSISTANT_WRITES else 1
+    resources:
+        **(assistant_resources(TOKENS_PER_WRITTEN_CHAIN * S.dataset.size) if ASSISTANT_WRITES else {}),
     params:
-        settings=use(version=1, size=S.dataset.size, questions=S.dataset.questions),
+        settings=use(
+            version=1,
+            size=None if S.chains else S.dataset.size,
+            questions=S.dataset.questions,
+            assistant=ASSISTANT if ASSISTANT_WRITES else {"kind": "none"},
+        ),
     script:
         "../scripts/write_questions.py"
 

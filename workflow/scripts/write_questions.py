@@ -1,13 +1,13 @@
 from recallscope.config.dataset import Writing
 from recallscope.job import start
+from recallscope.services.assistant import open_assistant
 from recallscope.tables.dataset import ATTRITION, CHAINS, FACTS, QUESTIONS, WRITING
+from recallscope.twohop.assistant_writer import open_writer
 from recallscope.twohop.candidates import read_candidates
-from recallscope.twohop.questions import Writer, write_data_set
-from recallscope.twohop.wording import load_wordings
+from recallscope.twohop.questions import write_data_set
 
 with start() as job:
-    settings = job.setting("questions", Writing)
-    writer = Writer(load_wordings(settings.templates), settings.paraphrases)
+    writer = open_writer(job.setting("questions", Writing), open_assistant(job))
     candidates, attrition = read_candidates(job)
     data = write_data_set(candidates, job.setting("size"), writer, attrition)
     job.write("chains", CHAINS, data.chains)

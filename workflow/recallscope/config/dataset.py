@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
-from recallscope.config.base import Count, Distinct, ExistingPath, Section
+from recallscope.config.base import Count, Distinct, ExistingPath, Section, is_url
 
 TEMPLATES_PER_RELATION = 6
 _WIKIMEDIA = ("wikidata.org", "wikimedia.org", "wikipedia.org")
@@ -16,7 +16,7 @@ _RELATIONS = (
 
 
 def is_wikimedia(url: str) -> bool:
-    host = (urlsplit(url).hostname or "").rstrip(".")
+    host = (urlsplit(url).hostname or "").rstrip(".") if is_url(url) else ""
     return any(host == domain or host.endswith(f".{domain}") for domain in _WIKIMEDIA)
 
 
@@ -94,12 +94,14 @@ class Dataset(Section):
     questions: Writing = Writing()
 
     def check_graph(self, graph: str | None) -> None:
-        """Raises ValueError where the settings would break the rules of Wikimedia's services."""
-        live = graph is not None and is_wikimedia(graph)
+        """Raises ValueError if this graph cannot be read with these settings."""
+        place = graph or ""
+        if is_url(place) and "@" in urlsplit(place).netloc:
+            raise ValueError("graph: the address is stored with the results, so it must hold no password")
         views = self.popularity.measure == "views" and is_wikimedia(self.popularity.views_url)
-        if (live or views) and not self.requests.contact:
+        if (is_wikimedia(place) or views) and not self.requests.contact:
             raise ValueError("dataset.requests.contact: Wikimedia requires your email address or web page")
-        if live and self.popularity.measure == "degree":
+        if is_wikimedia(place) and self.popularity.measure == "degree":
             raise ValueError(
                 "dataset.popularity.measure: 'degree' reads whole relations, which Wikidata cannot serve; "
                 "use 'views', 'qrank' or 'sitelinks'"

@@ -34,6 +34,7 @@ KEYS = "%KEYS%"
 """Where a query for `lookup` takes its batch of terms, as in `VALUES ?key { %KEYS% }`."""
 Term = pyoxigraph.NamedNode | pyoxigraph.Literal
 _TIMED_OUT = re.compile(r"TimeoutException|timed out", re.IGNORECASE)  # Blazegraph, QLever
+_LONGEST_PAUSE_AT_SPLIT = 120  # seconds; a longer one is left to `with_retries`
 _RDF_SUFFIXES = ".ttl, .nt, .nq, .trig, .n3, .rdf or .jsonld"
 
 
@@ -130,7 +131,7 @@ class Endpoint:
             self._store.save(((scope, str(term)), found.get(term.value, [])) for term in batch)
             progress.advance(len(batch))
             start += len(batch)
-            size = min(self._requests.batch, size + size // 4 + 1)
+            size = min(self._requests.batch, size + size // 10 + 1)
         for term in terms:
             yield from self._store[scope, str(term)]
 
@@ -141,10 +142,10 @@ class Endpoint:
             try:
                 return self._ask(_filled(query, keys))
             except _TooHeavy as error:
-                if len(keys) == 1 or error.wait:
+                if len(keys) == 1 or (error.wait or 0) > _LONGEST_PAUSE_AT_SPLIT:
                     raise
                 log.warning("%s: %s; splitting a batch of %d", self._name, error, len(keys))
-                time.sleep(downloads.FIRST_WAIT)
+                time.sleep(max(error.wait or 0, downloads.FIRST_WAIT))
                 return None
 
         rows = with_retries(attempt, self._name, self._requests.attempts)
@@ -153,6 +154,10 @@ class Endpoint:
         found: dict[str, list[Row]] = {}
         for row in rows:
             found.setdefault(row["key"], []).append(row)
+        if strays := found.keys() - {key.value for key in keys}:
+            log.warning(
+                "%s changed the spelling of %s, so their rows are left out", self._name, sorted(strays)
+            )
         return found
 
     def _ask(self, query: str) -> list[Row]:
@@ -165,9 +170,11 @@ class Endpoint:
             with client.query().response as response:
                 body = response.read()
                 web_page = response.headers.get_content_type() == "text/html"
-                capped = response.headers["X-SPARQL-MaxRows"]
+                capped, reached = response.headers["X-SPARQL-MaxRows"], response.url
         except (SPARQLWrapperException, OSError, HTTPException) as error:
             raise self._failure(error) from None
+        if reached != self._url:  # urllib follows a redirect without the query
+            raise RecallscopeError(f"{self._name} redirects to {reached}. Give the final address as 'graph'.")
         if web_page or body.lstrip().startswith(b"<"):
             raise TransientError("it sent a web page, not query results")
         if capped:  # how Virtuoso says that it left rows out

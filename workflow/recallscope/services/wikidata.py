@@ -49,9 +49,8 @@ class Wikidata:
     def values(self, subjects: Collection[str], relations: Sequence[str]) -> Values:
         """Current, best-rank values, with redirects followed."""
         relations = sorted(relations)
-        direct = " ".join(f"wdt:{relation}" for relation in relations)
         found: Values = defaultdict(set)
-        pattern = f"VALUES ?relation {{ {direct} }} ?key ?relation ?value"
+        pattern = f"?key ?relation ?value {_among('relation', 'wdt', relations)}"
         for row in self._about(subjects, "?relation ?value", pattern, "Items' facts"):
             found[_id(row["key"]), _id(row["relation"])].add(_item(row["value"]))
         # `wdt:` ignores qualifiers, so where the graph has the statements, they decide.
@@ -140,9 +139,8 @@ class Wikidata:
     def _current(self, subjects: Collection[str], relations: Sequence[str]) -> Values:
         if not self._graph.select(f"{_PREFIXES}SELECT ?s WHERE {{ ?s a wikibase:BestRank }} LIMIT 1"):
             return {}
-        forms = " ".join(f"(p:{relation} ps:{relation})" for relation in relations)
-        pattern = f"""VALUES (?relation ?link) {{ {forms} }}
-            ?key ?relation ?statement . ?statement ?link ?value .
+        pattern = f"""?key ?relation ?statement . ?statement ?link ?value
+            {_among("relation", "p", relations)} {_among("link", "ps", relations)}
             FILTER EXISTS {{ ?statement a wikibase:BestRank }}
             OPTIONAL {{ ?statement pq:P580 ?start }} OPTIONAL {{ ?statement pq:P582 ?end }}"""
         today = datetime.now(UTC).date().isoformat()
@@ -173,6 +171,11 @@ class Wikidata:
 
 def _keyed(variables: str, pattern: str) -> str:
     return f"{_PREFIXES}SELECT ?key {variables} WHERE {{ VALUES ?key {{ {KEYS} }} {pattern} }}"
+
+
+def _among(variable: str, prefix: str, relations: Sequence[str]) -> str:
+    """A filter: with a second VALUES, Oxigraph reads the whole graph for every key."""
+    return f"FILTER(?{variable} IN ({', '.join(f'{prefix}:{relation}' for relation in relations)}))"
 
 
 def _id(iri: str) -> str:

@@ -61,7 +61,7 @@ WRITING = Table(
     "dataset/writing.parquet",
     "How many of the questions and templates that were checked passed, and why the others did not.",
     author=text("Who wrote them: `template`, `user`, or the assistant's model."),
-    kind=text("`single_hop`, `two_hop`, or one of those with `_template`."),
+    kind=text("`single_hop` or `two_hop`; for the assistant also `reply`, and those two with `_template`."),
     verdict=text("`valid`, or the fault."),
     count=integer("How many."),
 )

@@ -17,7 +17,7 @@ BLANK = "___"
 ENOUGH = 5  # paraphrases, as in the paper's section 2.1
 FAULTS = {
     "not a question": "it must be one short question that ends with a question mark",
-    "no subject": "it must contain the subject's name exactly as given",
+    "no subject": 'it must contain "{subject}" exactly as written',
     "gives it away": "it must not name what is to be found",
     "repeated": "it repeats another question",
 }
@@ -36,9 +36,22 @@ def fault(text: str, subject: Entity, hidden: Iterable[Entity], author: str = ""
         around = text.replace(subject.label, "")
         if not text.endswith("?") or around.count("?") > 1 or "\n" in text or len(around) > _LONGEST:
             return "not a question"
-        if subject.label not in text and f" {normalise(subject.label)} " not in f" {normalise(text)} ":
+        named = f" {normalise(subject.label)} " in f" {normalise(text)} "
+        if not named and not re.search(_as_word(subject.label), text):
             return "no subject"
     return "gives it away" if any(entity.is_named_in(text) for entity in hidden) else None
+
+
+def verdicts_on(drafts: Sequence[Question], subject: Entity, hidden: Sequence[Entity]) -> list[str | None]:
+    """Each draft's fault, if any. One that says the same as an earlier valid one is `repeated`."""
+    seen = set()
+    verdicts = []
+    for text, author in drafts:
+        verdict = "repeated" if normalise(text) in seen else fault(text, subject, hidden, author)
+        if verdict is None:
+            seen.add(normalise(text))
+        verdicts.append(verdict)
+    return verdicts
 
 
 class Writer:
@@ -97,14 +110,11 @@ class Writer:
         return fill(self.wording(chain.second.relation).questions[0], bridge)
 
     def _accept(self, fact: Fact, kept: list[Question], drafts: Sequence[Question]) -> list[Question]:
+        verdicts = verdicts_on([*kept, *drafts], fact.subject, fact.objects)[len(kept) :]
         kept = list(kept)
-        for draft in drafts:
-            if len(kept) >= self.paraphrases and draft.author != USER:
-                break
-            repeated = normalise(draft.text) in {normalise(question.text) for question in kept}
-            problem = "repeated" if repeated else fault(draft.text, fact.subject, fact.objects, draft.author)
-            self.verdicts[draft.author, "single_hop", problem or "valid"] += 1
-            if problem is None:
+        for draft, verdict in zip(drafts, verdicts, strict=True):
+            self.verdicts[draft.author, "single_hop", verdict or "valid"] += 1
+            if verdict is None and (draft.author == USER or len(kept) < self.paraphrases):
                 kept.append(draft)
         return kept
 
@@ -197,10 +207,14 @@ def _blanked(question: Question, subject: Entity) -> str | None:
     if question.author == TEMPLATE:
         return None
     for name in (subject.label, *sorted(subject.aliases, key=len, reverse=True)):
-        text, count = re.subn(rf"(?<!\w){re.escape(name)}(?!\w)", BLANK, question.text)
+        text, count = re.subn(_as_word(name), BLANK, question.text)
         if count == 1:
             return text
     return None
+
+
+def _as_word(name: str) -> str:
+    return rf"(?<!\w){re.escape(name)}(?!\w)"
 
 
 def _fact_row(fact: Fact, wording: Wording) -> dict[str, Any]:

@@ -72,13 +72,15 @@ def load_wordings(path: str | None) -> dict[str, Wording]:
 
 def wording_of(relation: Relation, wordings: Mapping[str, Wording]) -> Wording:
     """Found by the relation's id, else by its label, else made from its label."""
-    if relation.id in wordings:
-        return wordings[relation.id]
-    label = plain_label(relation.label)
-    for key, wording in reversed(list(wordings.items())):  # the user's come last
-        if label in map(plain_label, (key, *wording.labels)):
-            return wording
-    return _from_label(relation.label)
+    key = relation.id if relation.id in wordings else wording_key(relation.label, wordings)
+    return wordings[key] if key else _from_label(relation.label)
+
+
+def wording_key(label: str, wordings: Mapping[str, Wording]) -> str | None:
+    for key in reversed(list(wordings)):  # the user's come last
+        if plain_label(label) in map(plain_label, (key, *wordings[key].labels)):
+            return key
+    return None
 
 
 def plain_label(label: str) -> str:
@@ -101,7 +103,7 @@ def spoken(entity: Entity) -> str:
 
 def _from_label(label: str) -> Wording:
     """A label is a noun ("spouse"), or begins a predicate ("named after", "shares border with")."""
-    words = label.replace(SLOT, "subject").replace("_", " ").split()
+    words = label.replace(SLOT, "subject").replace("_", " ").split() or [label]
     verb = words[0] in prompts("plain_relations")["verbs"]
     if words[0] in ("has", "is") and len(words) > 1 and words[-1] not in _PREPOSITIONS:
         words, verb = words[1:], False
