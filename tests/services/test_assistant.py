@@ -220,7 +220,7 @@ def test_wrong_settings_are_explained_without_the_key(settings, message):
     "text",
     [
         '{"words": ["a}"]}',
-        'Sure [1]:\n```json\n{"words": ["a}"]}\n```\nMore?',
+        'Sure [] [1]:\n```json\n{"words": ["a}"]}\n```\nMore?',
         '<think>{"words": ["draft"]}</think>{"words": ["a}"]}',
         'The form is {"words": ["<text>"]}, so {"words": ["a}"]}',
         '["a}"]',

@@ -27,7 +27,8 @@ def format_instruction(schema: type[BaseModel]) -> str:
 def parse_reply(text: str, schema: type[T]) -> T:
     """The first value of the right form in a reply. The ValueError says why there is none."""
     problems = []
-    for value in _json_values(text.rpartition("</think>")[2]):
+    values = _json_values(text.rpartition("</think>")[2])
+    for value in sorted(values, key=lambda value: isinstance(value, list)):  # brackets occur in prose too
         if isinstance(value, list) and len(schema.model_fields) == 1:
             value = dict.fromkeys(schema.model_fields, value)
         if _BLANK in json.dumps(value):
