@@ -10,6 +10,7 @@ include: "workflow/rules/models.smk"
 include: "workflow/rules/assistant.smk"
 include: "workflow/rules/dataset.smk"
 include: "workflow/rules/twohop.smk"
+include: "workflow/rules/twohop_tables.smk"
 include: "workflow/rules/items.smk"
 include: "workflow/rules/commonsense.smk"
 include: "workflow/rules/features.smk"
@@ -19,6 +20,41 @@ include: "workflow/rules/tuning.smk"
 rule dataset:
     input:
         DATASET_OUTPUTS,
+
+
+rule filter:
+    input:
+        rules.summarise_filter.output,
+
+
+rule locate:
+    input:
+        rules.summarise_neurons.output,
+
+
+rule scores:
+    input:
+        rules.summarise_scores.output,
+
+
+rule interventions:
+    input:
+        rules.summarise_interventions.output,
+
+
+rule shortcuts:
+    input:
+        rules.classify_shortcuts.output,
+
+
+rule conflicts:
+    input:
+        rules.summarise_conflicts.output,
+
+
+rule twohop:
+    input:
+        TWOHOP_OUTPUTS,
 
 
 rule trace:

@@ -52,8 +52,13 @@ class Job:
     def read(self, name: str) -> pd.DataFrame:
         return read_table(*self.paths(name))
 
-    def write(self, name: str, table: Table, rows: pd.DataFrame | Iterable[Mapping[str, Any]]) -> None:
-        write_table(self.output[name], table, rows, self.provenance)
+    def write(
+        self, name: str, table: Table, rows: pd.DataFrame | Iterable[Mapping[str, Any]]
+    ) -> pd.DataFrame:
+        """Writes a named output, and returns it as it would be read."""
+        frame = table.frame(rows)
+        write_table(self.output[name], table, frame, self.provenance)
+        return frame
 
     def store(self, name: str, *scope: Any) -> Store:
         """Saved work, scoped by the rule's `version` and whatever else is given."""

@@ -197,6 +197,3 @@ rule measure_conflicts:
         settings=use(**PROMPTED, seed=S.seed),
     script:
         "../scripts/measure_conflicts.py"
-
-
-TWOHOP_OUTPUTS = []

@@ -92,6 +92,9 @@ class Score(Section):
     neuron: Definition = "gate"
     """`gate` is act(gate), as in the paper; `product` is the down projection's input."""
 
+    def with_strict(self) -> list[str]:
+        return list(dict.fromkeys([self.position, "strict"]))
+
 
 class Interventions(Section):
     """Enhancing and suppressing neurons."""
@@ -119,6 +122,9 @@ class Shortcuts(Section):
     """A hop is recalled when its KN score is at least this share of its single-hop score."""
     taus: list[Annotated[float, Field(gt=0)]] = [0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
     """Values of τ for the sensitivity table."""
+
+    def every_tau(self) -> list[float]:
+        return sorted({self.tau, *self.taus})
 
 
 class Conflicts(Section):

@@ -38,6 +38,13 @@ class Estimate:
     def from_row(cls, row: Any, name: str = "estimate") -> "Estimate":
         return cls(row[name], row["low"], row["high"], row["error"], int(row["n"]), int(row["clusters"]))
 
+    def with_clusters(self, count: int) -> "Estimate":
+        """The same, where only `count` clusters bear on it. No spread at all then gives no interval."""
+        if count < 2 or not self.error > 0:
+            return replace(self, low=nan, high=nan, error=nan, clusters=count)
+        reach = _critical(count) * self.error
+        return replace(self, low=self.value - reach, high=self.value + reach, clusters=count)
+
     def p_above(self, null: float = 0) -> float:
         """The one-sided p-value for the true value being above `null`."""
         if self.clusters < 2 or not self.error > 0:

@@ -67,7 +67,7 @@ ATTRIBUTIONS = Table(
 )
 MATCHES = Table(
     "twohop/{model}/matches/{shard}.parquet",
-    "For each neuron that a fact might select, others of its layer that are as active yet score below the floor.",
+    "For each neuron that a fact might select, others of its layer that are as active yet hardly score.",
     model=MODEL,
     fact_id=FACT_ID,
     layer=LAYER,
@@ -195,6 +195,8 @@ CLASSES = Table(
     model=MODEL,
     prompting=PROMPTING,
     chain_id=CHAIN_ID,
+    position=text("The score's position: the chosen one, and `strict`."),
+    tau=number("τ: the chosen one, and those for the sensitivity table."),
     hop1_ratio=number("Hop 1's KN score over its single-hop score; missing where that is not positive."),
     hop2_ratio=number("The same for hop 2."),
     recalled=text("`TT`, `TF`, `FT` or `FF`; missing if a ratio is."),

@@ -49,7 +49,7 @@ def score_rows(
 
 
 def naming_tokens(model: Model, tokens: list[int], names: Sequence[str]) -> list[int]:
-    """Which of the tokens spell one of the names. Token i is predicted i positions after the prompt's last."""
+    """Which of the tokens spell one of the names. The prompt's last position predicts token 0."""
     spans = mention_spans(model.decode(tokens), names)
     ends = [len(model.decode(tokens[:count])) for count in range(len(tokens) + 1)] if spans else []
     # A token that only completes a character adds no length, so it counts as that character.

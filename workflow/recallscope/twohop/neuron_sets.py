@@ -96,7 +96,7 @@ class SetMaker:
         return sorted([n for index in drawn.tolist() if (n := divmod(index, width)) not in taken][:count])
 
     def _matched(self, facts: list[Fact], taken: set[Neuron], draw: int) -> list[Neuron]:
-        """For each own neuron one of its nearest in activation, in its layer, that the chain does not have."""
+        """For each own neuron, one of its layer that is about as active and is not the chain's."""
         stand_ins: dict[Neuron, Neuron] = {}
         for fact in facts:
             for layer, neuron in self._own[fact.fact_id]:

@@ -2,7 +2,20 @@
 
 import pandas as pd
 
-from recallscope.config.twohop import Score
+from recallscope.config.twohop import Score, Shortcuts
+
+
+def recall_classes(
+    answers: pd.DataFrame, scores: pd.DataFrame, baselines: pd.DataFrame, score: Score, settings: Shortcuts
+) -> pd.DataFrame:
+    """The `CLASSES` table."""
+    parts = []
+    for position in score.with_strict():
+        ratios = recall_ratios(
+            answers[answers.right], scores, baselines, score.model_copy(update={"position": position})
+        )
+        parts += [classify(ratios, tau).assign(position=position, tau=tau) for tau in settings.every_tau()]
+    return pd.concat(parts, ignore_index=True)
 
 
 def recall_ratios(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 import numpy as np
@@ -49,8 +49,9 @@ def bars(
     hue: str,
     conditions: Conditions,
     value: str = "estimate",
+    counts: bool | Literal["once"] = True,
 ) -> None:
-    """Grouped bars with the table's own intervals, and each bar's n above it."""
+    """Grouped bars with the table's own intervals, and n above each bar, or once above each group."""
     groups = [key for key in order if (table[x] == key).any()]
     present = [key for key in conditions if (table[hue] == key).any()]
     width = 0.8 / max(len(present), 1)
@@ -61,12 +62,13 @@ def bars(
         axes.bar(places, rows[value], width, label=name, color=colour)
         axes.vlines(places, rows["low"], rows["high"], color=BLACK, linewidth=0.8)
         for place, n in zip(places, rows["n"], strict=True):
-            if pd.notna(n):
+            if pd.notna(n) and (counts is True or (counts and index == len(present) // 2)):
                 axes.text(place, 1, f"{n:.0f}", transform=axes.get_xaxis_transform(), **_COUNT)
     axes.set_xticks(range(len(groups)), [order[key] for key in groups])
     axes.set_xlim(-0.6, max(len(groups), 1) - 0.4)
     axes.xaxis.grid(False)
-    axes.text(0, 1, "n ", transform=axes.transAxes, **(_COUNT | {"ha": "right"}))
+    if counts:
+        axes.text(1, 1, " = n", transform=axes.transAxes, **(_COUNT | {"ha": "left"}))
     if not table[value].notna().any():
         say_empty(axes)
 
