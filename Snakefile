@@ -15,6 +15,19 @@ include: "workflow/rules/items.smk"
 include: "workflow/rules/commonsense.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/tuning.smk"
+include: "workflow/rules/claims.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        REPORT_OUTPUTS,
+
+
+rule report:
+    input:
+        REPORT_OUTPUTS,
 
 
 rule dataset:
@@ -69,4 +82,10 @@ rule features:
 
 rule ssft:
     input:
+        SSFT_OUTPUTS,
+
+
+rule commonsense:
+    input:
+        TRACE_OUTPUTS,
         SSFT_OUTPUTS,

@@ -1,13 +1,13 @@
 """All settings, and the messages for those that are wrong."""
 
 from collections.abc import Mapping
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from recallscope.config.assistant import AssistantSettings
-from recallscope.config.base import ExistingPath, PathOrUrl, Section
+from recallscope.config.base import Distinct, ExistingPath, PathOrUrl, Section
 from recallscope.config.cluster import Cluster
 from recallscope.config.commonsense import Commonsense
 from recallscope.config.dataset import Dataset
@@ -29,6 +29,8 @@ class Settings(Section):
     """A ready-made question file; replaces sampling."""
     seed: int = Field(0, ge=0)
     """Every random choice follows from it."""
+    studies: Distinct[Literal["twohop", "commonsense"]] = ["twohop", "commonsense"]
+    """The studies that the default target, the claims and the report cover."""
     models: dict[str, ModelSettings] = {}
     """Models that need more than a name, under the names that the studies use."""
     runtime: Runtime = Runtime()

@@ -1,0 +1,3 @@
+"""The papers' findings, judged."""
+
+CLAIM_OUTPUTS = []
