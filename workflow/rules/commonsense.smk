@@ -1,10 +1,4 @@
-"""Tracing commonsense reasoning. The `dev` split is the study; `train` serves to choose components.
-
-A rule whose script calls `few_shot_of(job)` declares:
-
-input:   **FEW_SHOT
-params:  settings=use(demonstrations=DEMONSTRATIONS, ...)
-"""
+"""Tracing commonsense reasoning. The `dev` split is the study; `train` serves to choose components."""
 
 from recallscope.tables import commonsense as measured
 from recallscope.tables import tracing as summed
@@ -14,6 +8,7 @@ from recallscope.tables.models import MODEL_PIN
 CS = S.commonsense
 TRACED_MODELS = [model_label(name) for name in CS.models]
 DEMONSTRATION_FILES = local_files(CS.demonstrations) + [str(ROOT / "config/prompts/commonsense.yaml")]
+# A script may call `few_shot_of(job)` if its rule has the inputs FEW_SHOT and the setting `demonstrations`.
 DEMONSTRATIONS = {"file": CS.demonstrations, "datasets": list(CS.datasets) if CS.demonstrations else []}
 FEW_SHOT = {"model": out(MODEL_PIN), "item_table": out(ITEMS), "demonstrations": DEMONSTRATION_FILES}
 ANCHORS_NEED_ASSISTANT = S.assistant.kind != "none" and {CS.anchors.by, CS.counterfactuals.by} != {"rules"}

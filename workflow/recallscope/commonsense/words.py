@@ -7,8 +7,8 @@ from typing import NamedTuple
 Span = tuple[int, int]
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]{1,2}\b)?")
 _FUNCTION_WORDS = """
-a about above across after afterwards again against ago all almost along already also although always am among
-an and another answer any anyone anything are around as at away be because been before being below between both
+a able about above across after afterwards again against ago all almost along already also although always am
+among an and another answer any anyone anything are around as at away be because been before being below between both
 but by called can cannot considered could did do does doing done down during each either else enough even ever
 every everyone everything few for from further generally get gets getting got had has have having he her here
 hers herself him himself his how however i if in indeed instead into is it its itself just kind known least
