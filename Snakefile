@@ -89,3 +89,8 @@ rule commonsense:
     input:
         TRACE_OUTPUTS,
         SSFT_OUTPUTS,
+
+
+rule claims:
+    input:
+        CLAIM_OUTPUTS,

@@ -69,9 +69,11 @@ class Job:
         """The model that the input `model` pins."""
         import torch
 
+        from recallscope.model.batching import reuse_freed_memory
         from recallscope.model.loading import load_pinned
 
         torch.set_num_threads(self.threads)
+        reuse_freed_memory()
         return load_pinned(self.read("model").iloc[0], self.runtime)
 
     @cached_property

@@ -1,6 +1,8 @@
 """Batches that fit a memory budget, and shrink if memory runs out all the same."""
 
+import ctypes
 import logging
+import platform
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -44,6 +46,17 @@ def pass_bytes(model: Model, tokens: int, keys: int) -> float:
 
 def cache_bytes(model: Model, tokens: int) -> float:
     return tokens * model.layers * 2 * model.key_heads * model.head_size * model.dtype.itemsize
+
+
+def reuse_freed_memory() -> None:
+    """Has glibc keep what a batch frees for the next one, which spares a page fault for every 4 kB.
+
+    It affects the whole process, so jobs and benchmarks call it, and the library never does.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**31 - 1)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**27)
 
 
 def _is_out_of_memory(error: Exception) -> bool:

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 _AVAILABLE = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
-_FEW_ROWS = 48
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -35,14 +34,9 @@ class Linear(nn.Linear):
 
 def _product(rows: Tensor, weight: Tensor) -> Tensor:
     """rows @ weight.T"""
-    multiply = torch.ops.mkldnn._linear_pointwise
     if not (weight.is_contiguous() or weight.T.is_contiguous()):
         weight = weight.contiguous()
-    # oneDNN repacks its second operand on every call, so that should be the small one.
-    if len(rows) <= _FEW_ROWS and weight.is_contiguous():
-        result: Tensor = multiply(weight, rows.contiguous(), None, "none", [], "").T.contiguous()
-    else:
-        result = multiply(rows.contiguous(), weight, None, "none", [], "")
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(rows.contiguous(), weight, None, "none", [], "")
     return result
 
 

@@ -1,0 +1,1 @@
+"""Which of the papers' findings a run supports."""
