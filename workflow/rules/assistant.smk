@@ -1,11 +1,10 @@
-"""What a rule declares to use the assistant LLM. Its script then calls `open_assistant(job)`.
-
-- `input: assistant=ASSISTANT_PIN`
-- `params: settings=use(assistant=ASSISTANT, ...)`
-- `localrule: ASSISTANT_ON_SUBMIT_HOST`
-- `threads: ASSISTANT_THREADS`
-- `resources: **assistant_resources(tokens)`
-"""
+# What a rule declares to use the assistant LLM. Its script then calls `open_assistant(job)`.
+#
+# - `input: assistant=ASSISTANT_PIN`
+# - `params: settings=use(assistant=ASSISTANT, ...)`
+# - `localrule: ASSISTANT_ON_SUBMIT_HOST`
+# - `threads: ASSISTANT_THREADS`
+# - `resources: **assistant_resources(tokens)`
 
 from types import SimpleNamespace
 

@@ -1,4 +1,4 @@
-"""Commonsense items, from a benchmark's release, the hub or the user's files."""
+# Commonsense items, from a benchmark's release, the hub or the user's files.
 
 from recallscope.commonsense.item_sources import input_files
 from recallscope.tables.items import ITEMS
