@@ -5,8 +5,8 @@ single_hop: |-
   {description}Each question must contain "{subject}" exactly as written, end with a question mark, and have
   just that one thing as its answer. Do not answer the questions, and give no hint of the answer.
 
-  For the "composer" of Carmen, two such questions are "Who composed Carmen?" and
-  "Which composer wrote the music of Carmen?".
+  For the "composer" of Carmen, a good reply with three questions is:
+  {{"questions": ["Who composed Carmen?", "Who is the composer of Carmen?", "By whom was Carmen composed?"]}}
 
   Now write {count} questions for the "{relation}" of {subject}.
 two_hop: |-
@@ -16,8 +16,8 @@ two_hop: |-
   The question must contain "{subject}" exactly as written, and end with a question mark. It must describe
   what step 1 finds without naming it. Do not answer the question, and give no hint of the answer.
 
-  For Carmen, with step 1 "composer" and step 2 "burial place", the question is
-  "Where is the composer of Carmen buried?".
+  For Carmen, with step 1 "composer" and step 2 "burial place", a good reply is:
+  {{"question": "Where is the composer of Carmen buried?"}}
 
   Now write the question for {subject}, with step 1 "{relation1}" and step 2 "{relation2}".
 description: 'Here "{relation}" means: {description}. '

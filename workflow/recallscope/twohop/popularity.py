@@ -98,7 +98,7 @@ def _qrank_rows(path: str) -> Iterator[tuple[str, int]]:
             rows = csv.reader(file)
             if [name.strip().lower() for name in next(rows, [])] != ["entity", "qrank"]:
                 raise RecallscopeError(f"{path} is not a QRank file: its first line must be 'Entity,QRank'.")
-            for row in filter(any, rows):
+            for row in (row for row in rows if "".join(row).strip()):
                 match = _QRANK_ROW.fullmatch(",".join(row))
                 if not match:
                     raise RecallscopeError(
