@@ -1,3 +1,320 @@
-"""Selective fine-tuning."""
+"""Selective fine-tuning: rank components on training items, train, and evaluate on all data sets."""
 
-SSFT_OUTPUTS = []
+from typing import get_args
+
+from recallscope.config.tuning import Method
+from recallscope.tables import tuning as tuned
+from recallscope.tuning.requests import RESOURCES, training_request
+
+TUNING = S.tuning
+TUNED_NAMES = {
+    model_label(name): name for name in TUNING.models or CS.models if TUNING.models or not S.model(name).delta
+}
+TUNING_RUNS = [run._replace(model=model_label(run.model)) for run in TUNING.runs(TUNED_NAMES.values(), CS.datasets)]
+RATIONALES = {name: TUNING.rationale_source(name, dataset) for name, dataset in CS.datasets.items()}
+ASSISTED = "assistant" in RATIONALES.values()
+TUNING_RUN = "{model}/{trained_on}/{method}-{seed}"
+CHECKED = f"{OUT}/tuning/{{model}}/.checked"
+# With the version of the study's own answers, whose saved work these rules share.
+ANSWERING = {key: value for key, value in rules.commonsense_answers.params.settings.items() if key != "candidates"}
+
+try:
+    TUNING.check_names(S.model_names(), CS.datasets)
+    for name in (name for name in TUNED_NAMES.values() if S.model(name).delta):
+        raise RecallscopeError(f"tuning.models: '{name}' has a delta. To tune it again, name its merged folder.")
+    if ASSISTED and S.assistant.kind == "none":
+        raise RecallscopeError("tuning.rationales: the source 'assistant' needs assistant.kind.")
+except RecallscopeError as error:
+    print(error, file=sys.stderr)
+    raise SystemExit(1) from None
+
+
+def tuning_of(wildcards):
+    return TUNING.of(TUNED_NAMES[wildcards.model])
+
+
+def of_runs(path):
+    """A file of every run, once each."""
+    return list(dict.fromkeys(f"{OUT}/{path.format(**run._asdict())}" for run in TUNING_RUNS))
+
+
+def of_training_set(table, split="train"):
+    return out(table).replace("{dataset}", "{trained_on}").replace("{split}", split)
+
+
+def with_rationales_from(*sources):
+    return "|".join(name for name, source in RATIONALES.items() if source in sources) or "(?!)"
+
+
+def lens_on(wildcards):
+    """The data sets whose lens curves a job measures: a tuned model's own, or all of a base model's."""
+    own = [run.trained_on for run in TUNING_RUNS if run.model == wildcards.model]
+    names = [wildcards.trained_on] if "trained_on" in wildcards.keys() else list(dict.fromkeys(own))
+    return names if TUNING.lens_items else []
+
+
+def selection(wildcards):
+    own = tuning_of(wildcards)
+    return {} if wildcards.method == "sft" else own.model_dump(include={"heads", "mlps", "shared_keys"})
+
+
+def training_resources():
+    tokens = 1500 * TUNING.training.epochs * (TUNING.training_items or 10_000)
+    estimates = model_resources(tokens, training=lambda w: 1 if w.method == "sft" else 0.05)
+
+    def request(w, attempt, threads):
+        estimate = {name: resource(w, attempt) for name, resource in estimates.items()}
+        return training_request(estimate, TUNING.hardware_of(TUNED_NAMES[w.model], w.method), threads)
+
+    def resource(name):
+        return lambda wildcards, attempt, threads: request(wildcards, attempt, threads)[name]
+
+    return estimates | {name: resource(name) for name in RESOURCES}
+
+
+wildcard_constraints:
+    trained_on="|".join(CS.datasets),
+    method="|".join(get_args(Method)),
+    seed=r"\d+",
+
+
+rule check_tuning:
+    input:
+        model=out(MODEL_PIN),
+    output:
+        touch(CHECKED),
+    log:
+        log_file("check_tuning/{model}"),
+    benchmark:
+        benchmark_file("check_tuning/{model}")
+    priority: 10  # before any item is traced
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=lambda w: use(version=1, heads=tuning_of(w).heads, mlps=tuning_of(w).mlps),
+    script:
+        "../scripts/check_tuning.py"
+
+
+rule rank_components:
+    input:
+        patching=of_training_set(measured.PATCHING),
+        lens=of_training_set(measured.LENS_CURVES),
+        item_table=of_training_set(ITEMS),
+    output:
+        ranking=out(tuned.RANKING),
+    log:
+        log_file("rank_components/{model}/{trained_on}"),
+    benchmark:
+        benchmark_file("rank_components/{model}/{trained_on}")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(version=1, rank_mlps_by=TUNING.rank_mlps_by, mode=CS.mode),
+    script:
+        "../scripts/rank_components.py"
+
+
+rule given_rationales:
+    input:
+        item_table=of_training_set(ITEMS),
+        assistant=lambda w: ASSISTANT_PIN if RATIONALES[w.trained_on] == "assistant" else [],
+        request=lambda w: [ROOT / "config/prompts/tuning.yaml"] if RATIONALES[w.trained_on] == "assistant" else [],
+    output:
+        samples=out(tuned.SAMPLES),
+    log:
+        log_file("given_rationales/{model}/{trained_on}"),
+    benchmark:
+        benchmark_file("given_rationales/{model}/{trained_on}")
+    wildcard_constraints:
+        trained_on=with_rationales_from("dataset", "assistant"),
+    localrule: ASSISTANT_ON_SUBMIT_HOST or not ASSISTED
+    conda:
+        ENVIRONMENT
+    threads: ASSISTANT_THREADS if ASSISTED else 1
+    resources:
+        **(assistant_resources(1000 * (TUNING.training_items or 10_000)) if ASSISTED else {}),
+    params:
+        settings=lambda w: use(
+            version=1,
+            count=TUNING.training_items,
+            assistant=ASSISTANT if RATIONALES[w.trained_on] == "assistant" else {"kind": "none"},
+            seed=S.seed,
+        ),
+    script:
+        "../scripts/given_rationales.py"
+
+
+rule own_rationales:
+    input:
+        model=out(MODEL_PIN),
+        item_table=of_training_set(ITEMS),
+        demonstrations=DEMONSTRATION_FILES,
+    output:
+        samples=out(tuned.SAMPLES),
+    log:
+        log_file("own_rationales/{model}/{trained_on}"),
+    benchmark:
+        benchmark_file("own_rationales/{model}/{trained_on}")
+    wildcard_constraints:
+        trained_on=with_rationales_from("model"),
+    conda:
+        ENVIRONMENT
+    threads: MODEL_THREADS
+    resources:
+        **model_resources(1000 * (TUNING.training_items or 40_000)),
+    params:
+        settings=use(**ANSWERING, count=TUNING.training_items),
+    script:
+        "../scripts/own_rationales.py"
+
+
+rule tune:
+    input:
+        model=out(MODEL_PIN),
+        item_table=of_training_set(ITEMS),
+        demonstrations=DEMONSTRATION_FILES,
+        samples=out(tuned.SAMPLES),
+        ranking=lambda w: out(tuned.RANKING) if selection(w) else [],
+        checked=lambda w: CHECKED if selection(w) else [],
+    output:
+        delta=f"{OUT}/{tuned.DELTA}",
+        components=out(tuned.COMPONENTS),
+        losses=out(tuned.LOSSES),
+        cost=out(tuned.COST),
+    log:
+        log_file(f"tune/{TUNING_RUN}"),
+    benchmark:
+        benchmark_file(f"tune/{TUNING_RUN}")
+    conda:
+        ENVIRONMENT
+    threads: MODEL_THREADS
+    resources:
+        **training_resources(),
+    params:
+        settings=lambda w: use(
+            version=1,
+            name=TUNED_NAMES[w.model],
+            demonstrations=DEMONSTRATIONS,
+            selection=selection(w),
+            training=TUNING.training.affecting(w.method),
+            seed=S.seed,
+        ),
+    script:
+        "../scripts/tune.py"
+
+
+EVALUATION_INPUTS = {
+    "model": out(MODEL_PIN),
+    "item_table": expand(out(ITEMS), dataset=list(CS.datasets)),
+    "demonstrations": DEMONSTRATION_FILES,
+    "anchors": lambda w: expand(out(measured.ANCHORS), model=w.model, dataset=lens_on(w), split="dev"),
+}
+
+
+rule evaluate_base:
+    input:
+        **EVALUATION_INPUTS,
+    output:
+        answers=out(tuned.BASE_ANSWERS),
+        lens=out(tuned.BASE_LENS),
+    log:
+        log_file("evaluate_base/{model}"),
+    benchmark:
+        benchmark_file("evaluate_base/{model}")
+    conda:
+        ENVIRONMENT
+    threads: MODEL_THREADS
+    resources:
+        **model_resources(500 * len(CS.datasets) * (TUNING.evaluation_items or 2000)),
+    params:
+        settings=lambda w: use(
+            **ANSWERING, count=TUNING.evaluation_items, lens_on=lens_on(w), lens_items=TUNING.lens_items
+        ),
+    script:
+        "../scripts/evaluate_tuning.py"
+
+
+use rule evaluate_base as evaluate_tuned with:
+    input:
+        **EVALUATION_INPUTS,
+        delta=rules.tune.output.delta,
+    output:
+        answers=out(tuned.TUNED_ANSWERS),
+        lens=out(tuned.TUNED_LENS),
+    log:
+        log_file(f"evaluate_tuned/{TUNING_RUN}"),
+    benchmark:
+        benchmark_file(f"evaluate_tuned/{TUNING_RUN}")
+
+
+rule merge_tuned:
+    input:
+        model=out(MODEL_PIN),
+        delta=rules.tune.output.delta,
+    output:
+        folder=directory(f"{OUT}/{tuned.MERGED}"),
+    log:
+        log_file(f"merge_tuned/{TUNING_RUN}"),
+    benchmark:
+        benchmark_file(f"merge_tuned/{TUNING_RUN}")
+    conda:
+        ENVIRONMENT
+    resources:
+        **{name: model_resources(0)[name] for name in ("mem_mb", "runtime")},
+    params:
+        settings=use(version=1),
+    script:
+        "../scripts/merge_tuned.py"
+
+
+rule ssft_tables:
+    input:
+        base=of_runs(tuned.BASE_ANSWERS.path),
+        tuned=of_runs(tuned.TUNED_ANSWERS.path),
+        base_lens=of_runs(tuned.BASE_LENS.path),
+        tuned_lens=of_runs(tuned.TUNED_LENS.path),
+        losses=of_runs(tuned.LOSSES.path),
+        costs=of_runs(tuned.COST.path),
+    output:
+        accuracy=out(tuned.SSFT),
+        differences=out(tuned.SSFT_DIFFERENCES),
+        lens=out(tuned.SSFT_LENS),
+        losses=out(tuned.SSFT_LOSSES),
+        costs=out(tuned.SSFT_COSTS),
+    log:
+        log_file("ssft_tables"),
+    benchmark:
+        benchmark_file("ssft_tables")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(version=1, seed=S.seed),
+    script:
+        "../scripts/ssft_tables.py"
+
+
+rule ssft_figures:
+    input:
+        accuracy=out(tuned.SSFT),
+        lens=out(tuned.SSFT_LENS),
+        losses=out(tuned.SSFT_LOSSES),
+    output:
+        figure_files("Commonsense: tuning", "ssft_accuracy", "ssft_losses", "ssft_lens"),
+    log:
+        log_file("ssft_figures"),
+    benchmark:
+        benchmark_file("ssft_figures")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(version=1),
+    script:
+        "../scripts/ssft_figures.py"
+
+
+SSFT_OUTPUTS = [*rules.ssft_tables.output, *rules.ssft_figures.output, *(of_runs(tuned.MERGED) if TUNING.merge else [])]

@@ -1,16 +1,18 @@
 """Selective fine-tuning."""
 
-from collections.abc import Iterable
-from typing import Annotated, Literal, NamedTuple, Self
+from collections.abc import Collection, Iterable
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from recallscope.config.base import Count, Distinct, Section, Share
 from recallscope.config.items import DatasetSettings
+from recallscope.errors import RecallscopeError, suggest
 
 Method = Literal["ssft", "heads", "mlps", "sft", "lora", "random", "bottom"]
 RationaleSource = Literal["dataset", "assistant", "model"]
 Size = Annotated[int, Field(ge=0)]
+_OWN_RATES = {"sft": "sft_learning_rate", "lora": "lora_learning_rate"}
 
 
 class Training(Section):
@@ -36,9 +38,12 @@ class Training(Section):
     """The gradient's largest norm."""
 
     def rate(self, method: str) -> float:
-        return {"sft": self.sft_learning_rate, "lora": self.lora_learning_rate}.get(
-            method, self.learning_rate
-        )
+        return float(getattr(self, _OWN_RATES.get(method, "learning_rate")))
+
+    def affecting(self, method: str) -> dict[str, Any]:
+        """These settings without the other methods' rates."""
+        rates = {"learning_rate", *_OWN_RATES.values()}
+        return self.model_dump(exclude=rates - {_OWN_RATES.get(method, "learning_rate")})
 
 
 class Hardware(Section):
@@ -54,6 +59,12 @@ class Hardware(Section):
     """Gradient checkpointing: less memory, for one more forward pass."""
     checkpoint_steps: Count = 20
     """Optimiser steps between the checkpoints that a killed job resumes from."""
+
+    @model_validator(mode="after")
+    def _nodes_have_processes(self) -> Self:
+        if self.nodes > 1 and (self.processes or 1) < 2:
+            raise ValueError("several 'nodes' need 'processes', the GPUs of each node, to be 2 or more")
+        return self
 
 
 class Plan(Section):
@@ -88,7 +99,7 @@ class Tuning(Section):
     """Selective fine-tuning."""
 
     models: Distinct[str] | None = None
-    """The models to tune. By default those of `commonsense.models`."""
+    """The models to tune. By default those of `commonsense.models` that have no `delta`."""
     train_on: Distinct[str] | None = None
     """Names from `commonsense.datasets`, by default the first. Each gives tuned models of its own, and
     those are evaluated on all."""
@@ -113,8 +124,8 @@ class Tuning(Section):
     """Under grouped-query attention, whether to train the keys and values that a head shares with others."""
     rationales: dict[str, RationaleSource] = {}
     """Where each data set's training rationales come from: `dataset`, `assistant`, or `model` for the
-    model's own that reached the right answer. By default `dataset`, or `model` for a benchmark that
-    comes with none."""
+    model's own that reached the right answer. By default `dataset`, but `model` for WinoGrande and
+    SocialIQA, which come with none."""
     merge: bool = False
     """Whether the `ssft` target also writes each tuned model as a folder that `from_pretrained` loads."""
     training: Training = Training()
@@ -146,8 +157,19 @@ class Tuning(Section):
         ]
 
     def rationale_source(self, name: str, dataset: DatasetSettings) -> RationaleSource:
-        has_own = dataset.rationales or dataset.benchmark_of(name) in ("strategyqa", "custom")
+        has_own = dataset.rationales or dataset.benchmark_of(name) not in ("winogrande", "socialiqa")
         return self.rationales.get(name, "dataset" if has_own else "model")
+
+    def check_names(self, models: Collection[str], datasets: Collection[str]) -> None:
+        """Stops at a name that is not among the workflow's models or the commonsense study's data sets."""
+        trained_on = [name for own in [self, *self.per_model.values()] for name in own.train_on or []]
+        for key, names, known in [
+            ("per_model", list(self.per_model), models),
+            ("train_on", trained_on, datasets),
+            ("rationales", list(self.rationales), datasets),
+        ]:
+            for name in (name for name in names if name not in known):
+                raise RecallscopeError(f"tuning.{key}: no study names '{name}'. {suggest(name, known)}")
 
     @model_validator(mode="after")
     def _something_is_trained(self) -> Self:

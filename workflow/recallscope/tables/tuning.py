@@ -76,16 +76,16 @@ _ANSWER = {
     "dataset": text("The data set that was evaluated."),
     "item_id": text("A `dev` item."),
     "reply": text("The rationale, then the sentence that gives the answer."),
-    "prompted": flag("Whether the model had to be handed the start of that sentence."),
+    "cut_off": flag("Whether the rationale ran into `commonsense.rationale_tokens`."),
     "outcome": text("`right`, `wrong` or `unparsable`."),
 }
 BASE_ANSWERS = Table("tuning/{model}/answers.parquet", "Answers before tuning.", model=MODEL, **_ANSWER)
 TUNED_ANSWERS = Table(f"{RUN_FOLDER}/answers.parquet", "A tuned model's answers.", **_RUN, **_ANSWER)
 
 _CURVE = {
-    "position": text("`concept`, `attribute` or `response`, as in the lens of the commonsense study."),
+    "position": text("`attribute` or `response`: the position that predicts that anchor's first token."),
     "stream": text("`residual`, `attention` or `mlp`."),
-    "tokens": text("`predicted` or `general` attributes; at the response, the `right` or `wrong` options."),
+    "tokens": text("As in the commonsense study's lens: `predicted`, `right`, `wrong` and so on."),
 }
 _ITEM_CURVE = {
     "item_id": text("A `dev` item."),
@@ -113,8 +113,8 @@ SSFT = Table(
     evaluated_on=text("A data set, or `out of domain`: the mean of the others, each counting alike."),
     domain=_DOMAIN,
     measure=text(
-        "`accuracy`; `unparsable`, the share of replies that name no one option; `prompted`, the share that "
-        "gave no answer unasked; `change` in accuracy from the base model, paired by item; `change_parsed`, "
+        "`accuracy`; `unparsable`, the share of replies that name no one option; `cut_off`, the share whose "
+        "rationale was cut; `change` in accuracy from the base model, paired by item; `change_parsed`, "
         "the same on the items that both answered parsably, which learning the format cannot explain."
     ),
     estimate=number("The mean over items and seeds."),

@@ -1,0 +1,104 @@
+"""Where a head's weights lie in its layer's projections, and projections that train only such slices."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from recallscope.model.anatomy import unsupported, weight_of
+from recallscope.model.linear import linear
+from recallscope.model.model import Model
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Some of a projection's outputs, with their biases, or some of its inputs."""
+
+    projection: Any
+    of_outputs: bool
+    index: Tensor
+
+    @property
+    def axis(self) -> int:
+        """The axis of the stored weight that `index` runs along."""
+        return int(self.of_outputs == is_transposed(self.projection))
+
+    def values(self) -> dict[str, tuple[int, Tensor]]:
+        """For `weight`, and for `bias` if the slice has one: the axis, and a copy of the present values."""
+        axes = {"weight": self.axis} | (
+            {"bias": 0} if self.of_outputs and self.projection.bias is not None else {}
+        )
+        return {
+            name: (axis, getattr(self.projection, name).detach().index_select(axis, self.index))
+            for name, axis in axes.items()
+        }
+
+
+def head_slices(model: Model, heads: Iterable[tuple[int, int]], shared_keys: bool) -> list[Slice]:
+    """The heads' queries, keys, values and outputs.
+
+    Keys and values that other heads use too (grouped-query attention) are left out unless `shared_keys`.
+    """
+
+    def features(units: Iterable[int]) -> Tensor:
+        return (
+            torch.tensor(sorted(set(units)))[:, None] * model.head_size + torch.arange(model.head_size)
+        ).ravel()
+
+    heads, group, slices = list(heads), model.heads // model.key_heads, []
+    for number in sorted({layer for layer, _ in heads}):
+        layer, own = model.anatomy.layers[number], [head for at, head in heads if at == number]
+        attention: Any = layer.attention
+        if model.hf.config.model_type == "gpt2":  # one projection: queries, then keys, then values
+            fused = features(part * model.heads + head for part in range(3) for head in own)
+            slices.append(Slice(attention.c_attn, True, fused))
+        elif all(hasattr(attention, name) for name in ("q_proj", "k_proj", "v_proj")):
+            slices.append(Slice(attention.q_proj, True, features(own)))
+            if group == 1 or shared_keys:
+                groups = features(head // group for head in own)
+                slices += [Slice(attention.k_proj, True, groups), Slice(attention.v_proj, True, groups)]
+        else:
+            raise unsupported(model.hf, "its heads cannot be tuned, as it has no q_proj, k_proj and v_proj")
+        slices.append(Slice(layer.attention_out, False, features(own)))
+    return slices
+
+
+def projections(model: Model) -> list[Any]:
+    """Every projection of every attention and MLP layer."""
+    modules = (module for layer in model.anatomy.layers for module in layer.block.modules())
+    return [module for module in modules if isinstance(module, nn.Linear) or is_transposed(module)]
+
+
+def is_transposed(projection: nn.Module) -> bool:
+    return type(projection).__name__ == "Conv1D"
+
+
+class SlicedProjection(nn.Module):
+    """A frozen projection in which one slice is replaced by float32 parameters of its own.
+
+    No gradient is computed or kept for the rest, so no optimiser can touch it.
+    """
+
+    index: Tensor
+
+    def __init__(self, part: Slice) -> None:
+        super().__init__()
+        self.frozen, self._of_outputs = part.projection, part.of_outputs
+        self.register_buffer("index", part.index, persistent=False)
+        self.axes = {name: axis for name, (axis, _) in part.values().items()}
+        self.trained = nn.ParameterDict({name: values.float() for name, (_, values) in part.values().items()})
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        weight = self.trained["weight"].T if is_transposed(self.frozen) else self.trained["weight"]
+        if self._of_outputs:
+            whole: Tensor = self.frozen(inputs)
+            return whole.index_copy(-1, self.index, linear(inputs, weight, self.trained.get("bias")))
+        rest: Tensor = self.frozen(inputs.index_fill(-1, self.index, 0))
+        return rest + linear(inputs[..., self.index], weight)
+
+
+def rank_cost(projection: nn.Module) -> int:
+    """The parameters that one more rank of a low-rank update costs."""
+    return sum(weight_of(projection).shape)

@@ -1,0 +1,86 @@
+"""One tuning run, from the base model to its delta. Every process of a team performs the same task."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import BaseModel
+
+from recallscope.commonsense.items import Item
+from recallscope.commonsense.prompts import FewShot
+from recallscope.config.models import Runtime
+from recallscope.config.tuning import Hardware, Method, Training
+from recallscope.keys import digest
+from recallscope.model.delta import save_delta
+from recallscope.model.likelihood import Likelihood
+from recallscope.model.loading import load_pinned
+from recallscope.tuning.components import Components
+from recallscope.tuning.parameters import changes, make_trainable
+from recallscope.tuning.processes import Team
+from recallscope.tuning.samples import encode_samples
+from recallscope.tuning.training import Trainer
+
+log = logging.getLogger(__name__)
+
+
+class Task(BaseModel):
+    version: int
+    pin: dict[str, Any]
+    """The base model's row of `MODEL_PIN`."""
+    method: Method
+    components: Components
+    shared_keys: bool
+    training: Training
+    seed: int
+    items: list[Item]
+    """Each holds the rationale to learn."""
+    demonstrations: list[Item]
+    # The rest does not affect the weights, so a job may resume with other values.
+    hardware: Hardware
+    device: str
+    delta: Path
+    checkpoints: Path
+
+    @property
+    def folder(self) -> Path:
+        """Where this task's checkpoints are. No other task can pick them up."""
+        own = self.model_dump(mode="json", exclude={"hardware", "device", "delta", "checkpoints"})
+        return self.checkpoints / digest(own)
+
+
+class Outcome(BaseModel):
+    steps: list[dict[str, float]]
+    cost: dict[str, int | float | str]
+    """The columns of `COST` that are measured."""
+
+
+def perform(task: Task, team: Team) -> Outcome:
+    model = load_pinned(task.pin, Runtime(device="cpu"))  # the team moves it
+    samples = encode_samples(FewShot(model, task.demonstrations), task.items)
+    dtype, size = model.dtype, model.hf.num_parameters()
+    make_trainable(model, task.method, task.components, task.shared_keys, task.seed)
+    trained = model.hf.num_parameters(only_trainable=True)
+    log.info(f"{task.method}: training {trained:,} of {size:,} parameters on {len(samples)} samples")
+
+    network = Likelihood(model, task.hardware.recompute)
+    team.place(network, [layer.block for layer in model.anatomy.layers], dtype)
+    trainer = Trainer(network, task.training, task.training.rate(task.method), task.hardware, team)
+    history = trainer.fit(samples, task.seed, task.folder)
+
+    # A whole model is kept in its own type, as float32 would double what may be 100 GB.
+    found = changes(model.hf, dtype if task.method == "sft" else torch.float32)
+    delta = {name: change for name, change in found if team.leads}
+    if team.leads:
+        save_delta(task.delta, delta, task.pin["source"], task.pin["revision"])
+    cost = {
+        "parameters": trained,
+        "model_parameters": size,
+        "samples": len(samples),
+        "steps": len(history.steps),
+        "seconds": history.seconds,
+        "peak_gb": history.peak_gb,
+        "processes": team.size,
+        "device": torch.cuda.get_device_name(team.device) if team.device.type == "cuda" else "cpu",
+    }
+    return Outcome(steps=history.steps, cost=cost)

@@ -1,0 +1,30 @@
+import torch
+
+from recallscope.commonsense.demonstrations import demonstrations_for
+from recallscope.commonsense.prompts import FewShot
+from recallscope.job import start
+from recallscope.model.loading import load_pinned
+from recallscope.tables.parquet import read_table
+from recallscope.tables.tuning import BASE_ANSWERS, BASE_LENS, TUNED_ANSWERS, TUNED_LENS
+from recallscope.tuning.evaluation import answers, evaluation_items, lens_curves
+from recallscope.tuning.wildcards import run_columns
+
+with start() as job:
+    run, items, delta = run_columns(job), job.read("item_table"), job.input.get("delta")
+    torch.set_num_threads(job.threads)
+    model = load_pinned({**job.read("model").iloc[0], "delta": delta}, job.runtime)
+    few_shots = {
+        dataset: FewShot(model, demonstrations_for(own, **job.setting("demonstrations")))
+        for dataset, own in items.groupby("dataset")
+    }
+    asked = evaluation_items(items, run.get("trained_on"), job.setting("count"), job.setting("seed"))
+    rows = answers(few_shots, asked, job.setting("rationale_tokens"), job.store)
+    job.write("answers", TUNED_ANSWERS if delta else BASE_ANSWERS, [run | row for row in rows])
+    rows = []
+    for dataset, path in zip(job.setting("lens_on"), job.paths("anchors"), strict=True):
+        held_out = evaluation_items(items[items["dataset"] == dataset], dataset, None, 0)[dataset]
+        curves = lens_curves(
+            few_shots[dataset], read_table(path), held_out, job.setting("lens_items"), job.store
+        )
+        rows += [run | {"trained_on": dataset} | curve for curve in curves]
+    job.write("lens", TUNED_LENS if delta else BASE_LENS, rows)
