@@ -1,4 +1,4 @@
-"""Selective fine-tuning: rank components on training items, train, and evaluate on all data sets."""
+"""Selective fine-tuning. Components are ranked on training items, and all data sets are evaluated."""
 
 from typing import get_args
 
@@ -241,6 +241,7 @@ use rule evaluate_base as evaluate_tuned with:
     input:
         **EVALUATION_INPUTS,
         delta=rules.tune.output.delta,
+        provenance=rules.tune.output.cost,
     output:
         answers=out(tuned.TUNED_ANSWERS),
         lens=out(tuned.TUNED_LENS),

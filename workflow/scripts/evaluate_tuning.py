@@ -3,6 +3,7 @@ import torch
 from recallscope.commonsense.demonstrations import demonstrations_for
 from recallscope.commonsense.prompts import FewShot
 from recallscope.job import start
+from recallscope.model.batching import reuse_freed_memory
 from recallscope.model.loading import load_pinned
 from recallscope.tables.parquet import read_table
 from recallscope.tables.tuning import BASE_ANSWERS, BASE_LENS, TUNED_ANSWERS, TUNED_LENS
@@ -12,6 +13,7 @@ from recallscope.tuning.wildcards import run_columns
 with start() as job:
     run, items, delta = run_columns(job), job.read("item_table"), job.input.get("delta")
     torch.set_num_threads(job.threads)
+    reuse_freed_memory()
     model = load_pinned({**job.read("model").iloc[0], "delta": delta}, job.runtime)
     few_shots = {
         dataset: FewShot(model, demonstrations_for(own, **job.setting("demonstrations")))
