@@ -1,4 +1,4 @@
-"""Selective fine-tuning. Components are ranked on training items, and all data sets are evaluated."""
+# Selective fine-tuning. Components are ranked on training items, and all data sets are evaluated.
 
 from typing import get_args
 
@@ -10,18 +10,24 @@ TUNING = S.tuning
 TUNED_NAMES = {
     model_label(name): name for name in TUNING.models or CS.models if TUNING.models or not S.model(name).delta
 }
-TUNING_RUNS = [run._replace(model=model_label(run.model)) for run in TUNING.runs(TUNED_NAMES.values(), CS.datasets)]
+TUNING_RUNS = [
+    run._replace(model=model_label(run.model)) for run in TUNING.runs(TUNED_NAMES.values(), CS.datasets)
+]
 RATIONALES = {name: TUNING.rationale_source(name, dataset) for name, dataset in CS.datasets.items()}
 ASSISTED = "assistant" in RATIONALES.values()
 TUNING_RUN = "{model}/{trained_on}/{method}-{seed}"
 CHECKED = f"{OUT}/tuning/{{model}}/.checked"
 # With the version of the study's own answers, whose saved work these rules share.
-ANSWERING = {key: value for key, value in rules.commonsense_answers.params.settings.items() if key != "candidates"}
+ANSWERING = {
+    key: value for key, value in rules.commonsense_answers.params.settings.items() if key != "candidates"
+}
 
 try:
     TUNING.check_names(S.model_names(), CS.datasets)
     for name in (name for name in TUNED_NAMES.values() if S.model(name).delta):
-        raise RecallscopeError(f"tuning.models: '{name}' has a delta. To tune it again, name its merged folder.")
+        raise RecallscopeError(
+            f"tuning.models: '{name}' has a delta. To tune it again, name its merged folder."
+        )
     if ASSISTED and S.assistant.kind == "none":
         raise RecallscopeError("tuning.rationales: the source 'assistant' needs assistant.kind.")
 except RecallscopeError as error:
@@ -121,7 +127,9 @@ rule given_rationales:
     input:
         item_table=of_training_set(ITEMS),
         assistant=lambda w: ASSISTANT_PIN if RATIONALES[w.trained_on] == "assistant" else [],
-        request=lambda w: [ROOT / "config/prompts/tuning.yaml"] if RATIONALES[w.trained_on] == "assistant" else [],
+        request=lambda w: (
+            [ROOT / "config/prompts/tuning.yaml"] if RATIONALES[w.trained_on] == "assistant" else []
+        ),
     output:
         samples=out(tuned.SAMPLES),
     log:
@@ -318,4 +326,8 @@ rule ssft_figures:
         "../scripts/ssft_figures.py"
 
 
-SSFT_OUTPUTS = [*rules.ssft_tables.output, *rules.ssft_figures.output, *(of_runs(tuned.MERGED) if TUNING.merge else [])]
+SSFT_OUTPUTS = [
+    *rules.ssft_tables.output,
+    *rules.ssft_figures.output,
+    *(of_runs(tuned.MERGED) if TUNING.merge else []),
+]
