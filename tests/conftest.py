@@ -52,3 +52,23 @@ def plain(tiny_folder, family):
     from tests.tiny import plain_model
 
     return plain_model(tiny_folder(family))
+
+
+@pytest.fixture(scope="session")
+def planted(tmp_path_factory):
+    """The model whose facts live in known neurons."""
+    from recallscope import load_model
+    from tests.twohop.planted import save_planted_model
+
+    model = load_model(save_planted_model(tmp_path_factory.mktemp("planted")))
+    model.name = "planted"
+    return model
+
+
+@pytest.fixture(scope="session")
+def planted_study(planted):
+    """Every raw table of the two-hop study on it."""
+    from tests.twohop.pipeline import run_study
+    from tests.twohop.planted import planted_data
+
+    return run_study(planted, *planted_data())

@@ -4,8 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from recallscope.commonsense.patching import path_patch as path_patch
     from recallscope.model.loading import load_model as load_model
     from recallscope.twohop.attribution import attribute as attribute
+    from recallscope.twohop.explain import explain as explain
 
 __version__ = "0.1.0"
 
@@ -13,6 +15,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "load_model": "recallscope.model.loading",
     "attribute": "recallscope.twohop.attribution",
+    "path_patch": "recallscope.commonsense.patching",
+    "explain": "recallscope.twohop.explain",
 }
 
 

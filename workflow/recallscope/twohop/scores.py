@@ -31,7 +31,7 @@ def graded(reply: Answered, names: tuple[str, ...]) -> dict[str, Any]:
     }
 
 
-def measure_chains(asker: Asker, study: Study) -> Measured:
+def measure_chains(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) -> Measured:
     """The rows of `ANSWERS`, `SCORES` and `ACTIVITY`."""
     model, result = asker.model, Measured([], [], [])
     asks = [Ask(chain.question, watch=tuple(watched_sets(chain.sets).values())) for chain in study.chains]
@@ -52,11 +52,12 @@ def measure_chains(asker: Asker, study: Study) -> Measured:
         )
         scores = score_rows(model, reply, watched, chain.first.answers, chain.second.answers)
         result.scores.extend(name | row for row in scores)
-        result.activity.extend(name | row for row in _activity(asker, chain, ask, reply))
+        if chain.rank < mapped:
+            result.activity.extend(name | row for row in _activity(asker, chain, ask, reply))
     return result
 
 
-def measure_baselines(asker: Asker, study: Study) -> Measured:
+def measure_baselines(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) -> Measured:
     """The rows of `GUESSES`, `BASELINES` and `BASELINE_ACTIVITY`. The asker's prompting is `no_cot`."""
     model, result = asker.model, Measured([], [], [])
     hops = [(chain, hop) for chain in study.chains for hop in chain.hops]
@@ -71,7 +72,7 @@ def measure_baselines(asker: Asker, study: Study) -> Measured:
         name = {"model": model.name, "chain_id": chain.chain_id}
         scores = score_rows(model, reply, watched_sets(chain.sets, [hop]), (), chain.hops[hop].answers)
         result.scores.extend(name | row for row in scores)
-        if hop == 2:
+        if hop == 2 and chain.rank < mapped:
             maps = _activity(asker, chain, ask, reply)
             result.activity.extend(name | {"prompting": "single_hop"} | row for row in maps)
     guesses = [(chain, *guess) for chain in study.chains for guess in chain.guesses.items()]
@@ -84,8 +85,6 @@ def measure_baselines(asker: Asker, study: Study) -> Measured:
 
 
 def _activity(asker: Asker, chain: Chain, ask: Ask, reply: Answered) -> Iterator[dict[str, Any]]:
-    if chain.rank >= _MAPPED_CHAINS:
-        return
     request = asker.request(ask)
     tokens = [*request.tokens, *reply.tokens]
     (seen,) = capture(

@@ -154,10 +154,11 @@ class Evidence:
         yield Comparison("share of shortcuts, with CoT minus without", estimate, "below")
 
     def _conflict_over(self, read: Reading, other: str) -> Comparisons:
+        rival = "none" if other == "none" else f"a {other} one"
         for hop in (1, 2):
             paired = against_context(read(self.context_scores), other if other == "none" else f"{other}{hop}")
             rows = where(paired, context=f"conflict{hop}", hop=hop)
-            what = f"hop {hop}'s KN score, after a false sentence minus {'none' if other == 'none' else f'a {other} one'}"
+            what = f"hop {hop}'s KN score, after a false sentence minus after {rival}"
             yield Comparison(what, self.design.mean(rows, rows.score - rows.other), control=other != "none")
 
     def _conflict(self) -> Comparisons:

@@ -49,5 +49,5 @@ def neuron_layers(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame
 def neuron_shares(neurons: pd.DataFrame) -> pd.DataFrame:
     single = neurons.explode(["layers", "neurons"]).rename(columns={"layers": "layer", "neurons": "neuron"})
     counts = single.groupby(["model", "layer", "neuron"]).size().rename("facts").reset_index()
-    counts["share"] = counts.facts / counts.model.map(neurons.model.value_counts())
+    counts["share"] = counts.facts / counts.model.map(neurons.model.value_counts()).astype(float)
     return counts.sort_values(["model", "facts"], ascending=[True, False], kind="stable")

@@ -1,0 +1,150 @@
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from recallscope.config.twohop import Interventions, Score
+from recallscope.report.claims.twohop import Evidence
+from recallscope.report.claims.verdicts import claims
+from recallscope.report.figures import neurons as neuron_figures
+from recallscope.report.figures import twohop as figures
+from recallscope.report.groups import where
+from recallscope.report.twohop import breakdown, conflicts, interventions, neurons, scores, shortcuts
+from recallscope.report.twohop.design import Design
+from recallscope.tables import recall
+from recallscope.tables.claims import CLAIMS
+
+SETTINGS = Interventions()
+
+
+def design_of(study, promptings=("no_cot",)):
+    return Design(study.cohort, list(promptings), Score(), 0)
+
+
+def with_wrong_answers(study):
+    """Towns 0 to 3 are answered wrongly; hop 2 repairs three, and one random draw of three repairs one."""
+    wrong = {"town0": "land0", "town1": "tongue0", "town2": "I don't know", "town3": "blue"}
+    answers = study.answers.assign(
+        reply=study.answers.chain_id.map(wrong), right=~study.answers.chain_id.isin(wrong)
+    )
+    edited = study.edited.copy()
+    own = edited.chain_id.isin(wrong) & (edited.asked == "chain")
+    edited.loc[own, ["action", "right"]] = "enhance", False
+    edited.loc[own & (edited.factor == 0), "factor"] = 2
+    edited.loc[own & (edited.neurons == "hop2") & (edited.chain_id != "town3"), "right"] = True
+    edited.loc[(edited.neurons == "random") & (edited.chain_id == "town0") & (edited.draw == 1), "right"] = (
+        True
+    )
+    return answers, edited
+
+
+def test_rates_counts_and_the_change_in_accuracy(planted_study):
+    answers, edited = with_wrong_answers(planted_study)
+    rows = interventions.interventions(design_of(planted_study), edited, answers, SETTINGS)
+    table = recall.INTERVENTIONS.frame(rows).set_index(["action", "neurons", "factor"])
+    columns = ["n", "flipped", "rate", "accuracy_change"]
+    assert table.loc[("enhance", "hop2", 2), columns].tolist() == pytest.approx([4, 3, 3 / 4, 3 / 6])
+    assert table.loc[("enhance", "random", 2), columns].tolist() == pytest.approx([4, 1 / 3, 1 / 12, 1 / 18])
+    assert table.loc[("suppress", "both", 0), columns].tolist() == pytest.approx([2, 2, 1, -2 / 6])
+    gaps = recall.CONTROL_GAPS.frame(interventions.control_gaps(design_of(planted_study), edited, SETTINGS))
+    assert where(gaps, action="enhance", control="same_answer").estimate.item() == 3 / 4
+
+
+def test_an_empty_group_is_missing_with_n_0(planted_study):
+    rows = interventions.interventions(
+        design_of(planted_study), planted_study.edited, planted_study.answers, SETTINGS
+    )
+    enhanced = where(recall.INTERVENTIONS.frame(rows), action="enhance")
+    assert len(enhanced) == 12
+    assert (enhanced.n == 0).all()
+    assert enhanced[["rate", "flipped", "accuracy_change"]].isna().all(axis=None)
+
+
+def test_errors_are_sorted_by_kind(planted_study):
+    answers, _ = with_wrong_answers(planted_study)
+    rows = scores.error_kinds(design_of(planted_study), answers, planted_study.facts)
+    assert {row["kind"]: row["rate"] for row in rows} == dict.fromkeys(scores.ERROR_KINDS, 0.25)
+
+
+def test_delta_leaves_out_and_counts_baselines_that_are_not_positive(planted_study):
+    single = {"town0": -1.0, "town1": 0.0, "town2": 1.0, "town3": 1.0, "town4": 2.0, "town5": 4.0}
+    baselines = planted_study.baselines.assign(max=planted_study.baselines.chain_id.map(single))
+    row = next(scores.kn_scores(design_of(planted_study), planted_study.scores, baselines))
+    assert [row[key] for key in ("baseline", "delta", "n", "missing")] == pytest.approx(
+        [2, -50, 4, 2], abs=0.1
+    )
+
+
+def test_guessable_chains_are_reported_apart(planted_study):
+    guesses = planted_study.guesses.assign(right=planted_study.guesses.chain_id == "town5")
+    rows = scores.accuracy(design_of(planted_study), with_wrong_answers(planted_study)[0], guesses)
+    assert [(row["chains"], row["rate"], row["n"]) for row in rows] == [
+        ("all", 2 / 6, 6),
+        ("unguessable", 1 / 5, 5),
+    ]
+
+
+def judge(study):
+    flips = interventions.main_flips(study.edited, SETTINGS)
+    raw = study.sets, study.answers, study.scores, study.baselines, flips, where(study.classes, tau=0.8)
+    evidence = Evidence(design_of(study), 3, *raw, study.context_scores).comparisons()
+    return CLAIMS.frame(claims({("planted", claim): each for claim, each in evidence.items()})).set_index(
+        "claim"
+    )
+
+
+def test_verdicts_on_the_planted_model(planted_study):
+    assert set(judge(planted_study).verdict) == {"inconclusive", "not run"}
+
+    def tenfold(table):
+        names = [column for column in ("chain_id", "bridge_id") if column in table]
+        return pd.concat(
+            [table.assign(**{name: table[name] + f"-{copy}" for name in names}) for copy in range(10)],
+            ignore_index=True,
+        )
+
+    verdicts = judge(SimpleNamespace(**{name: tenfold(t) for name, t in vars(planted_study).items()})).verdict
+    assert verdicts["shortcuts_are_common"] == "contradicted"  # it always recalls both hops
+    assert verdicts["suppress_order"] == "inconclusive"  # either hop alone breaks every answer
+    assert verdicts["upper_layers"] == "supported"
+    assert verdicts["enhance_order"] == verdicts["cot_raises_scores"] == "not run"
+
+
+@pytest.mark.parametrize("neurons_found", [True, False], ids=["full", "every set empty"])
+def test_every_table_and_figure_is_made(planted_study, neurons_found):
+    t = SimpleNamespace(**vars(planted_study))
+    if not neurons_found:
+        t.neurons = t.neurons.assign(
+            **{name: t.neurons[name].map(lambda a: a[:0]) for name in ("layers", "neurons", "shares")}
+        )
+        t.classes = t.classes.assign(recalled=None)
+        for name in ("sets", "scores", "baselines", "edited", "context_scores"):
+            setattr(t, name, getattr(t, name)[:0])
+    design, found = design_of(t), (t.neurons, t.facts, pd.DataFrame({"model": ["planted"], "layers": [3]}), 0)
+    sizes = where(recall.LOCALIZATION.frame(neurons.localization(*found)), measure="neurons")
+    assert sizes.estimate.item() == 2 * neurons_found
+    rates = recall.INTERVENTIONS.frame(interventions.interventions(design, t.edited, t.answers, SETTINGS))
+    classes = recall.SHORTCUTS.frame(shortcuts.shortcuts(design, t.classes, ["max"], [0.8]))
+    assert (rates.n.max(), classes.n.max(), classes.unclassified.max()) == (
+        (6, 6, 0) if neurons_found else (0, 0, 6)
+    )
+    assert (judge(t).verdict == "not run").all() != neurons_found
+    groups = recall.BREAKDOWN.frame(
+        breakdown.breakdown(design, t.answers, t.edited, t.classes, SETTINGS, 0.8)
+    )
+    assert where(groups, by="popularity", measure="accuracy").n.tolist() == [2, 2, 2]
+    others = recall.SCORE_SENSITIVITY.frame(scores.score_sensitivity(design, t.scores, t.baselines))
+    layers = recall.NEURON_LAYERS.frame(neurons.neuron_layers(*found))
+    drawn = [
+        figures.interventions(rates, 2),
+        figures.controls(rates, 2),
+        figures.doses(rates),
+        figures.shortcuts(classes),
+        figures.score_sensitivity(others, "max", "gate"),
+        figures.fact_checks(recall.FACT_CHECKS.frame(interventions.fact_checks(design, t.edited))),
+        figures.conflicts(recall.CONFLICTS.frame(conflicts.conflicts(design, t.context_scores)), 1),
+        figures.breakdown(groups, ["relation1", "popularity"]),
+        neuron_figures.neuron_layers(layers, recall.NEURON_SHARES.frame(neurons.neuron_shares(t.neurons))),
+        neuron_figures.activity(t.activity),
+    ]
+    assert all(figure.axes[0].get_title().startswith("planted") for figure in drawn)

@@ -1,0 +1,46 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recallscope.twohop.matching import is_right, mention_spans, normalise
+
+USA = ["United States", "USA", "US", "🇺🇸"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "names", "right"),
+    [
+        (" the united states.", USA, True),
+        ("U.S.A.", USA, True),
+        ("US", USA, True),
+        ("Let us see", USA, False),
+        ("", USA, False),
+        ("Brasilia", ["Brasília"], True),
+        ("Romeo", ["Rome"], False),
+        ("The capital is Paris.", ["Paris"], True),
+        ("Paris, France", ["Paris"], True),
+        ("Lyon, Paris", ["Paris"], False),
+        ("Paris or Lyon", ["Paris"], False),
+        ("Paris, Lyon, Nice", ["Paris"], False),
+        ("It is not Paris", ["Paris"], False),
+        ("English and French", ["French", "English"], True),
+        ("English and German", ["French", "English"], False),
+        ("It is Trinidad and Tobago", ["Trinidad and Tobago"], True),
+        ("Washington, D.C.", ["Washington, D.C."], True),
+        ("C", ["C++"], False),
+        ("The The", ["The The"], True),
+    ],
+)
+def test_grading(answer, names, right):
+    assert is_right(answer, names) == right
+
+
+def test_spans_find_names_however_they_are_written():
+    text = "Tell us: the U.S., or Japan's São Paulo?"
+    spans = mention_spans(text, ["U.S", "Japan", "Sao Paulo", "Paul"])
+    assert [text[start:end] for start, end in spans] == ["U.S", "Japan's", "São Paulo"]
+
+
+@given(st.text())
+def test_a_name_is_its_own_right_answer(name):
+    assert is_right(name, [name]) == bool(normalise(name))

@@ -1,0 +1,111 @@
+"""One chain's measurements, told in plain words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from recallscope.config.twohop import TwoHop
+from recallscope.report.groups import where
+
+_PROMPTINGS = {"no_cot": "Without reasoning", "few_shot": "With chain of thought"}
+_CLASSES = {
+    "TT": "both hops were recalled",
+    "TF": "a shortcut: only hop 1 was recalled",
+    "FT": "a shortcut: only hop 2 was recalled",
+    "FF": "a shortcut: neither hop was recalled",
+}
+_OWN = {"hop1": "hop 1's neurons", "hop2": "hop 2's neurons", "both": "both hops' neurons"}
+_CONTROLS = {
+    "random": "as many random neurons",
+    "matched": "as many equally active neurons",
+    "logit_bias": "a logit bias as large as hop 2's",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """`str()` tells it; the frames have the columns of the workflow's tables of the same names."""
+
+    settings: TwoHop
+    chains: pd.DataFrame
+    facts: pd.DataFrame
+    knowledge: pd.DataFrame
+    neurons: pd.DataFrame
+    answers: pd.DataFrame
+    ratios: pd.DataFrame
+    classes: pd.DataFrame
+    edited: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return "\n".join([self.chains.question.item(), "", *self._lines()])
+
+    def save_page(self, path: str | Path) -> None:
+        from recallscope.report.page.document import write_chain_page
+
+        summary = [line.strip() for line in self._lines() if line]
+        tables = self.chains, self.facts, self.neurons, self.answers, self.edited, self.classes
+        write_chain_page(path, self.chains.question.item(), summary, *tables, knowledge=self.knowledge)
+
+    def _lines(self) -> Iterator[str]:
+        yield from self._knowledge()
+        yield ""
+        yield from self._answers()
+        yield ""
+        yield from self._edits()
+
+    def _knowledge(self) -> Iterator[str]:
+        for hop, fact_id in enumerate([self.chains.fact1_id.item(), self.chains.fact2_id.item()], 1):
+            fact, asked = where(self.facts, fact_id=fact_id).iloc[0], where(self.knowledge, fact_id=fact_id)
+            known = asked.right.mean() >= self.settings.filter.known_share
+            line = f"Hop {hop} ({fact.stem} {fact.object}): {'known' if known else 'not known'}, "
+            line += f"{asked.right.sum()} of {len(asked)} wordings right"
+            line += "" if known else f"; it says {asked[~asked.right].reply.str.strip().mode()[0]!r}"
+            yield (
+                line
+                + "".join(f", {len(n)} neurons" for n in where(self.neurons, fact_id=fact_id).neurons)
+                + "."
+            )
+
+    def _answers(self) -> Iterator[str]:
+        tau = self.settings.shortcuts.tau
+        for row in self.answers.merge(self.ratios).itertuples():
+            yield f"{_PROMPTINGS[row.prompting]}: {row.reply!r}, which is {'right' if row.right else 'wrong'}."
+            if len(self.neurons):
+                shares = [
+                    "not measurable" if pd.isna(r) else f"{r:.0%}" for r in (row.hop1_ratio, row.hop2_ratio)
+                ]
+                yield f"  Recall, against asking for the fact alone: hop 1 {shares[0]}, hop 2 {shares[1]}."
+            own = where(self.classes, prompting=row.prompting, position=self.settings.score.position, tau=tau)
+            for recalled in own.recalled.dropna():
+                yield f"  Class {recalled} at τ = {tau:g}: {_CLASSES[recalled]}."
+
+    def _edits(self) -> Iterator[str]:
+        if self.neurons.empty:
+            yield "The model does not know both facts, so there is no recall to measure or enhance."
+            return
+        right = where(self.answers, prompting="no_cot").right.item()
+        verb = "breaks" if right else "repairs"
+        action = (
+            "Zeroing neurons" if right else f"Multiplying neurons by {self.settings.interventions.factor:g}"
+        )
+        yield f"{action}, without reasoning:"
+        flipped = {}
+        for name, words in (_OWN | _CONTROLS).items():
+            if len(rows := where(self.edited, neurons=name)):
+                flips = rows.right != right
+                flipped[name] = flips.any()
+                draws = (
+                    f" in {flips.sum()} of {len(rows)} draws"
+                    if len(rows) > 1
+                    else f" ({rows.reply.item()!r})"
+                )
+                yield f"  {words}: {f'{verb} it{draws}' if flips.any() else 'no'}"
+        controls = [words for name, words in _CONTROLS.items() if flipped.get(name)]
+        if not any(flipped.get(name) for name in _OWN):
+            yield f"No edit of the chain's own neurons {verb} the answer."
+        elif controls:
+            yield f"An edit of its own neurons {verb} the answer, but so does a control: {'; '.join(controls)}."
+        else:
+            yield f"An edit of its own neurons {verb} the answer, and no control does."
