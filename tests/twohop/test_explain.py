@@ -19,11 +19,12 @@ def test_a_right_answer_is_explained_and_its_page_saved(planted, tmp_path):
     assert "Class TT" in (tmp_path / "chain.html").read_text()
 
 
-def test_a_miss_that_enhancing_cannot_repair(planted):
+def test_a_miss_that_enhancing_repairs(planted):
     text = str(explain(planted, *CHAIN, question="What is landof town1?"))
     assert "Without reasoning: 'land1', which is wrong." in text
     assert "hop 1 100%, hop 2 0%" in text
-    assert "No edit of the chain's own neurons repairs the answer." in text
+    assert "hop 1's neurons: repairs it ('tongue1')" in text
+    assert "repairs the answer, and no control does." in text
 
 
 def test_a_fact_that_the_model_does_not_know(planted):

@@ -76,7 +76,7 @@ class Explanation:
                 shares = [
                     "not measurable" if pd.isna(r) else f"{r:.0%}" for r in (row.hop1_ratio, row.hop2_ratio)
                 ]
-                yield f"  Recall, against asking for the fact alone: hop 1 {shares[0]}, hop 2 {shares[1]}."
+                yield f"  Recall, against asking for each alone: hop 1 {shares[0]}, hop 2 {shares[1]}."
             own = where(self.classes, prompting=row.prompting, position=self.settings.score.position, tau=tau)
             for recalled in own.recalled.dropna():
                 yield f"  Class {recalled} at τ = {tau:g}: {_CLASSES[recalled]}."
@@ -106,6 +106,6 @@ class Explanation:
         if not any(flipped.get(name) for name in _OWN):
             yield f"No edit of the chain's own neurons {verb} the answer."
         elif controls:
-            yield f"An edit of its own neurons {verb} the answer, but so does a control: {'; '.join(controls)}."
+            yield f"Editing its own neurons {verb} the answer, but so does a control: {'; '.join(controls)}."
         else:
-            yield f"An edit of its own neurons {verb} the answer, and no control does."
+            yield f"Editing its own neurons {verb} the answer, and no control does."
