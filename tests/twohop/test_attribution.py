@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from captum.attr import IntegratedGradients
 from torch.testing import assert_close
 
+from benchmarks import gpu
+from benchmarks.attribution import captum_scores
 from recallscope import attribute, load_model
 from recallscope.errors import RecallscopeError
-from recallscope.model.anatomy import dissect
 from recallscope.twohop.attribution import attribute_tokens, rough_layers
 from recallscope.twohop.quadrature import lobatto
 
@@ -18,25 +18,6 @@ PROMPT, ANSWER = "Question: What is the capital of Japan? Answer:", " the old to
 
 def gap(ours, theirs):
     return float((ours - theirs).abs().max() / theirs.abs().max())
-
-
-def captum_scores(plain, tokens, target, steps):
-    scores = []
-    for layer in dissect(plain).layers:
-        seen = []
-        with layer.down.register_forward_pre_hook(lambda _, args, seen=seen: seen.append(args[0][:, -1])):
-            plain(torch.tensor([tokens]))
-
-        def probability(neurons, down=layer.down):
-            def put(_, args):
-                return torch.cat([args[0][:, :-1], neurons[:, None]], 1)
-
-            with down.register_forward_pre_hook(put):
-                return plain(torch.tensor([tokens] * len(neurons))).logits[:, -1].softmax(-1)
-
-        method = IntegratedGradients(probability)
-        scores.append(method.attribute(seen[0], target=target, n_steps=steps, method="riemann_right")[0])
-    return torch.stack(scores).float()
 
 
 @pytest.mark.parametrize("answer_prefix", ["gold", "greedy"])
@@ -124,3 +105,8 @@ def test_gemma_warns_that_the_method_does_not_carry_over(tiny):
 def test_an_unknown_method_is_refused(tiny):
     with pytest.raises(RecallscopeError, match="method must be one of"):
         attribute(tiny("gpt2"), PROMPT, ANSWER, method="fast")
+
+
+def test_the_gpu_benchmark_runs_on_a_tiny_shape(capsys):
+    gpu.main(tiny=True)
+    assert "the paper's 38592 tokens" in capsys.readouterr().out

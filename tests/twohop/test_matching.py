@@ -35,6 +35,12 @@ def test_grading(answer, names, right):
     assert is_right(answer, names) == right
 
 
+def test_the_bridge_is_no_rival_of_the_place_that_it_lies_in():
+    assert is_right("Florence, Italy.", ["Italy"], bridge=["Florence"])
+    assert not is_right("Spain, Italy.", ["Italy"], bridge=["Florence"])
+    assert not is_right("Florence or Italy", ["Italy"], bridge=["Florence"])
+
+
 def test_spans_find_names_however_they_are_written():
     text = "Tell us: the U.S., or Japan's São Paulo?"
     spans = mention_spans(text, ["U.S", "Japan", "Sao Paulo", "Paul"])

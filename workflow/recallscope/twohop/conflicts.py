@@ -33,7 +33,7 @@ def measure_conflicts(asker: Asker, study: Study, seed: int) -> tuple[Rows, Rows
     for (chain, context), reply in zip(cases, asker.ask(asks, "questions with a context"), strict=True):
         name = {"model": asker.model.name, "prompting": asker.prompting, "chain_id": chain.chain_id}
         name["context"] = context.name
-        grade = graded(reply, chain.second.answers)
+        grade = graded(reply, chain)
         follows = (
             "memory" if grade["right"] else "context" if is_right(reply.answer, context.suggests) else "other"
         )

@@ -61,7 +61,7 @@ def intervene(
             "chain_id": trial.chain.chain_id,
             "fact_id": trial.fact.fact_id if trial.fact else None,
             **{name: getattr(trial, name) for name in ("asked", "action", "neurons", "factor", "draw")},
-            **graded(reply, (trial.fact or trial.chain.second).answers),
+            **graded(reply, trial.fact or trial.chain),
         }
 
 

@@ -54,11 +54,12 @@ def mention_spans(text: str, names: Iterable[str]) -> list[tuple[int, int]]:
     return sorted(spans, key=lambda span: (span[0], -span[1]))
 
 
-def is_right(answer: str, names: Iterable[str]) -> bool:
+def is_right(answer: str, names: Iterable[str], bridge: Iterable[str] = ()) -> bool:
     """Whether an extracted final answer gives one of the names, and no rival candidate beside it.
 
     "Paris, France" is right for Paris, since one comma usually qualifies; "Lyon, Paris" and
-    "Paris or Lyon" are not. A list whose members are all right is right.
+    "Paris or Lyon" are not. It is right for France only if Paris is the `bridge`, and so no rival.
+    A list whose members are all right is right.
     """
     names = list(names)
     known = {normalise(name) for name in names} - {""}
@@ -73,7 +74,9 @@ def is_right(answer: str, names: Iterable[str]) -> bool:
     parts = [part for part in _SEPARATOR.split(answer) if normalise(part)]
     right = [mentions(part, names) and not _is_denied(part, known) for part in parts]
     qualified = len(parts) == 2 and _SEPARATOR.findall(answer.strip(" ,")) == [","]
-    return bool(right) and (all(right) or (qualified and right[0]))
+    if qualified:
+        return right[0] or (right[1] and mentions(parts[0], bridge))
+    return bool(right) and all(right)
 
 
 def _is_denied(part: str, known: set[str]) -> bool:

@@ -7,6 +7,7 @@ import torch
 
 from recallscope.model.traces import capture
 from recallscope.twohop.asking import Answered, Ask, Asker
+from recallscope.twohop.fact_pool import Fact
 from recallscope.twohop.kn_score import score_rows, watched_sets
 from recallscope.twohop.matching import is_right
 from recallscope.twohop.study import Chain, Study
@@ -21,12 +22,13 @@ class Measured(NamedTuple):
     activity: Rows
 
 
-def graded(reply: Answered, names: tuple[str, ...]) -> dict[str, Any]:
+def graded(reply: Answered, asked: Chain | Fact) -> dict[str, Any]:
     """The columns that describe a reply."""
+    names = (asked.second.answers, asked.first.answers) if isinstance(asked, Chain) else (asked.answers, ())
     return {
         "reasoning": reply.reasoning,
         "reply": reply.answer.strip(),
-        "right": is_right(reply.answer, names),
+        "right": is_right(reply.answer, *names),
         "cut_off": reply.cut_off,
     }
 
@@ -45,7 +47,7 @@ def measure_chains(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) -> 
         )
         result.answers.append(
             name
-            | graded(reply, chain.second.answers)
+            | graded(reply, chain)
             | {f"hop{hop}_gate": gates.get((hop, "own"), []) for hop in chain.hops}
             | {"lead_tokens": reply.tokens[: reply.answer_start]}
             | {"tokens": model.token_texts([*request.tokens[request.watch_start - 1 :], *reply.tokens])[1:]}
@@ -79,7 +81,7 @@ def measure_baselines(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) 
     replies = asker.ask([Ask(question) for _, _, question in guesses], "questions without the first hop")
     for (chain, asked, question), reply in zip(guesses, replies, strict=True):
         name = {"model": model.name, "chain_id": chain.chain_id, "asked": asked, "question": question}
-        right = is_right(reply.answer, chain.second.answers)
+        right = graded(reply, chain)["right"]
         result.answers.append(name | {"reply": reply.answer.strip(), "right": right})
     return result
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -23,7 +24,15 @@ def activity(table: pd.DataFrame) -> Figure:
         ]
         top = np.quantile(maps, 0.995)
         for axes, key, values in zip(row, asked, maps, strict=True):
-            image = axes.imshow(values, style.SEQUENTIAL, vmin=0, vmax=top, origin="lower", aspect="auto")
+            image = axes.imshow(
+                values,
+                style.SEQUENTIAL,
+                vmin=0,
+                vmax=top,
+                origin="lower",
+                aspect="auto",
+                interpolation="nearest",
+            )
             axes.set(xticks=[], xlabel="neurons, in groups")
             axes.grid(False)
             style.title(axes, f"{model}\n{_ASKED[key]}")
@@ -41,10 +50,8 @@ def neuron_layers(layers: pd.DataFrame, shares: pd.DataFrame) -> Figure:
         left.vlines(own.layer, own.low, own.high, color=style.BLACK, linewidth=0.6)
         left.set(xlabel="layer", ylabel="share of a fact's neurons", ylim=(0, None))
         style.title(left, f"{model}\nn = {own.n.max()} facts")
-        right.scatter(neurons.layer, neurons.share, s=12, alpha=0.4, color=colour, linewidths=0)
-        right.set(
-            xlabel="layer", ylabel="share of facts that have the neuron", ylim=(0, 1.03), xlim=left.get_xlim()
-        )
+        sns.scatterplot(neurons, x="layer", y="share", s=14, alpha=0.4, color=colour, linewidth=0, ax=right)
+        right.set(xlabel="layer", ylabel="share of facts that have it", ylim=(0, 1.03), xlim=left.get_xlim())
         style.title(right, f"{model}\nn = {len(neurons)} neurons")
         for axes in (left, right):
             axes.yaxis.set_major_formatter(PercentFormatter(1))

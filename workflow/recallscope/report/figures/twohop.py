@@ -20,7 +20,7 @@ NEURONS = {
     "hop1": ("hop 1", style.ORANGE),
     "hop2": ("hop 2", style.GREEN),
     "both": ("both hops", style.VERMILION),
-    "own": ("the fact's own", style.VERMILION),
+    "own": ("the fact's own", "#882255"),
     "specific": ("both, less the widely shared", "#F0A878"),
     "random": ("random", "#555555"),
     "matched": ("matched in layer and activation", style.PURPLE),
@@ -103,8 +103,8 @@ def score_sensitivity(table: pd.DataFrame, position: str, neuron: str) -> Figure
         style.bars(
             axes, where(rows, hop=hop), "choice", order, "prompting", PROMPTINGS, "delta", counts=False
         )
-        axes.set_yscale("symlog", linthresh=100)
-        axes.yaxis.set_major_formatter("{x:g}")
+        bottom, top = axes.get_ylim()
+        axes.set_ylim(max(bottom, -150), min(top, 150))
         axes.tick_params("x", labelrotation=90)
         axes.set_ylabel("% change from single-hop")
         return f"hop {hop}"

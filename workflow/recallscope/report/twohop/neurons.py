@@ -42,7 +42,7 @@ def neuron_layers(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame
             yield {
                 "model": pin.model,
                 "layer": layer,
-                **rate(shares, own.object_id, seed=seed).columns("rate"),
+                **mean(shares, own.object_id, seed=seed).columns("rate"),
             }
 
 
