@@ -210,8 +210,9 @@ def test_a_silent_row_limit_is_noticed(server):
     ],
 )
 def test_settings_are_held_to_wikimedias_rules(graph, settings, key):
-    with pytest.raises(ValueError, match=f"^{key}:") if key else nullcontext():
+    with pytest.raises((ValueError, RecallscopeError), match=f"^{key}:") if key else nullcontext():
         Dataset(**settings).check_graph(graph)
+        Dataset(**settings).check_contact(graph)
 
 
 @pytest.mark.parametrize("name", ["g.ttl.gz", "G.TTL.GZ", "g.ttl"])

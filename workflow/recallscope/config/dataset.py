@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, is_url
+from recallscope.errors import RecallscopeError
 
 TEMPLATES_PER_RELATION = 6
 _WIKIMEDIA = ("wikidata.org", "wikimedia.org", "wikipedia.org")
@@ -93,14 +94,19 @@ class Dataset(Section):
     requests: Requests = Requests()
     questions: Writing = Writing()
 
+    def check_contact(self, graph: str | None) -> None:
+        """Asked when a real run starts: a dry run sends nothing, and so needs no contact."""
+        views = self.popularity.measure == "views" and is_wikimedia(self.popularity.views_url)
+        if (is_wikimedia(graph or "") or views) and not self.requests.contact:
+            raise RecallscopeError(
+                "dataset.requests.contact: Wikimedia requires your email address or web page."
+            )
+
     def check_graph(self, graph: str | None) -> None:
         """Raises ValueError if this graph cannot be read with these settings."""
         place = graph or ""
         if is_url(place) and "@" in urlsplit(place).netloc:
             raise ValueError("graph: the address is stored with the results, so it must hold no password")
-        views = self.popularity.measure == "views" and is_wikimedia(self.popularity.views_url)
-        if (is_wikimedia(place) or views) and not self.requests.contact:
-            raise ValueError("dataset.requests.contact: Wikimedia requires your email address or web page")
         if is_wikimedia(place) and self.popularity.measure == "degree":
             raise ValueError(
                 "dataset.popularity.measure: 'degree' reads whole relations, which Wikidata cannot serve; "
