@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test lint
+.PHONY: run install test test-slurm lint
 
 run: .venv/installed
 	$(BIN)/snakemake $(ARGS)
@@ -12,10 +12,15 @@ install: .venv/installed-dev
 test: lint
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
+# Needs root and Slurm's packages: see docs/cluster.md. It reuses the local run of `make test`.
+test-slurm: .venv/installed-dev
+	$(BIN)/pytest -m slurm $(ARGS)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
 	$(BIN)/mypy
 
 .venv/installed: envs/requirements.txt pyproject.toml

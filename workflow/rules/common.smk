@@ -7,7 +7,7 @@ from pathlib import Path
 from recallscope.bundle import ROOT
 from recallscope.config.base import is_url
 from recallscope.config.models import model_label
-from recallscope.config.resources import model_request
+from recallscope.config.resources import Request, model_request, shared_request
 from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import canonical
@@ -26,7 +26,19 @@ except RecallscopeError as error:
 OUT = Path(S.results).as_posix()
 MODELS = S.models_by_label()
 ENVIRONMENT = str(ROOT / "envs" / "recallscope.yaml")
-MODEL_THREADS = 8
+MODEL_THREADS = S.cluster.cpus
+
+# Every rule starts from a copy of these. A profile could set them too, but not from the settings.
+for name, value in shared_request(S.cluster).items():
+    workflow.resource_settings._parsed_default_resources[name] = value
+
+
+onstart:
+    try:
+        if any(job.name == "find_chains" for job in workflow.dag.needrun_jobs()):
+            S.dataset.check_contact(S.graph)
+    except RecallscopeError as error:
+        sys.exit(f"The settings cannot be used:\n  {error}")
 
 
 wildcard_constraints:
@@ -74,9 +86,11 @@ def model_resources(tokens, training=None):
     def of(value, wildcards):
         return value(wildcards) if callable(value) else value
 
-    def resource(name):
-        return lambda wildcards, attempt: model_request(
-            MODELS[wildcards.model], S.cluster, of(tokens, wildcards), of(training, wildcards), attempt
-        )[name]
+    def request(wildcards, attempt):
+        work = of(tokens, wildcards), of(training, wildcards)
+        return model_request(MODELS[wildcards.model], S.cluster, S.runtime, *work, attempt)
 
-    return {name: resource(name) for name in ("gpu", "mem_mb", "runtime", "slurm_partition", "gpu_model")}
+    def resource(name):
+        return lambda wildcards, attempt: getattr(request(wildcards, attempt), name)
+
+    return {name: resource(name) for name in Request._fields}

@@ -1,21 +1,96 @@
-"""How much a model job asks of a cluster."""
+"""How much a job asks of a cluster. It follows from the settings alone, so a dry run needs no network."""
 
-from math import ceil
-from typing import Any
+import json
+import re
+from functools import cache
+from math import ceil, prod
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from recallscope.config.cluster import Cluster
-from recallscope.config.models import ModelSettings
+from recallscope.config.models import ModelSettings, Runtime
+
+ASSUMED_BILLIONS = 8.0
+_SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", re.IGNORECASE)
+_LONGEST_HEADER = 10**8  # the safetensors format's own limit
+_GPU_SHARE = 0.7  # for the weights; the rest is for activations
+_TRAINING_BYTES = 16  # a float32 copy, its gradient and Adam's two moments
+_PYTHON_GB = 4
+_LOADED_GB_A_MINUTE = 12
+_SPARE_MINUTES, _TIME_MARGIN = 10, 3
+
+
+class Request(NamedTuple):
+    """A model job's resources, under Snakemake's names. What is None is not asked for."""
+
+    gpu: int | None
+    gpu_model: str | None
+    nodes: int
+    mem_mb: int
+    runtime: int
+    slurm_partition: str | None
+    constraint: str | None
+    gpu_minutes: int
+    """Expected, for the estimate of `recallscope doctor`. Slurm never sees it."""
+
+
+def billions_of(model: ModelSettings) -> float | None:
+    """A model's parameters, from its settings, its files or its name, if any of them tells."""
+    return model.billions or _billions_in_files(model.source) or _billions_in_name(Path(model.source).name)
 
 
 def model_request(
-    model: ModelSettings, cluster: Cluster, tokens: float, training: float | None, attempt: int
-) -> dict[str, Any]:
-    billions = model.billions or 1
-    gigabytes = billions * ((2 if model.dtype == "bfloat16" else 4) + 16 * (training or 0))
-    return {
-        "gpu": ceil(gigabytes / (0.7 * cluster.gpu_gb)),
-        "mem_mb": ceil(1000 * (3 + gigabytes) * attempt),
-        "runtime": ceil((15 + 2e9 * billions * tokens / 2e13 / 60) * attempt),
-        "slurm_partition": cluster.gpu_partition,
-        "gpu_model": cluster.gpu_type,
-    }
+    model: ModelSettings,
+    cluster: Cluster,
+    runtime: Runtime,
+    tokens: float,
+    training: float | None = None,
+    attempt: int = 1,
+) -> Request:
+    """For a job that passes `tokens` through the model, and trains the share `training` of its weights."""
+    billions = billions_of(model) or ASSUMED_BILLIONS
+    weights_gb = billions * (2 if model.dtype == "bfloat16" else 4)
+    trained = billions * (training or 0)
+    working_gb = weights_gb + _TRAINING_BYTES * trained
+    gpus = 0 if runtime.device == "cpu" else ceil(working_gb / (_GPU_SHARE * cluster.gpu_gb))
+    # The weights pass through the host, and so does a float32 copy of what is trained.
+    host_gb = (_PYTHON_GB + (weights_gb + 4 * trained if gpus else working_gb)) * (1 + attempt) / 2
+    operations = (6 if training else 2) * 1e9 * billions * tokens
+    minutes = weights_gb / _LOADED_GB_A_MINUTE + operations / (1e12 * cluster.tflops) / 60
+    return Request(
+        gpu=gpus or None,
+        gpu_model=cluster.gpu_type if gpus else None,
+        nodes=1,  # or Slurm may spread the GPUs over several
+        mem_mb=ceil(1000 * min(host_gb, cluster.max_gb or host_gb)),
+        runtime=ceil(min((_SPARE_MINUTES + _TIME_MARGIN * minutes) * attempt, 60 * cluster.max_hours)),
+        slurm_partition=cluster.gpu_partition or cluster.partition,
+        constraint=cluster.gpu_constraint,
+        gpu_minutes=ceil(gpus * minutes),
+    )
+
+
+def shared_request(cluster: Cluster) -> dict[str, Any]:
+    """What every job asks for, unless its rule says otherwise."""
+    request = {"slurm_account": cluster.account, "slurm_partition": cluster.partition}
+    return {name: value for name, value in request.items() if value}
+
+
+def _billions_in_name(name: str) -> float | None:
+    if not (found := _SIZE_IN_NAME.search(name)):
+        return None
+    experts, number, unit = found.groups()
+    return int(experts or 1) * float(number) / (1 if unit.lower() == "b" else 1000)
+
+
+@cache
+def _billions_in_files(source: str) -> float | None:
+    count = 0
+    try:
+        for path in Path(source).expanduser().glob("model*.safetensors"):
+            with path.open("rb") as file:
+                length = int.from_bytes(file.read(8), "little")
+                header = json.loads(file.read(min(length, _LONGEST_HEADER)))
+            count += sum(prod(entry["shape"]) for name, entry in header.items() if name != "__metadata__")
+    except (OSError, ValueError):
+        return None  # loading the model will name the damage
+    return count / 1e9 or None

@@ -1,11 +1,14 @@
-"""Finding a model's files, on the Hugging Face hub or in a folder."""
+"""Finding a model's files, on the Hugging Face hub or in a folder.
+
+The hub's client is imported where it is used: every job parses the rules, and those only list files.
+"""
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
-
-from huggingface_hub import errors, snapshot_download
 
 from recallscope.config.models import ModelSettings
 from recallscope.errors import RecallscopeError
@@ -16,26 +19,24 @@ _FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
 
 def fetch_model(source: str, revision: str | None = None) -> tuple[Path, str]:
     """The folder that holds a model, downloaded if need be, and the revision that identifies it."""
-    folder = Path(source).expanduser()
-    if folder.is_dir():
-        if not (folder / "config.json").is_file():
-            raise RecallscopeError(f"The folder '{source}' holds no model: it has no config.json.")
+    if folder := _own_folder(source):
         return folder.resolve(), _folder_revision(folder)
-    try:
+    with _explained(source, revision):
         folder = _download(source, revision, _FILES)
         if not any(folder.glob("model*.safetensors")):
             _download(source, folder.name, ["pytorch_model*.bin"])
-    except errors.GatedRepoError:
-        raise RecallscopeError(
-            f"'{source}' is gated: accept its licence on the hub, and set HF_TOKEN."
-        ) from None
-    except errors.RevisionNotFoundError:
-        raise RecallscopeError(f"The model '{source}' has no revision '{revision}'.") from None
-    except (errors.HfHubHTTPError, errors.HFValidationError, errors.LocalEntryNotFoundError):
-        raise RecallscopeError(
-            f"Unknown model '{source}': it is no folder, and the hub lacks it or cannot be reached."
-        ) from None
     return folder, folder.name
+
+
+def needs_download(source: str, revision: str | None = None) -> bool:
+    """Whether `fetch_model` has weights to fetch. It fails as that would, but downloads nothing."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    with _explained(source, revision):
+        if _own_folder(source) or _is_cached(source, revision):
+            return False
+        get_hf_file_metadata(hf_hub_url(source, "config.json", revision=revision))
+    return True
 
 
 def model_files(folder: Path) -> list[Path]:
@@ -67,8 +68,47 @@ def pin_model(label: str, settings: ModelSettings) -> dict[str, Any]:
     }
 
 
+def _own_folder(source: str) -> Path | None:
+    folder = Path(source).expanduser()
+    if folder.is_dir() and not (folder / "config.json").is_file():
+        raise RecallscopeError(f"The folder '{source}' holds no model: it has no config.json.")
+    return folder if folder.is_dir() else None
+
+
+@contextmanager
+def _explained(source: str, revision: str | None) -> Iterator[None]:
+    from httpx2 import HTTPError
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except errors.GatedRepoError:
+        raise RecallscopeError(
+            f"'{source}' is gated: accept its licence on the hub, and set HF_TOKEN."
+        ) from None
+    except errors.RevisionNotFoundError:
+        raise RecallscopeError(f"The model '{source}' has no revision '{revision}'.") from None
+    except (HTTPError, errors.HFValidationError, errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled):
+        raise RecallscopeError(
+            f"Unknown model '{source}': it is no folder, and the hub lacks it or cannot be reached."
+        ) from None
+
+
+def _is_cached(source: str, revision: str | None) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(source, "config.json", revision=revision)
+    files = model_files(Path(config).parent) if isinstance(config, str) else []
+    return any(path.suffix in (".safetensors", ".bin") for path in files)
+
+
 def _download(source: str, revision: str | None, patterns: list[str]) -> Path:
-    return Path(snapshot_download(source, revision=revision, allow_patterns=patterns, ignore_patterns="*/*"))
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    with disable_progress_bars() if _is_cached(source, revision) else nullcontext():
+        folder = snapshot_download(source, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
+    return Path(folder)
 
 
 def _folder_revision(folder: Path) -> str:

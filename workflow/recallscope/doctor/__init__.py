@@ -1,0 +1,1 @@
+"""`recallscope doctor`: what would stop a run, found before anything is queued."""
