@@ -12,7 +12,7 @@ from recallscope.project import snakemake_command
 _JOB = re.compile(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", re.MULTILINE)
 _FIELD = re.compile(r"^    (\w+): (.*)$", re.MULTILINE)
 _PREAMBLE = re.compile(
-    r"^(Using .*profile.*|Assuming unrestricted.*|SNAKEMAKE\n=+\n(  .*\n)*)\n?", re.MULTILINE
+    r"^(Using .*profile.*|Assuming unrestricted.*|Config file .*|SNAKEMAKE\n=+\n(  .*\n)*)\n?", re.MULTILINE
 )
 
 

@@ -1,0 +1,107 @@
+"""The command, the wheel and the pins."""
+
+import re
+import sys
+import sysconfig
+import tomllib
+import venv
+import zipfile
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from recallscope.bundle import ROOT
+from recallscope.cli import main
+from tests.workflow.project import run
+
+
+def pins(lines):
+    pairs = [line.split("==") for line in lines if not line.startswith("#")]
+    return {canonicalize_name(name): version for name, version in pairs}
+
+
+def test_the_wheel_runs_the_workflow_outside_the_checkout(tmp_path):
+    run(ROOT, sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path)  # by way of the sdist
+    [wheel] = tmp_path.glob("*.whl")
+    shipped = set(zipfile.ZipFile(wheel).namelist())
+    assert "recallscope/py.typed" in shipped
+    library = ROOT / "workflow"
+    for path in library.rglob("*"):
+        if path.is_file() and "__pycache__" not in path.parts:
+            name = path.relative_to(library).as_posix()
+            assert name in shipped or f"recallscope/_bundle/workflow/{name}" in shipped
+
+    # The dependencies are borrowed. A folder named in a .pth file brings no editable install with it.
+    clean, project = tmp_path / "clean", tmp_path / "my study"
+    venv.create(clean, symlinks=True)
+    [packages] = clean.glob("lib/*/site-packages")
+    apart = {"PYTHONPATH": ""}
+    pip = (
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        clean / "bin/python",
+        "install",
+        "--no-deps",
+        "--no-index",
+    )
+    run(tmp_path, *pip, wheel, env=apart)
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+
+    command = clean / "bin" / "recallscope"
+    run(tmp_path, command, "init", project, env=apart)
+    (project / "config/config.yaml").write_text("dataset: {size: 3}\n")
+    printed = run(project, command, "run", "results/dataset/chains.parquet", "--config", "seed=1", env=apart)
+    assert str(packages / "recallscope/_bundle") in printed
+    assert "3 left" in printed and (project / "results/dataset/chains.parquet").exists()
+    pilot = ("run", "-n", "--profile", "slurm", "--configfile", "config/pilot.yaml")
+    assert re.search(r"rule locate_facts:.*?gpu=1", run(project, command, *pilot, env=apart), re.DOTALL)
+
+
+def test_init_replaces_nothing(tmp_path, capsys):
+    assert main(["init", str(tmp_path)]) == 0
+    (tmp_path / "config/config.yaml").write_text("seed: 7\n")
+    (tmp_path / "config/paper.yaml").unlink()
+    assert main(["init", str(tmp_path)]) == 0
+    assert (tmp_path / "config/config.yaml").read_text() == "seed: 7\n"
+    assert (tmp_path / "config/paper.yaml").exists() and (tmp_path / "slurm/profile.yaml").exists()
+    assert f"kept  {tmp_path}/config/config.yaml" in capsys.readouterr().out
+
+
+def test_init_says_when_it_cannot_write(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    assert main(["init", str(tmp_path / "file")]) == 1
+    assert "cannot be written" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", ["", "init", "run", "doctor", "explain"])
+def test_help_imports_nothing_slow(tmp_path, command):
+    code = "from recallscope.cli import main; main()"
+    printed = run(tmp_path, sys.executable, "-X", "importtime", "-c", code, *command.split(), "--help")
+    assert f"usage: recallscope {command}" in printed
+    assert not re.search(
+        r"\| +(torch|pandas|numpy|pydantic|snakemake|huggingface_hub)$", printed, re.MULTILINE
+    )
+
+
+def test_the_pins_the_conda_environment_and_the_package_agree():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needed, extra = (
+        list(map(Requirement, each))
+        for each in (project["dependencies"], project["optional-dependencies"]["sae"])
+    )
+    running, checking = (
+        pins((ROOT / "envs" / name).read_text().splitlines())
+        for name in ("requirements.txt", "requirements-dev.txt")
+    )
+    expected = {}
+    for requirements, pinned in ((needed, running), (extra, checking)):
+        for requirement in requirements:
+            name = canonicalize_name(requirement.name)
+            assert pinned[name] in requirement.specifier
+            expected[name] = pinned[name]
+    conda = yaml.safe_load((ROOT / "envs/recallscope.yaml").read_text())
+    assert pins(conda["dependencies"][-1]["pip"]) == expected

@@ -1,0 +1,77 @@
+"""What happens before any model is loaded: requests, and settings that cannot be used."""
+
+import sys
+
+import pytest
+
+from recallscope.bundle import ROOT
+from tests.scripted_server import Answer, in_turn, serving
+from tests.workflow.project import OFFLINE, clone, planned, run, settings_file, snakemake
+
+PAPER = ROOT / "config" / "paper.yaml"
+
+
+@pytest.fixture
+def untouched(tmp_path):
+    return clone(tmp_path / "clone", ROOT / "config" / "config.yaml")
+
+
+def test_the_papers_dry_run_needs_no_network_key_or_slurm(untouched):
+    cluster = {"account": "lab", "partition": "cpu", "gpu_partition": "gpu", "gpu_type": "a100"}
+    files = (PAPER, settings_file(untouched, cluster=cluster))
+    env = OFFLINE | {"PATH": "/nowhere", "OPENAI_API_KEY": "", "HF_TOKEN": ""}
+    jobs = planned(untouched, "--profile", "slurm", "--configfile", *files, env=env)
+    gpus = {job.wildcards["model"]: job.gpus for job in jobs if job.rule in ("locate_facts", "trace_items")}
+    assert len(gpus) == 7 and gpus.pop("Qwen2.5-72B") == 3 and set(gpus.values()) == {1}
+    assert {job.resources["slurm_account"] for job in jobs} == {"lab"}
+    assert {(job.resources["slurm_partition"], job.gpus > 0) for job in jobs} == {
+        ("cpu", False),
+        ("gpu", True),
+    }
+    assert max(job.amount("runtime") for job in jobs) <= 24 * 60
+    assert {job.wildcards["model"] for job in jobs if job.rule == "tune"} == {
+        "Llama-2-7b-hf",
+        "Llama-2-13b-hf",
+    }
+    assert "train_autoencoders" not in {job.rule for job in jobs}
+
+
+def test_the_costly_parts_can_be_switched_on(untouched):
+    switches = settings_file(untouched, features={"train": True}, tuning={"models": ["Qwen/Qwen2.5-72B"]})
+    jobs = planned(untouched, "--profile", "slurm", "--configfile", PAPER, switches, env=OFFLINE)
+    assert {job.wildcards["method"]: job.gpus for job in jobs if job.rule == "tune"} == {"ssft": 4, "sft": 32}
+    assert [job.gpus for job in jobs if job.rule == "train_autoencoders"] == [8]
+
+
+def test_planning_imports_neither_torch_nor_the_hubs_client(fresh):
+    printed = run(fresh, sys.executable, "-X", "importtime", "-m", "snakemake", "--dry-run")
+    imported = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
+    assert "recallscope.config.settings" in imported
+    assert not imported & {"torch", "transformers", "seaborn", "huggingface_hub", "openai"}
+
+
+def test_bad_settings_stop_before_any_job(fresh):
+    printed = snakemake(fresh, "--config", "sede=1", "graph=nowhere.ttl", succeeds=False)
+    assert "sede: there is no such setting. Did you mean 'seed'?" in printed
+    assert "graph: there is no file 'nowhere.ttl'" in printed
+    assert "Traceback" not in printed and not (fresh / "results").exists()
+
+
+def test_wikimedia_is_not_asked_without_a_contact(fresh):
+    code = """from recallscope.config import dataset; dataset._WIKIMEDIA = ("127.0.0.1",)
+from snakemake.cli import main; main()"""
+    with serving(in_turn(Answer(status=404))) as server:
+        arguments = ("dataset", "--config", f"graph={server.url}")
+        printed = run(fresh, sys.executable, "-c", code, *arguments, succeeds=False)
+    assert "dataset.requests.contact: Wikimedia requires" in printed and "Traceback" not in printed
+    assert server.requests == []
+
+
+def test_an_unknown_model_is_told_in_a_line_and_its_log_is_kept(fresh):
+    settings = settings_file(fresh, twohop={"models": ["lab/absent"]})
+    with serving(in_turn(Answer(status=404, headers={"X-Error-Code": "RepoNotFound"}))) as hub:
+        arguments = ("results/models/absent.parquet", "--configfile", settings, "--retries", "1")
+        printed = snakemake(fresh, *arguments, env=OFFLINE | {"HF_ENDPOINT": hub.url}, succeeds=False)
+    assert "Unknown model 'lab/absent'" in printed and "Traceback" not in printed
+    logs = list((fresh / "results/logs/fetch_model").glob("absent.failed-*.log"))
+    assert len(logs) == 2 and all("Unknown model" in log.read_text() for log in logs)
