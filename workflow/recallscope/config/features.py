@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from recallscope.config.base import Count, Distinct, ExistingPath, Section, is_url
+from recallscope.config.base import Count, Distinct, ExistingPath, Section, distinct, is_url
+from recallscope.config.tuning import Method
 from recallscope.errors import RecallscopeError, suggest
 
 Position = Literal["concept", "attribute", "response"]
@@ -33,7 +34,7 @@ class Corpus(Section):
     """The text that autoencoders are trained and measured on."""
 
     file: ExistingPath | None = None
-    """One document a line: plain text, or `.jsonl` with a `text` field. By default the benchmarks' text."""
+    """A document a line, or `.jsonl` or `.parquet` with a field `text`. By default the data sets' text."""
     sequence_tokens: int = Field(64, ge=4)
     """The length of a sequence. Its first token is never trained on or measured."""
     training_tokens: Count = 4096
@@ -49,7 +50,7 @@ class Training(Section):
     """Its width (the paper: 512,000)."""
     k: Count = 32
     """Latents that are active on a token."""
-    learning_rate: float = Field(1e-3, gt=0)
+    learning_rate: float = Field(3e-3, gt=0)
     """Adam's peak rate (the paper: 1.24e-4)."""
     batch_tokens: Count = 256
     """Tokens in one step (the paper: 131,072)."""
@@ -106,11 +107,15 @@ class Features(Section):
     top_latents: Count = 3
     """The most active latents that are kept at each position."""
     top_tokens: Count = 4
-    """The tokens that stand for a latent: those that its direction promotes most."""
+    """How many tokens stand for a latent."""
+    tokens: Literal["activating", "promoted"] = "activating"
+    """Which: the corpus's words that it fires on most, or the tokens that its direction makes likeliest."""
     contexts: Count = 5
     """The passages of the corpus that are kept for each latent."""
     loss_tokens: Count = 256
     """Held-out tokens on which the loss with the autoencoder spliced in is measured."""
+    tuned_methods: Annotated[list[Method], AfterValidator(distinct)] = ["ssft"]
+    """The tuning methods whose models get their feature precision measured."""
     corpus: Corpus = Corpus()
     training: Training = Training()
     neuronpedia: Neuronpedia = Neuronpedia()

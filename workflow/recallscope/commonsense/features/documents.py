@@ -1,0 +1,104 @@
+"""The text that autoencoders are trained and measured on: the user's file, or the data sets' items."""
+
+import codecs
+import io
+import json
+from collections.abc import Iterator
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import BaseModel
+
+from recallscope.commonsense.items import seeded_items
+from recallscope.commonsense.replies import question_text
+from recallscope.errors import RecallscopeError
+from recallscope.keys import digest, shard_of
+
+Part = Literal["training", "held_out"]
+_ONE_HELD_OUT_IN = 10
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+
+
+class Documents(BaseModel):
+    file: str | None = None
+    texts: dict[Part, list[str]] = {}
+
+    @classmethod
+    def of_items(cls, items: pd.DataFrame, seed: int) -> "Documents":
+        """Each data set in turn gives an item. Evaluation items are held out, not a share of the training
+        ones: those come in near-copies (WinoGrande's twins, SocialIQA's shared stories)."""
+
+        def texts(split: str) -> list[str]:
+            datasets = [seeded_items(rows, split, None, seed) for _, rows in items.groupby("dataset")]
+            mixed = filter(None, chain.from_iterable(zip_longest(*datasets)))
+            return [f"{question_text(item)}\n{item.rationale}".strip() for item in mixed]
+
+        training = texts("train")
+        seen = set(training)
+        return cls(texts={"training": training, "held_out": [t for t in texts("dev") if t not in seen]})
+
+    def identity(self) -> str:
+        """A file may be far larger than the part that is read, so its size and time stand for it."""
+        if self.file is None:
+            return digest(self.texts)
+        status = Path(self.file).stat()
+        return digest(str(Path(self.file).resolve()), status.st_size, status.st_mtime_ns)
+
+    def read(self, part: Part) -> Iterator[str]:
+        """A file's documents are held out by their content, so no copy of one is trained on."""
+        if self.file is None:
+            return iter(self.texts[part])
+        wanted = part == "held_out"
+        return (text for text in read_corpus(self.file) if (shard_of(text, _ONE_HELD_OUT_IN) == 0) == wanted)
+
+
+def read_corpus(file: str | Path) -> Iterator[str]:
+    """A file's documents, read only as far as they are asked for."""
+    path = Path(file)
+    try:
+        with path.open("rb") as raw:
+            start = raw.read(4)
+        texts = _parquet(path) if start == b"PAR1" else _lines(path, start)
+        yield from filter(None, (text.strip() for text in texts))
+    except UnicodeError:
+        raise RecallscopeError(f"The corpus {path} is not UTF-8 text. Convert it first.") from None
+    except (OSError, pa.ArrowException) as error:
+        raise RecallscopeError(f"The corpus {path} cannot be read: {error}") from None
+
+
+def _parquet(path: Path) -> Iterator[str]:
+    file = pq.ParquetFile(path)
+    if "text" not in file.schema_arrow.names:
+        raise RecallscopeError(f"The corpus {path} has no column `text`.")
+    for batch in file.iter_batches(1024, columns=["text"]):
+        yield from (_text_of(record, str(path)) for record in batch.to_pylist())
+
+
+def _lines(path: Path, start: bytes) -> Iterator[str]:
+    compression = next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None)
+    stream = io.BufferedReader(pa.input_stream(str(path), compression))
+    wide = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    records = bool({".jsonl", ".ndjson", ".json"} & {suffix.lower() for suffix in path.suffixes})
+    with io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig") as lines:
+        for number, line in enumerate(lines, 1):
+            if "\0" in line:
+                raise UnicodeError
+            if not records or not line.strip():
+                yield line
+                continue
+            try:
+                record = json.loads(line)
+            except ValueError:
+                record = None
+            yield _text_of(record, f"Line {number} of {path}")
+
+
+def _text_of(record: Any, where: str) -> str:
+    if not (isinstance(record, dict) and isinstance(record.get("text", 0), str | None)):
+        raise RecallscopeError(f"{where}: each document must be one record with a string in `text`.")
+    text: str = record["text"] or ""
+    return text.encode(errors="replace").decode()  # half of a surrogate pair would stop the tokenizer

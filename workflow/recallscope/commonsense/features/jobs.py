@@ -1,0 +1,28 @@
+"""What several of this branch's scripts take from their job."""
+
+from recallscope.commonsense.demonstrations import demonstrations_for
+from recallscope.commonsense.features.documents import Documents
+from recallscope.commonsense.features.layers import given_layers, peak_layers
+from recallscope.commonsense.items import Item
+from recallscope.config.features import Corpus
+from recallscope.job import Job
+
+
+def chosen_layers(job: Job) -> dict[int, list[str]]:
+    positions = job.setting("positions")
+    if layers := job.setting("layers"):
+        return given_layers(layers, positions, int(job.read("model").iloc[0]["layers"]))
+    return peak_layers(job.read("lens"), positions, job.setting("peaks"))
+
+
+def documents(job: Job) -> Documents:
+    file = job.setting("corpus", Corpus).file
+    return Documents(file=file) if file else Documents.of_items(job.read("item_tables"), job.setting("seed"))
+
+
+def demonstrations(job: Job) -> dict[str, list[Item]]:
+    settings = job.setting("demonstrations")
+    return {
+        name: demonstrations_for(items, **settings)
+        for name, items in job.read("item_tables").groupby("dataset")
+    }

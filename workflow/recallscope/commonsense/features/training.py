@@ -1,0 +1,150 @@
+"""Training autoencoders on MLP outputs. A killed run resumes, with any number of processes.
+
+The corpus is taken a buffer at a time: the processes share out its sequences, exchange the activations, and
+train on them in a seeded order. All layers learn from one pass through the model.
+"""
+
+import shutil
+import time
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import BaseModel
+from torch import Tensor
+
+from recallscope.commonsense.features import team
+from recallscope.commonsense.features.corpus import Sequences
+from recallscope.commonsense.features.documents import Documents
+from recallscope.commonsense.features.topk import Learner, export
+from recallscope.config.features import Corpus, Training
+from recallscope.config.models import Runtime
+from recallscope.errors import RecallscopeError
+from recallscope.keys import digest, random_stream
+from recallscope.model.hook_points import module_name
+from recallscope.model.model import Model
+from recallscope.progress import Progress
+from recallscope.tables.folders import atomic_folder
+
+METHOD_VERSION = 1
+_WARM_UP, _COOL_DOWN = 0.05, 0.2
+
+
+class Plan(BaseModel):
+    """All that a training process needs to know."""
+
+    pin: dict[str, Any] = {}
+    runtime: Runtime = Runtime()
+    documents: Documents
+    corpus: Corpus
+    training: Training
+    layers: list[int]
+    seed: int
+    cache: Path
+    folder: Path
+    checkpoint_seconds: float = 600
+
+
+def train(model: Model, plan: Plan) -> dict[int, Path]:
+    """Each layer's autoencoder, as a sparsify folder. Those that exist already are not trained again."""
+    if plan.training.latents < team.size():
+        raise RecallscopeError("features.processes is more than features.training.latents.")
+    if team.rank() == 0:
+        text = Sequences(model, plan.documents, "training", plan.corpus, plan.seed, plan.cache)
+    team.wait()
+    if team.rank() != 0:
+        text = Sequences(model, plan.documents, "training", plan.corpus, plan.seed, plan.cache)
+    run = plan.folder / digest(METHOD_VERSION, model.identity, text.identity, plan.training)
+    folders = {layer: run / module_name(model, (layer, "mlp")) for layer in plan.layers}
+    saved = {layer: run / f"checkpoints-{layer}" for layer in plan.layers if not folders[layer].exists()}
+    if saved:
+        _optimise(text, plan, saved)
+    if team.rank() == 0:
+        for layer, checkpoints in saved.items():
+            with atomic_folder(folders[layer]) as scratch:
+                export(_latest(checkpoints), plan.training, scratch)
+            shutil.rmtree(checkpoints)
+    return folders
+
+
+def _optimise(text: Sequences, plan: Plan, saved: dict[int, Path]) -> None:
+    model, settings = text.model, plan.training
+    learners = {layer: Learner(model.width, settings, model.device) for layer in saved}
+    for layer, learner in learners.items():
+        if parts := _latest(saved[layer]):
+            learner.load(parts)
+    team.wait()
+    size = max(1, settings.buffer_tokens // text.length)
+    buffers = [range(start, min(start + size, len(text))) for start in range(0, len(text), size)]
+    batches = [ceil(len(buffer) * (text.length - 1) / settings.batch_tokens) for buffer in buffers]
+    steps, done = sum(batches) * settings.passes, min(learner.steps for learner in learners.values())
+    progress, step, last_saved = Progress("Autoencoder steps", steps, done), 0, time.monotonic()
+    for buffer, count in zip(buffers, batches, strict=True):
+        if step + count * settings.passes <= done:
+            step += count * settings.passes
+            continue
+        inputs = dict(zip(learners, _activations(text, buffer, list(learners), step == 0), strict=True))
+        for layer, learner in learners.items():
+            if learner.steps == 0:
+                learner.start(inputs[layer].float(), plan.seed)
+        for rows in _batches(buffer, text.length - 1, count, plan):
+            rate = settings.learning_rate * min(
+                1, (step + 1) / (_WARM_UP * steps), (steps - step) / (_COOL_DOWN * steps)
+            )
+            for layer, learner in learners.items():
+                if learner.steps == step:
+                    learner.step(inputs[layer][rows].float(), rate)
+            step += 1
+            if step > done:
+                progress.advance()
+                late = time.monotonic() - last_saved >= plan.checkpoint_seconds
+                if team.total(torch.tensor(int(late), device=model.device)) or step == steps:
+                    _save(learners, saved)
+                    last_saved = time.monotonic()
+
+
+def _batches(buffer: range, tokens: int, count: int, plan: Plan) -> list[Tensor]:
+    stream = random_stream(plan.seed, "batches", buffer.start)
+    orders = (torch.from_numpy(stream.permutation(len(buffer) * tokens)) for _ in range(plan.training.passes))
+    return [rows for order in orders for rows in order.tensor_split(count)]
+
+
+def _activations(text: Sequences, buffer: range, layers: Sequence[int], report: bool) -> list[Tensor]:
+    """For each layer, [tokens, width], the same in every process."""
+    model, chunks = text.model, text.chunks(buffer)
+    shape = (len(layers), len(buffer), text.length - 1, model.width)
+    values = torch.empty(shape, dtype=model.dtype, device=model.device)
+    parts = values.split([len(chunk) for chunk in chunks], dim=1)
+    own = range(team.rank(), len(chunks), team.size())
+    progress = Progress("Chunks of the first buffer's activations", len(own))
+    for index in own:
+        parts[index].copy_(torch.stack(text.activations(chunks[index], [(layer, "mlp") for layer in layers])))
+        if report:
+            progress.advance()
+    for index, part in enumerate(parts):
+        for of_layer in part:
+            team.broadcast(of_layer, index % team.size())
+    return list(values.flatten(1, 2))
+
+
+def _save(learners: dict[int, Learner], folders: dict[int, Path]) -> None:
+    """The last checkpoint is removed only when every process has written its part of the next."""
+    for layer, learner in learners.items():
+        name = f"{learner.steps:012d}-{team.size()}"
+        learner.save(folders[layer] / f"{name}-{team.rank():05d}.safetensors")
+        team.wait()
+        if team.rank() == 0:
+            for path in folders[layer].iterdir():
+                if not path.name.startswith(f"{name}-"):
+                    path.unlink()
+        team.wait()
+
+
+def _latest(folder: Path) -> list[Path]:
+    """The parts of the last checkpoint that has them all."""
+    found = Counter(path.stem.rpartition("-")[0] for path in folder.glob("[0-9]*.safetensors"))
+    whole = [name for name, parts in found.items() if parts == int(name.rpartition("-")[2])]
+    return sorted(folder.glob(f"{max(whole)}-*.safetensors")) if whole else []

@@ -1,0 +1,26 @@
+from recallscope.commonsense.features.jobs import chosen_layers, documents
+from recallscope.commonsense.features.launch import launch
+from recallscope.commonsense.features.training import Plan
+from recallscope.job import start
+from recallscope.services.autoencoders import pin_folder
+from recallscope.tables.features import AUTOENCODERS
+
+with start() as job:
+    layers, label = chosen_layers(job), job.wildcards.model
+    plan = Plan(
+        pin=job.read("model").to_dict("records")[0],
+        runtime=job.runtime,
+        documents=documents(job),
+        corpus=job.setting("corpus"),
+        training=job.setting("training"),
+        layers=list(layers),
+        seed=job.setting("seed"),
+        cache=job.results / "cache" / "corpus",
+        folder=job.results / "features" / label / "trained",
+    )
+    trained = {"model": label, "origin": "trained", "site": None, "neuronpedia": None}
+    rows = [
+        trained | {"layer": layer, "positions": layers[layer]} | pin_folder(folder)
+        for layer, folder in launch(plan, job.setting("processes"), job.threads).items()
+    ]
+    job.write("autoencoders", AUTOENCODERS, rows)
