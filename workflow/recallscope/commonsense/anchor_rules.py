@@ -55,19 +55,26 @@ def _from_options(item: Item, rationale: str, chosen: int) -> Found | str:
         concepts += _shared_concepts(item, rationale)
     if not concepts:
         return "the question names no concept"
-    others = [option for index, option in enumerate(item.options) if index != chosen]
     option, concept = item.options[chosen], stems(item.question[slice(*concepts[0])])
-    telling = new_words([option], stems(*others) | concept)
+
+    def telling(text: str, known: set[str]) -> list[str]:
+        """An option's words that no other has, or else any that are not known."""
+        others = stems(*(other for other in item.options if other != text))
+        return new_words([text], others | known) or new_words([text], known)
+
     whole = first_mention(rationale, option)
-    said = [word for word in words(rationale) if word.stem in stems(*telling)]
     if whole:
-        said = [word for word in said if whole[0] <= word.start < whole[1]]
+        wanted = stems(*telling(option, concept) or [option])
+        said = [
+            word for word in words(rationale) if word.stem in wanted and whole[0] <= word.start < whole[1]
+        ]
     else:  # a word that only repeats the question does not show the option
-        said = [word for word in said if word.stem not in stems(item.question)]
+        wanted = stems(*telling(option, concept)) - stems(item.question)
+        said = [word for word in words(rationale) if word.stem in wanted]
     if not said:
         return "the rationale does not say the chosen option"
-    general = [word for other in others for word in new_words([other], stems(option) | concept)[:1]]
-    return Found(concepts[0], (said[0].start, whole[1] if whole else said[0].end), general)
+    general = [word for other in item.options for word in telling(other, stems(option) | concept)[:1]]
+    return Found(concepts[0], (said[0].start, whole[1] if whole else said[0].end), new_words(general, set()))
 
 
 def _named_concept(item: Item) -> list[Span]:

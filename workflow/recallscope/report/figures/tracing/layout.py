@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from recallscope.report.figures.style import (
     BLACK,
@@ -80,7 +82,14 @@ def blank(axes: Axes, reason: str = "no observations (n = 0)") -> None:
 def shown(token: str) -> str:
     """A token as it can be printed on one line."""
     visible = token.replace("\n", "↵").strip()
-    return "".join(letter if letter.isprintable() else "?" for letter in visible) or "␣"
+    known = _letters()
+    return "".join(each if ord(each) in known else f"U+{ord(each):04X}" for each in visible) or "␣"
+
+
+@cache
+def _letters() -> frozenset[int]:
+    """Those that the figures' font can draw."""
+    return frozenset(get_font(findfont(FontProperties())).get_charmap())
 
 
 def head_name(row: Any) -> str:
