@@ -163,6 +163,7 @@ def test_edits_by_rule(anchors):
     assert texts("bread", "attribute", "option")[0][0] == "Options: a big shelf | a big pond | a big hat"
     assert "in a big pond. So the answer is a big " in texts("bread", "response", "option")[0][1]
     assert texts("shelf", "response", "option")[0][1].startswith("A heavy box flattens the shelf.")
+    assert texts("shelf", "response", "renaming")[0][0] == "Options: box | shelf"
     assert "option" not in set(propose_edits(anchors, 2, False, positions=["attribute"])["kind"])
 
 

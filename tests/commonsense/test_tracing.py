@@ -48,8 +48,8 @@ STUDY = tracing.Study(backtrace=Backtrace(heads=4, attention=0.1))
 HEADS = KeyHeads(count=2, random_sets=2, top_tokens=3)
 
 
-def rationale(item, answer=None):
-    return f"The {item.concept} is {FACTS[item.concept]}. It is{' not' * (item.answer if answer is None else answer)} old."
+def rationale(item):
+    return f"The {item.concept} is {FACTS[item.concept]}. It is{' not' * item.answer} old."
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +59,8 @@ def few_shot(tmp_path_factory):
     samples = [untaught.sample(item, rationale(item)) for item in ITEMS]
     graded = [len(prompt) for prompt, _ in samples]
     for item in ITEMS:  # the answer follows the rationale, whatever the question
-        samples.append(
-            untaught.sample(replace(item, answer=1 - item.answer), rationale(item, 1 - item.answer))
-        )
+        opposite = replace(item, answer=1 - item.answer)
+        samples.append(untaught.sample(opposite, rationale(opposite)))
         graded.append(sum(map(len, samples[-1])) - 4)
     rows = [torch.tensor([*prompt, *reply, 2]) for prompt, reply in samples]
     tokens = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
@@ -110,7 +109,7 @@ def test_answers_are_the_models_own_and_one_that_is_cut_off_is_still_asked_to_an
     assert list(tables["answers"]["rationale"]) == [rationale(item) for item in ITEMS]
     assert list(tables["answers"]["outcome"]) == ["wrong", *["right"] * 5]
     (row,) = answer_items(few_shot, ITEMS[:1], 2)
-    assert row["cut_off"] and row["reply"].startswith("The river So the answer is")
+    assert row["cut_off"] and row["reply"].startswith("The riv So the answer is")
 
 
 def test_anchors_align_to_tokens_in_every_family(model, tables):
@@ -193,6 +192,10 @@ def test_a_back_trace_runs_backwards_from_the_response_along_strong_attention(ta
     edges = tables["edges"]
     assert (edges["source"] < edges["target"]).all() and (edges["attention"] > 0.1).all()
     assert (edges["score"] < 0).all() and set(edges["baseline"]) == {"counterfactual", "mean"}
+    assert set(edges.loc[edges["source"] == edges["target"] - 1, "source_role"]) <= {
+        "attribute",
+        "restated_concept",
+    }
     assert not set(edges["target_role"]) & {"question", "concept", "template"}
     for item_id, own in edges.groupby("item_id"):
         item = select(tables["traced"], item_id=item_id).iloc[0]

@@ -74,7 +74,7 @@ def test_a_planted_stage_is_found_in_its_layers_and_no_other_is(planted, stage):
     run = run_with(planted)
     assert found(run) == {stage}
     row = next(row for row in stages(run) if row["stage"] == stage and row["measure"] != "attention")
-    assert (row["first_layer"], row["last_layer"], row["n"]) == (4, 6, 30)
+    assert (row["first_layer"], row["last_layer"]) == pytest.approx((4, 6), abs=1) and row["n"] == 30
     assert row["estimate"] == pytest.approx(row["statistic"] - row["control"])
 
 

@@ -36,10 +36,12 @@ def back_trace(
                 model, reading.at(target - 1), means, passage.tokens[target], mode=settings.mode
             ).heads
         attention = reading.attention(target - 1)
+        # A head that looks at its own position moves nothing. Following those would visit every token.
+        end = target if passage.roles[target - 1] in ("attribute", "restated_concept") else target - 1
         for index in scores.flatten().argsort(stable=True)[: settings.heads].tolist():
             layer, head = divmod(index, model.heads)
             # The first token is where idle heads rest, and no source.
-            sources = (attention[layer, head, 1:] > settings.attention).nonzero().flatten() + 1
+            sources = (attention[layer, head, 1:end] > settings.attention).nonzero().flatten() + 1
             for source in sources.tolist() if scores[layer, head] < 0 else ():
                 edges.append(
                     node("target", target)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -55,7 +54,7 @@ def propose_edits(
         elif position == "attribute":
             edits = list(_before_attribute(row, others, attempts, swap_options))
         else:
-            edits = list(islice(_before_response(row, others), attempts))
+            edits = list(_before_response(row, others, attempts))
         common = {name: row[name] for name in ITEM} | {"position": position}
         common["made_by"] = "user" if key in own else author(assistant)
         rows += [
@@ -104,22 +103,32 @@ def _before_attribute(row: Row, others: Sequence[Row], attempts: int, swap_optio
             yield _swapped(row, "attribute", Swap(original=option, replacement=stranger), "option")
 
 
-def _before_response(row: Row, others: Sequence[Row]) -> Iterator[Edit]:
-    """These leave the question alone, and make the rationale argue for something else."""
-    rationale = row["reply"][: int(row["rationale_end"])]
+def _before_response(row: Row, others: Sequence[Row], attempts: int) -> Iterator[Edit]:
+    """These make the rationale argue for something else. The last resort renames two options throughout."""
+    question, rationale = row["question"], row["reply"][: int(row["rationale_end"])]
     conclusion = before(row, "response")[len(rationale) :]
-    options, chosen = list(row["options"]), int(row["chosen"])
-    if tuple(options) == YES_NO:
-        yield "negation", row["question"], _negated(rationale) + conclusion
-    else:
-        said = mentions(rationale, options[chosen])
-        if not said and stems(row["attribute"]) <= stems(options[chosen]):
-            said = mentions(rationale, row["attribute"])
-        for rival in (option for option in options if option != options[chosen]) if said else ():
-            exchange = dict.fromkeys(mentions(rationale, rival), options[chosen]) | dict.fromkeys(said, rival)
-            yield "option", row["question"], _replace(rationale, exchange) + conclusion
-    for attribute in strange_phrases(row, [other["attribute"] for other in others])[:1]:
-        yield "attribute", row["question"], swap(rationale, row["attribute"], attribute) + conclusion
+    chosen = row["options"][int(row["chosen"])]
+    if tuple(row["options"]) == YES_NO:
+        yield "negation", question, _negated(rationale) + conclusion
+        for attribute in strange_phrases(row, [other["attribute"] for other in others])[:1]:
+            yield "attribute", question, swap(rationale, row["attribute"], attribute) + conclusion
+        return
+    rivals = [option for option in row["options"] if option != chosen]
+    in_part = not mentions(rationale, chosen) and stems(row["attribute"]) <= stems(chosen)
+    for rival in rivals[:attempts]:
+        yield (
+            "option",
+            question,
+            _exchange(rationale, row["attribute"] if in_part else chosen, rival) + conclusion,
+        )
+    for rival in rivals[:1]:
+        yield "renaming", _exchange(question, chosen, rival), _exchange(rationale, chosen, rival) + conclusion
+
+
+def _exchange(text: str, one: str, other: str) -> str:
+    return _replace(
+        text, dict.fromkeys(mentions(text, other), one) | dict.fromkeys(mentions(text, one), other)
+    )
 
 
 def _negated(rationale: str) -> str:

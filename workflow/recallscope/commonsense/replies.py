@@ -54,7 +54,8 @@ def parse_answer(reply: str, options: Sequence[str]) -> tuple[int, Span] | None:
         ]
         if found:
             end, minus_start, index = max(found, key=lambda each: (*each[:2], -each[2]))
-            rival = _offers_another(said[end:], options, index)
+            alike = {options[each[2]] for each in found if each[:2] == (end, minus_start)}
+            rival = (len(alike) > 1 and not exact) or _offers_another(said[end:], options, index)
             return None if rival else (index, (start - minus_start, start + end))
     return None
 

@@ -55,7 +55,7 @@ ANCHORS = Table(
 _EDIT = {
     **ITEM,
     "position": POSITION,
-    "kind": text("What was edited: `concept`, `option`, `attribute` or `negation` by rule, else `phrase`."),
+    "kind": text("By rule `concept`, `option`, `renaming`, `attribute` or `negation`; else `phrase`."),
     "made_by": MADE_BY,
     "question": text("The edited question."),
     "reply": text("The edited reply, up to the anchor."),

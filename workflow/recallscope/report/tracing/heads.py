@@ -65,7 +65,10 @@ def _between_halves(
         one, other = np.split(np.array(sums), 2)
         return np.where(one.any(axis=0) & other.any(axis=0), compare(one, other), np.nan)
 
-    return bootstrap(statistic, np.arange(len(both)), *both.T, seed=seed)
+    estimate = bootstrap(statistic, np.arange(len(both)), *both.T, seed=seed)
+    if min(len(first), len(second)) < 2:  # a half of one item never varies
+        return Estimate(estimate.value, n=estimate.n, clusters=estimate.clusters)
+    return estimate
 
 
 def _spearman(first: Scores, second: Scores) -> Scores:

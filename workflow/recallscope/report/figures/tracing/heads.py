@@ -16,7 +16,7 @@ _LISTED_HEADS, _LISTED_TOKENS = 5, 7
 
 def patching(study: Study, mode: str) -> Figure:
     """Figures 3e and 13, with the MLPs beside the heads on a scale of their own."""
-    figure, rows = study.grid(2 * len(POSITIONS), width=2.9, height=3.6)
+    figure, rows = study.grid(2 * len(POSITIONS), width=3.2, height=3.4)
     for row in rows:
         for position, left, right in zip(POSITIONS, row.axes[::2], row.axes[1::2], strict=True):
             heads, mlps = (
@@ -136,7 +136,7 @@ def _projection_lines(row: Row, position: str) -> list[tuple[str, str, str, str]
     table = row.table("head_projections", position=position)
     table = table[(table["rank"] <= _LISTED_HEADS) & (table["n"] > 0)]
     split = table[table["answer"] != "any"]
-    anchors = row.table("anchors").set_index("item_id")["attribute"]
+    anchors = row.table("anchors").set_index("item_id")["concept" if position == "concept" else "attribute"]
     return [
         (
             head_name(head),

@@ -71,7 +71,7 @@ class Row:
 
     def title(self, axes: Axes, what: str, n: float | None = None) -> None:
         count = "" if n is None else f" (n = {0 if pd.isna(n) else int(n)})"
-        axes.set_title(f"{self.model}, {self.dataset}\n{what}{count}", pad=12, fontsize=9)
+        axes.set_title(f"{self.model}, {self.dataset}\n{what}{count}", pad=12, fontsize=8.5)
 
 
 def blank(axes: Axes, reason: str = "no observations (n = 0)") -> None:

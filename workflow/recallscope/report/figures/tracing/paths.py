@@ -7,7 +7,7 @@ from matplotlib.path import Path
 
 from recallscope.report.figures.tracing.layout import ROLES, Study, blank, shown
 
-_RAREST_EDGE = 0.15
+_RAREST_EDGE = 0.25
 
 
 def average(study: Study) -> Figure:
@@ -16,8 +16,9 @@ def average(study: Study) -> Figure:
         edges, (axes,) = row.table("backtrace"), row.axes
         row.title(axes, "share of the items with each step back", edges["n"].max())
         edges = edges[(edges["share"] >= _RAREST_EDGE) & (edges["target"] != edges["source"])]
+        edges = edges[~edges["source"].isin(["template", "demonstrations"])]
         if edges.empty:
-            blank(axes)
+            blank(axes, "no frequent step" if len(row.table("backtrace")) else "no observations (n = 0)")
             continue
         roles = [role for role in ROLES if role in {*edges["target"], *edges["source"]}]
         _line_up(axes, [ROLES[role][0] for role in roles], roles, rotation=20, size=9)
