@@ -3,9 +3,9 @@
 from recallscope.tables.tuning import DELTA
 
 FEATURE_RUNS = [
-    run._replace(model=model_label(run.model))
-    for run in S.tuning.runs(CS.models)
-    if run.model in FEATURE_MODELS.values() and run.method in FS.tuned_methods and "concept" in FS.positions
+    run
+    for run in TUNING_RUNS
+    if run.model in FEATURE_MODELS and run.method in FS.tuned_methods and "concept" in FS.positions
 ]
 TUNED_FEATURE_FIGURES = figure_files("Features", "tuned_feature_precision")
 TUNED_FEATURE_MODELS = list(dict.fromkeys(run.model for run in FEATURE_RUNS))
