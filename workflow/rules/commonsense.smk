@@ -1,4 +1,4 @@
-"""Tracing commonsense reasoning. The `dev` split is the study; `train` serves to choose components."""
+# Tracing commonsense reasoning. The split `dev` is the study; `train` only serves to choose components.
 
 from recallscope.tables import commonsense as measured
 from recallscope.tables import tracing as summed
@@ -34,7 +34,12 @@ def studied(*tables):
 
 
 def study_settings(wildcards):
-    study = {"mode": CS.mode, "ordinary_tokens": CS.ordinary_tokens, "backtrace": CS.backtrace, "seed": S.seed}
+    study = {
+        "mode": CS.mode,
+        "ordinary_tokens": CS.ordinary_tokens,
+        "backtrace": CS.backtrace,
+        "seed": S.seed,
+    }
     return study if wildcards.split == "dev" else None
 
 
@@ -234,7 +239,9 @@ rule trace_figures:
         **studied(measured.ANCHORS, measured.TRACED, measured.EDGES, measured.HEAD_VIEWS),
     output:
         figure_files("Commonsense: stages", "stages", "trace_attrition", "failures"),
-        figure_files("Commonsense: lens", "lens_concept", "lens_question_end", "lens_attribute", "lens_response"),
+        figure_files(
+            "Commonsense: lens", "lens_concept", "lens_question_end", "lens_attribute", "lens_response"
+        ),
         figure_files("Commonsense: heads", "heads", "knockout", "head_projections"),
         figure_files("Commonsense: heads", "head_attention", "head_attention_example"),
         figure_files("Commonsense: back-tracing", "backtrace", "backtrace_example"),
