@@ -60,8 +60,14 @@ features:
     meta-llama/Llama-2-7b-hf: [16, 20]
   processes: 8
   loss_tokens: 16_384
-  corpus: {sequence_tokens: 64, training_tokens: 2_000_000_000, held_out_tokens: 65_536}
-  training: {latents: 512_000, k: 32, learning_rate: 1.24e-4, batch_tokens: 131_072, passes: 1}
+  corpus: {sequence_tokens: 64, training_tokens: 2_000_000_000, held_out_tokens: 262_144}
+  training:
+    latents: 512_000
+    k: 32
+    learning_rate: 1.24e-4
+    batch_tokens: 131_072
+    buffer_tokens: 524_288
+    passes: 1
 
 tuning:
   models:

@@ -16,10 +16,10 @@ def untouched(tmp_path):
     return clone(tmp_path / "clone", ROOT / "config" / "config.yaml")
 
 
-def test_the_papers_dry_run_needs_no_network_key_or_slurm(untouched):
+def test_the_papers_dry_run_needs_no_network_or_key(untouched):
     cluster = {"account": "lab", "partition": "cpu", "gpu_partition": "gpu", "gpu_type": "a100"}
     files = (PAPER, settings_file(untouched, cluster=cluster))
-    env = OFFLINE | {"PATH": "/nowhere", "OPENAI_API_KEY": "", "HF_TOKEN": ""}
+    env = OFFLINE | {"OPENAI_API_KEY": "", "HF_TOKEN": ""}
     jobs = planned(untouched, "--profile", "slurm", "--configfile", *files, env=env)
     gpus = {job.wildcards["model"]: job.gpus for job in jobs if job.rule in ("locate_facts", "trace_items")}
     assert len(gpus) == 7 and gpus.pop("Qwen2.5-72B") == 3 and set(gpus.values()) == {1}

@@ -15,11 +15,6 @@ pytestmark = pytest.mark.slurm
 # The shortest paths to final tables of both studies. RECALLSCOPE_TEST_TARGETS=all takes the whole DAG.
 TARGETS = os.environ.get("RECALLSCOPE_TEST_TARGETS", "locate results/tables/heads.parquet").split()
 CLUSTER = {"account": ACCOUNT, "partition": "cpu", "gpu_partition": "gpu", "gpu_type": "a100"}
-QUICK_POLLING = (
-    "--slurm-status-command=squeue",
-    "--slurm-init-seconds-before-status-checks=1",
-    "--seconds-between-status-checks=1",
-)
 TIMINGS = {"ssft_costs.parquet"}
 
 
@@ -35,9 +30,9 @@ def queued(slurm, tmp_path_factory):
     folder = clone(tmp_path_factory.mktemp("clone"))
     env = slurm.env | WITH_HOOKS | {"RECALLSCOPE_TEST_NOTES": str(notes)}
     settings = settings_file(folder, cluster=CLUSTER)
-    snakemake(
-        folder, *TARGETS, "--profile", "slurm", "--configfile", settings, *QUICK_POLLING, env=env, minutes=40
-    )
+    # This Slurm has no accounting database for sacct to ask.
+    options = ("--profile", "slurm", "--configfile", settings, "--slurm-status-command=squeue")
+    snakemake(folder, *TARGETS, *options, env=env, minutes=40)
     jobs = slurm.jobs()
     for job in jobs:
         job["rule"] = job["Comment"].removeprefix("rule_").partition("_wildcards_")[0]

@@ -35,6 +35,16 @@ def cancel_one_job_midway(event, arguments):
             time.sleep(600)
 
 
+def poll_every_second():
+    """The executor waits 10 s longer after each poll that finds no job finished, and has no option for it."""
+    import asyncio
+
+    sleep = asyncio.sleep
+    asyncio.sleep = lambda seconds, *result: sleep(min(seconds, 1), *result)
+
+
+if "--profile" in sys.orig_argv and "RECALLSCOPE_TEST_NOTES" in os.environ:
+    poll_every_second()
 if (JOB and SCRIPT) or os.environ.get("RECALLSCOPE_TEST_OFFLINE"):
     sys.addaudithook(refuse_the_network)
 if JOB and SCRIPT:

@@ -1,5 +1,7 @@
 """What a cluster offers."""
 
+from math import ceil
+
 from pydantic import Field
 
 from recallscope.config.base import Count, Section
@@ -30,3 +32,6 @@ class Cluster(Section, coerce_numbers_to_str=True):
     """No model job asks for more memory on a node."""
     tflops: float = Field(20, gt=0)
     """The speed that a model job is assumed to keep up, in 10¹² operations a second. Times follow from it."""
+
+    def capped_mb(self, megabytes: float) -> int:
+        return ceil(min(megabytes, 1000 * self.max_gb) if self.max_gb else megabytes)

@@ -61,7 +61,7 @@ def model_request(
         gpu=gpus or None,
         gpu_model=cluster.gpu_type if gpus else None,
         nodes=1,  # or Slurm may spread the GPUs over several
-        mem_mb=ceil(1000 * min(host_gb, cluster.max_gb or host_gb)),
+        mem_mb=cluster.capped_mb(1000 * host_gb),
         runtime=ceil(min((_SPARE_MINUTES + _TIME_MARGIN * minutes) * attempt, 60 * cluster.max_hours)),
         slurm_partition=cluster.gpu_partition or cluster.partition,
         constraint=cluster.gpu_constraint,

@@ -4,8 +4,6 @@ import glob
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import errors, snapshot_download
-
 from recallscope.config.features import Published
 from recallscope.errors import RecallscopeError, suggest
 from recallscope.keys import digest
@@ -62,6 +60,8 @@ def _numbered(template: str, layer: int) -> str:
 
 
 def _download(repository: str, path: str) -> Path:
+    from huggingface_hub import errors, snapshot_download  # late: parsing the rules imports this module
+
     inside = Path(path).parent if Path(path).name in _WEIGHTS else Path(path)
     try:
         patterns = [glob.escape((inside / name).as_posix()) for name in _FILES]
@@ -76,6 +76,7 @@ def _download(repository: str, path: str) -> Path:
 
 
 def _from_catalogue(release: str, name: str, cache: Path) -> tuple[Path, str | None]:
+    from huggingface_hub import errors
     from sae_lens import SAE
     from sae_lens.loading.pretrained_saes_directory import get_pretrained_saes_directory
 

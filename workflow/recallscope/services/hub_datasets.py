@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-import httpx2
-from huggingface_hub import errors, snapshot_download
-
 from recallscope.errors import RecallscopeError
 
 # The hub keeps a Parquet copy of data sets that were uploaded in another form.
@@ -13,6 +10,10 @@ _CONVERTED = "refs/convert/parquet"
 
 def fetch_dataset(name: str) -> Path:
     """The folder with the Parquet files of `OWNER/NAME` or `OWNER/NAME@REVISION`."""
+    # Imported here, since every job imports this module when it parses the rules.
+    import httpx2
+    from huggingface_hub import errors, snapshot_download
+
     repository, _, pinned = name.partition("@")
     try:
         for revision in [pinned] if pinned else [None, _CONVERTED]:
