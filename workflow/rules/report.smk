@@ -1,3 +1,114 @@
-"""The report page, and the tables as CSV, Markdown and LaTeX."""
+# The report page, and the tables as CSV, Markdown and LaTeX.
 
-REPORT_OUTPUTS = [*TWOHOP_OUTPUTS]
+from recallscope.report.exports import FORMATS
+from recallscope.report.layouts import possible_layouts
+
+WITH_TWOHOP, WITH_COMMONSENSE = "twohop" in S.studies, "commonsense" in S.studies
+STUDY_OUTPUTS = [
+    *(TWOHOP_OUTPUTS if WITH_TWOHOP else []),
+    *([*TRACE_OUTPUTS, *FEATURE_DEFAULT_OUTPUTS, *SSFT_OUTPUTS] if WITH_COMMONSENSE else []),
+    *CLAIM_OUTPUTS,
+]
+PAGE = f"{OUT}/report/index.html"
+
+
+def outputs_in(folder, suffix):
+    files = dict.fromkeys(map(Path, STUDY_OUTPUTS))
+    return [str(file) for file in files if file.parent == Path(OUT, folder) and file.suffix == suffix]
+
+
+def export_files(folder, names, category):
+    files = [f"{OUT}/{folder}/{name}{suffix}" for name in names for suffix in FORMATS]
+    caption = "../report/snakemake/table.rst"
+    return [report(file, caption, category=category) if file.endswith(".csv") else file for file in files]
+
+
+def chain_files():
+    return {
+        "cohort": parts(raw.COHORT),
+        "facts": out(dataset_tables.FACTS),
+        "neurons": parts(raw.KNOWLEDGE_NEURONS),
+        "chain_answers": parts(raw.ANSWERS),
+        "edited": parts(raw.EDITED),
+        "classes": out(raw.CLASSES),
+        "knowledge": parts(raw.KNOWLEDGE, TWOHOP.filter.shards),
+        "guesses": parts(raw.GUESSES),
+    }
+
+
+def item_files():
+    tables = studied(measured.ANSWERS, measured.ANCHORS, measured.TRACED, measured.COUNTERFACTUALS)
+    tables |= studied(measured.EDGES, measured.LENS_CURVES, measured.ERRORS)
+    return tables | {"item_table": expand(out(ITEMS), dataset=list(CS.datasets))}
+
+
+def shown_settings():
+    """Those that bear on the results. How jobs are spread and servers are called must cause no rerun."""
+    spread = {"hardware": True, "per_model": {"__all__": {"hardware", "sft_hardware"}}}
+    unshown = {"dataset": {"requests"}, "features": {"processes"}, "tuning": spread}
+    keys = {
+        "twohop": {"graph", "chains", "dataset", "twohop"},
+        "commonsense": {"commonsense", "features", "tuning"},
+    }
+    shown = {study: S.model_dump(include=keys[study], exclude=unshown) for study in S.studies}
+    return shown | {"common": {"seed": S.seed, "assistant": S.assistant.affecting_replies()}}
+
+
+FINAL_TABLES = outputs_in("tables", ".parquet")
+FINAL_NAMES = [Path(file).stem for file in FINAL_TABLES]
+REPORTED_MODELS = [*(TWOHOP_MODELS if WITH_TWOHOP else []), *(TRACED_MODELS if WITH_COMMONSENSE else [])]
+
+
+report: "../report/snakemake/workflow.rst"
+
+
+rule export_tables:
+    input:
+        tables=FINAL_TABLES,
+    output:
+        long=export_files("tables", FINAL_NAMES, "Tables"),
+        wide=export_files("tables/paper", possible_layouts(FINAL_NAMES), "Tables in the papers' layouts"),
+    log:
+        log_file("export_tables"),
+    benchmark:
+        benchmark_file("export_tables")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(version=1),
+    script:
+        "../scripts/export_tables.py"
+
+
+rule write_report:
+    input:
+        **(chain_files() if WITH_TWOHOP else {}),
+        **(item_files() if WITH_COMMONSENSE else {}),
+        tables=FINAL_TABLES,
+        figures=outputs_in("figures", ".png"),
+        pins=parts(MODEL_PIN, model=REPORTED_MODELS),
+    output:
+        page=report(PAGE, "../report/snakemake/page.rst", category="Report"),
+    log:
+        log_file("write_report"),
+    benchmark:
+        benchmark_file("write_report")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(version=1, shown=shown_settings(), not_run={"features": FEATURES_NOT_RUN}),
+    script:
+        "../scripts/write_report.py"
+
+
+REPORT_OUTPUTS = [*STUDY_OUTPUTS, *rules.export_tables.output, *rules.write_report.output]
+
+
+onsuccess:
+    from recallscope.report.cautions import closing_words
+
+    cohorts = parts(raw.COHORT) if WITH_TWOHOP else []
+    traced = studied(measured.TRACED)["traced"] if WITH_COMMONSENSE else []
+    print(closing_words(OUT, PAGE, cohorts, traced), file=sys.stderr)

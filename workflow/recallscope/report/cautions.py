@@ -1,0 +1,54 @@
+"""What a reader must know before trusting a run, on the page and when the run ends."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from recallscope.report.statistics import MINIMUM_CLUSTERS
+from recallscope.tables.parquet import read_table
+
+
+def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> list[str]:
+    """A sentence for each study that has too few independent observations for a verdict."""
+    cautions = []
+    if cohort is not None:
+        sizes = cohort.groupby("model", sort=False).bridge_id.agg(["size", "nunique"])
+        few = [
+            f"{chains} chains over {bridges} bridges for {model}"
+            for model, chains, bridges in sizes.itertuples()
+            if bridges < MINIMUM_CLUSTERS
+        ]
+        if few:
+            cautions.append(
+                f"The two-hop study's n is too small for conclusions: {'; '.join(few)}. A verdict needs "
+                f"{MINIMUM_CLUSTERS} bridges. Use more chains (graph, dataset.size, twohop.cohort.size)."
+            )
+    if traced is not None:
+        needed = 2 * MINIMUM_CLUSTERS  # half of the items choose what the other half measures
+        counts = traced.failure.isna().groupby([traced.model, traced.dataset], sort=False).sum()
+        few = [f"{n} traced items of {name} for {model}" for (model, name), n in counts.items() if n < needed]
+        if few:
+            cautions.append(
+                f"The commonsense study's n is too small for conclusions: {'; '.join(few)}. A verdict needs "
+                f"{needed}. Use more items (commonsense.datasets, commonsense.traced)."
+            )
+    return cautions
+
+
+def closing_words(results: str, page: str, cohorts: Sequence[str], traced: Sequence[str]) -> str:
+    """Where the results are. The target may have been any, so only what exists is named."""
+    folder, report = Path(results).resolve(), Path(page).resolve()
+    lines = [f"The results are in {folder}"]
+    changed = [file.stat().st_mtime for file in folder.glob("tables/*.parquet")]
+    if report.exists() and report.stat().st_mtime >= max(changed, default=0):
+        lines.append(f"  report   {report}  (open it in a browser)")
+    elif changed:
+        lines.append("  report   not up to date: the target `report` makes it")
+    lines += [f"  {name:<8} {folder / name}" for name in ("tables", "figures") if (folder / name).is_dir()]
+    return "\n".join(["", *lines, *small_samples(_existing(cohorts), _existing(traced))])
+
+
+def _existing(paths: Sequence[str]) -> pd.DataFrame | None:
+    found = [path for path in paths if Path(path).exists()]
+    return read_table(*found) if found else None

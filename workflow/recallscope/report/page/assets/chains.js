@@ -1,0 +1,124 @@
+const OUTCOMES = {
+  right: "right",
+  wrong: "wrong",
+  repaired: "wrong, repaired by enhancing",
+  broken: "right, broken by suppressing",
+  shortcut: "right by a shortcut",
+};
+const CLASSES = {
+  TT: "both hops recalled",
+  TF: "a shortcut: only hop 1 recalled",
+  FT: "a shortcut: only hop 2 recalled",
+  FF: "a shortcut: neither hop recalled",
+};
+const GUESSES = { blank: "with the subject blanked", direct: "with the first hop skipped" };
+const route = (chain) => `${chain.subject} → ${chain.bridge} → ${chain.answer}`;
+const answered = (row) => [grade(row.right), " ", verbatim(row.reply), row.cut_off && make("small", {}, "cut off at the token limit")];
+
+function hopPanel(hop, index) {
+  const [right, asked] = hop.known;
+  const neurons = (hop.neurons ?? []).map(([layer, neuron, share]) => [layer, neuron, share === null ? "–" : percent(share)]);
+  return make(
+    "div",
+    {},
+    make("h4", {}, swatch(named("neurons", `hop${index + 1}`))),
+    make("p", {}, verbatim(`${hop.subject}, ${hop.relation}: `), make("b", {}, verbatim(hop.object))),
+    hop.answers.length > 1 && aside(verbatim(`Also right: ${hop.answers.slice(1).join("; ")}`)),
+    hop.held_back && aside(verbatim(`Recall is compared with: ${hop.held_back}`)),
+    asked > 0 &&
+      folded(
+        `Asked alone: right in ${right} of ${asked} wordings`,
+        hop.asked.length ? table(["question", "answer"], hop.asked.map((row) => [verbatim(row.question), answered(row)])) : aside(LEFT_OUT),
+      ),
+    hop.count
+      ? folded(
+          `Knowledge neurons: ${count(hop.count)}`,
+          neurons.length ? table(["layer", "neuron", "facts that share it"], neurons, { numeric: [1, 1, 1] }) : aside(LEFT_OUT),
+        )
+      : make("p", {}, "No knowledge neurons were found."),
+  );
+}
+
+function recallNote({ position, tau, recalled, ratios }) {
+  const shares = ratios.map((ratio, index) => `hop ${index + 1} ${ratio === null ? "cannot be compared" : percent(ratio)}`);
+  const how = position === "strict" ? "Without the tokens that spell the bridge or the answer" : "Recall";
+  const measured = `Against the single-hop questions: ${shares.join(", ")}. The bar is ${percent(tau)}.`;
+  return make("p", {}, `${how}: `, make("b", {}, CLASSES[recalled] ?? "not classified"), make("small", {}, measured));
+}
+
+function editTable(answer) {
+  const conditions = new Map();
+  for (const edit of answer.edits) {
+    const key = `${edit.neurons} ${edit.factor}`;
+    conditions.set(key, [...(conditions.get(key) ?? []), edit]);
+  }
+  const rows = [...conditions.values()].map((draws) => [
+    [swatch(named("neurons", draws[0].neurons)), draws.length > 1 && make("small", {}, `${draws.length} draws`)],
+    `×${draws[0].factor}`,
+    draws.map((edit) => make("div", {}, answered(edit), edit.reasoning && folded("reasoning", verbatim(edit.reasoning)))),
+  ]);
+  return [
+    make("h4", {}, answer.right ? "Does turning neurons off break it?" : "Does turning neurons up repair it?"),
+    aside("The hops' own neurons come first. The other rows are controls, which should change less."),
+    table(["neurons", "factor", "answer"], rows),
+  ];
+}
+
+function answerPanel(answer) {
+  const series = (answer.traces ?? []).flatMap((trace, index) => {
+    const [name, colour] = named("neurons", `hop${index + 1}`);
+    return trace ? { name, colour, ...trace } : [];
+  });
+  return make(
+    "section",
+    { class: "answer" },
+    make("h3", {}, `With ${named("promptings", answer.prompting)[0]}`),
+    make("p", { class: "reply" }, answer.reasoning && [verbatim(answer.reasoning.trim()), make("br")], "Final answer: ", answered(answer)),
+    answer.classes.map(recallNote),
+    series.length > 0 && [
+      make("h4", {}, "The neurons, token by token"),
+      aside("Each bar is the mean activation of a hop's neurons as the model reads that token and predicts the next. Hollow bars are negative."),
+      tokenBars(answer.tokens, series),
+    ],
+    answer.edits.length > 0 && editTable(answer),
+  );
+}
+
+const CHAINS = {
+  words: (chain) => [chain.key, chain.question, route(chain), chain.relation1, chain.relation2],
+  filters: (chains) => ({
+    model: { label: "Model", options: valuesOf(chains, "model") },
+    relation: { label: "Relation", options: valuesOf(chains, "relation1", "relation2") },
+    prompting: {
+      label: "Prompting",
+      options: distinct(chains.flatMap((chain) => Object.keys(chain.outcomes))).map((key) => [key, named("promptings", key)[0]]),
+    },
+    outcome: { label: "Outcome", options: Object.entries(OUTCOMES) },
+  }),
+  keep: (chain, { model, relation, prompting, outcome }) =>
+    fits(model, chain.model) &&
+    fits(relation, chain.relation1, chain.relation2) &&
+    fits(outcome, ...Object.entries(chain.outcomes).flatMap(([key, tags]) => (fits(prompting, key) ? tags : []))),
+  listed: (chain) => [
+    make("b", {}, verbatim(chain.question)),
+    make("small", {}, verbatim(`${route(chain)} · ${chain.model}`)),
+    make(
+      "span",
+      { class: "badges" },
+      Object.entries(chain.outcomes).map(([key, tags]) => badge(tags[0], `${named("promptings", key)[0]}: ${tags.join(", ")}`)),
+    ),
+  ],
+  opened: (chain, detail) => [
+    make("h2", { id: "opened-title" }, verbatim(chain.question)),
+    make("p", {}, verbatim(route(chain))),
+    aside(verbatim(chain.key)),
+    !detail.full && make("p", { class: "notice" }, LEFT_OUT),
+    make("div", { class: "panels" }, detail.hops.map(hopPanel)),
+    detail.guesses.length > 0 &&
+      folded(
+        `Can it be guessed without the first hop? ${detail.guesses.some((guess) => guess.right) ? "Yes" : "No"}`,
+        table(["question", "answer"], detail.guesses.map((row) => [[verbatim(row.question), make("small", {}, GUESSES[row.asked])], answered(row)])),
+      ),
+    detail.answers.map(answerPanel),
+  ],
+};

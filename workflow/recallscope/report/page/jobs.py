@@ -1,0 +1,45 @@
+"""The report, from a job's inputs."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from recallscope.job import Job
+from recallscope.report.cautions import small_samples
+from recallscope.report.page.chains import Chains
+from recallscope.report.page.items import TABLES, item_entries
+from recallscope.report.page.report import Report
+from recallscope.tables.parquet import read_provenance, read_table
+
+
+def job_report(job: Job) -> Report:
+    settings = job.setting("shown")
+    cohort: pd.DataFrame | None = None
+    traced: pd.DataFrame | None = None
+    chains, items = [], []
+    if "twohop" in settings:
+        cohort, classes = job.read("cohort"), job.read("classes")
+        chains = Chains(
+            cohort,
+            job.read("facts"),
+            job.read("neurons"),
+            job.read("chain_answers"),
+            job.read("edited"),
+            classes[classes.tau == settings["twohop"]["twohop"]["shortcuts"]["tau"]],
+            job.read("knowledge"),
+            job.read("guesses"),
+        ).entries()
+    if "commonsense" in settings:
+        tables = {name: job.read(name) for name in TABLES}
+        items, traced = item_entries(tables, job.read("item_table")), tables["traced"]
+    return Report(
+        tables={Path(path).stem: read_table(path) for path in job.paths("tables")},
+        figures=job.paths("figures"),
+        models=job.read("pins"),
+        settings=settings,
+        chains=chains,
+        items=items,
+        cautions=small_samples(cohort, traced),
+        not_run=job.setting("not_run"),
+        libraries=read_provenance(job.paths("tables")[0])["libraries"],
+    )

@@ -1,0 +1,74 @@
+"""The explorers' data, small enough to mail: gzipped blocks that the browser inflates when asked."""
+
+import base64
+import gzip
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import zip_longest
+from math import isfinite
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+BLOCK = 50  # entries
+Record = dict[str, Any]
+
+
+class Entry(NamedTuple):
+    """A chain or an item."""
+
+    listed: Record
+    """What the list shows and filters by."""
+    detail: Callable[[bool], Record]
+    """What opening it shows: in full, or without the bulky parts."""
+
+
+def pack(data: Any) -> str:
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+
+
+def pack_entries(name: str, entries: Sequence[Entry], budget: int) -> dict[str, str]:
+    """The list under `name`, and the details in blocks. Blocks are in full until `budget` bytes are spent."""
+    blocks, spent = {}, 0
+    for number, start in enumerate(range(0, len(entries), BLOCK)):
+        full = spent < budget
+        block = pack([entry.detail(full) | {"full": full} for entry in entries[start : start + BLOCK]])
+        blocks[f"{name}-{number}"] = block
+        spent += len(block)
+    return {name: pack({"block": BLOCK, "entries": [entry.listed for entry in entries]}), **blocks}
+
+
+def in_turns(groups: Iterable[list[Record]]) -> list[Record]:
+    """One of each group in turn, so that no model loses all its detail to the budget."""
+    return [record for turn in zip_longest(*groups) for record in turn if record is not None]
+
+
+def grouped(frame: pd.DataFrame, *keys: str) -> defaultdict[Any, list[Record]]:
+    """The rows as plain records, with None for what is missing, under the values of the keys."""
+    columns = [frame[name].astype(object).where(frame[name].notna(), None).tolist() for name in frame]
+    names, groups = list(frame), defaultdict(list)
+    for values in zip(*columns, strict=True):
+        record = dict(zip(names, values, strict=True))
+        groups[tuple(record[key] for key in keys)].append(record)
+    return groups
+
+
+def only(record: Record, *keys: str) -> Record:
+    return {key: record[key] for key in keys}
+
+
+def short(value: float | None) -> float | None:
+    """Three significant digits."""
+    return float(f"{value:.3g}") if value is not None and isfinite(value) else None
+
+
+def trace(values: Sequence[float]) -> Record | None:
+    """A series as whole percentages of its largest magnitude, which is all that a picture can show."""
+    series = np.nan_to_num(np.asarray(values, dtype=float), posinf=0, neginf=0)
+    if not series.size:
+        return None
+    scale = float(np.abs(series).max())
+    return {"scale": short(scale), "percent": np.rint(100 * series / (scale or 1)).astype(int).tolist()}
