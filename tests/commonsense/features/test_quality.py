@@ -70,7 +70,9 @@ def test_the_census_and_the_contexts_follow_from_the_activations(trained):
 
 def test_a_latent_is_shown_by_whole_words_each_once(model):
     tokens = model.encode("Who? the Zebras, zebras and Emoji.")
-    spelt = [index for index, text in enumerate(model.token_texts(tokens)) if text.strip() in ("b", "z", ",", "j")]
+    spelt = [
+        index for index, text in enumerate(model.token_texts(tokens)) if text.strip() in ("b", "z", ",", "j")
+    ]
     active = torch.zeros(len(tokens), 2)
     active[spelt, 1] = torch.arange(len(spelt), 0, -1.0)
     firings = Firings(model, [0, 1], 1, 3)

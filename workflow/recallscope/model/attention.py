@@ -118,10 +118,10 @@ class Rows:
         if self.patterns is not None:
             self.patterns[layer] = weights[row[self.watched], :, step[self.watched]].flatten(1, 2)
         weights = weights.flatten(2, 3).to(query.dtype)
-        mixed = weights[..., shared:] @ values
+        mixed: Tensor = weights[..., shared:] @ values
         if shared:
             mixed = mixed + _for_all_rows(weights[..., :shared], prefix_values)
-        return mixed.unflatten(2, (self._steps, -1))[row, :, step].flatten(1, 2)
+        return mixed.view(count, groups, self._steps, -1, size)[row, :, step].flatten(1, 2)
 
     def _own(self, layer: int, key: Tensor, value: Tensor, row: Tensor, slot: Tensor) -> KeysValues:
         if self.written is not None:
@@ -154,7 +154,7 @@ class Rows:
 def _for_all_rows(rows: Tensor, shared: Tensor) -> Tensor:
     """[rows, groups, n, a] @ [groups, a, b], without the copy per row that broadcasting would make."""
     product = rows.transpose(0, 1).flatten(1, 2) @ shared
-    return product.unflatten(1, (len(rows), -1)).transpose(0, 1)
+    return product.view(len(shared), len(rows), rows.shape[2], -1).transpose(0, 1)
 
 
 def _attention(

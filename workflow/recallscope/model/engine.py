@@ -5,7 +5,7 @@ Scaling at one position cannot affect earlier ones, so their keys and values are
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -130,7 +130,7 @@ class LastPositions:
                 clean = self._clean[index, "down"]
                 new = picks[present : present + count].to(clean.device)
                 # The bias is not a neuron's doing, so it is not scaled.
-                bias = 0 if layer.down.bias is None else layer.down.bias
+                bias: Any = 0 if layer.down.bias is None else layer.down.bias
                 scale = alpha[present : present + count].to(clean.device)
                 leaves.append((bias + scale * (clean[new] - bias)).to(model.dtype).requires_grad_())
                 joined = self._clean[index, "middle"][new] + layer.added_by_mlp(leaves[-1])
@@ -190,5 +190,5 @@ class _Earlier:
         scores = torch.cat([to_earlier, (queries * key).sum(-1, keepdim=True)], -1)
         weights = scoring.weights(scores, self._masks[place][:rows]).to(query.dtype)
         earlier, own = weights.split([keys.shape[1], 1], -1)
-        mixed = (earlier.flatten(1, 2) @ values).unflatten(1, (rows, -1)) + own * value
+        mixed: Tensor = (earlier.flatten(1, 2) @ values).unflatten(1, (rows, -1)) + own * value
         return mixed.transpose(0, 1).flatten(1, 2)

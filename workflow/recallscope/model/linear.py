@@ -1,6 +1,7 @@
 """CPU matrix products through oneDNN: torch's default, MKL, runs at half its rate on AMD processors."""
 
 import platform
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -16,7 +17,8 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
         return nn.functional.linear(inputs, weight, bias)
     rows = inputs.reshape(-1, inputs.shape[-1])
     tracked = torch.is_grad_enabled() and (rows.requires_grad or weight.requires_grad)
-    product: Tensor = _Product.apply(rows, weight) if tracked else _product(rows, weight)
+    multiply: Callable[[Tensor, Tensor], Tensor] = _Product.apply if tracked else _product
+    product = multiply(rows, weight)
     product = product.view(*inputs.shape[:-1], -1)
     return product if bias is None else product + bias
 

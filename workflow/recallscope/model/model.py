@@ -29,7 +29,7 @@ class Model:
         self.width, self.neurons = weight_of(self.anatomy.layers[0].down).shape
         self.heads: int = config.num_attention_heads
         self.key_heads: int = getattr(config, "num_key_value_heads", None) or self.heads
-        self.head_size = weight_of(self.anatomy.layers[0].attention_out).shape[1] // self.heads
+        self.head_size: int = weight_of(self.anatomy.layers[0].attention_out).shape[1] // self.heads
         self.vocabulary: int = config.vocab_size
         self.context: int = config.max_position_embeddings
 

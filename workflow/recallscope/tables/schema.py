@@ -53,13 +53,14 @@ class Table:
 
     def arrow(self, rows: pd.DataFrame | Iterable[Mapping[str, Any]]) -> pa.Table:
         """The rows in the declared types. A missing or undeclared column is a bug, and raises."""
-        records = None if isinstance(rows, pd.DataFrame) else list(rows)
-        if len(rows if records is None else records) == 0:  # type: ignore[arg-type]
+        source: Any = rows if isinstance(rows, pd.DataFrame) else list(rows)
+        if len(source) == 0:
             return self.schema.empty_table()
-        for found in [frozenset(rows)] if records is None else {frozenset(row) for row in records}:
-            if found != set(self.columns):
-                raise ValueError(f"{self.path}: missing or undeclared: {sorted(found ^ set(self.columns))}")
-        source: Any = rows if records is None else {key: [r[key] for r in records] for key in self.columns}
+        for found in {frozenset(row) for row in (source if isinstance(source, list) else [source])}:
+            if odd := found.symmetric_difference(self.columns):
+                raise ValueError(f"{self.path}: missing or undeclared: {sorted(odd)}")
+        if isinstance(source, list):
+            source = {name: [row[name] for row in source] for name in self.columns}
         arrays = [pa.array(source[field.name], from_pandas=True) for field in self.schema]
         return pa.table(
             [

@@ -134,7 +134,8 @@ def rough_layers(parts: Tensor, lengths: list[int]) -> Tensor:
 
 
 def _greedy(model: Model, prompt: list[int], count: int) -> list[int]:
-    cache, tokens = Cache(1, len(prompt) + count), []
+    cache = Cache(1, len(prompt) + count)
+    tokens: list[int] = []
     while len(tokens) < count:
         states = run(model, Rows([tokens[-1:] or prompt], cache=cache))
         tokens.append(int(model.logits(states[-1]).argmax()))

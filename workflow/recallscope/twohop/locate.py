@@ -13,7 +13,14 @@ from recallscope.twohop.attribution import Attribution, attribute_tokens
 from recallscope.twohop.matching import mention_spans
 
 _MATCHES = 8
-_NOT_ATTRIBUTED = {"probability": None, "top": None, "layers": [], "neurons": [], "scores": [], "gaps": []}
+_NOT_ATTRIBUTED: dict[str, Any] = {
+    "probability": None,
+    "top": None,
+    "layers": [],
+    "neurons": [],
+    "scores": [],
+    "gaps": [],
+}
 Rows = list[dict[str, Any]]
 
 

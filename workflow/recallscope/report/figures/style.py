@@ -63,17 +63,17 @@ def bars(
         axes.vlines(places, rows["low"], rows["high"], color=BLACK, linewidth=0.8)
         for place, n in zip(places, rows["n"], strict=True):
             if pd.notna(n) and (counts is True or (counts and index == len(present) // 2)):
-                axes.text(place, 1, f"{n:.0f}", transform=axes.get_xaxis_transform(), **_COUNT)
+                axes.text(place, 1, f"{n:.0f}", transform=axes.get_xaxis_transform(), ha="center", **_COUNT)
     axes.set_xticks(range(len(groups)), [order[key] for key in groups])
     axes.set_xlim(-0.6, max(len(groups), 1) - 0.4)
     axes.xaxis.grid(False)
     if counts:
-        axes.text(1, 1, " = n", transform=axes.transAxes, **(_COUNT | {"ha": "left"}))
+        axes.text(1, 1, " = n", transform=axes.transAxes, ha="left", **_COUNT)
     if not table[value].notna().any():
         say_empty(axes)
 
 
-_COUNT: dict[str, Any] = {"ha": "center", "va": "bottom", "fontsize": 6, "color": "dimgrey"}
+_COUNT: dict[str, Any] = {"va": "bottom", "fontsize": 6, "color": "dimgrey"}
 
 
 def curves(
@@ -101,12 +101,13 @@ def title(axes: Axes, text: str) -> None:
 
 def legend(figure: Figure) -> None:
     """One legend for all panels."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, names = axes.get_legend_handles_labels()
         entries.update(zip(names, handles, strict=True))
     if entries:
-        figure.legend(entries.values(), entries.keys(), loc="outside right center", frameon=False)
+        place: Any = "outside right center"  # matplotlib's types lack the outside places
+        figure.legend(entries.values(), entries.keys(), loc=place, frameon=False)
 
 
 def save_figures(paths: Sequence[str], drawings: Mapping[str, Callable[[], Figure]]) -> None:
