@@ -1,4 +1,4 @@
-"""recallscope: does a language model recall what it knows while it reasons?"""
+# recallscope: does a language model recall what it knows while it reasons?
 
 from snakemake.utils import min_version
 

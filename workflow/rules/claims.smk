@@ -1,4 +1,4 @@
-"""The papers' findings, judged on whichever studies run."""
+# The papers' findings, judged on whichever studies run.
 
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 
@@ -14,7 +14,9 @@ TWOHOP_EVIDENCE = {
     "context_scores": parts(raw.CONTEXT_SCORES, prompting=CONFLICT_PROMPTINGS),
 }
 COMMONSENSE_EVIDENCE = {
-    name: [path for path in map(str, [*TRACE_OUTPUTS, *SSFT_OUTPUTS]) if path.endswith(f"tables/{table}.parquet")]
+    name: [
+        path for path in map(str, [*TRACE_OUTPUTS, *SSFT_OUTPUTS]) if path.endswith(f"tables/{table}.parquet")
+    ]
     for name, table in {
         "stages": "stages",
         "failures": "failures",

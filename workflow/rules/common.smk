@@ -1,4 +1,4 @@
-"""Settings, and the helpers that every rule file uses."""
+# Settings, and the helpers that every rule file uses.
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""Downloading models, once, on the submit host."""
+# Downloading models, once, on the submit host.
 
 from recallscope.services.hub import model_files
 from recallscope.tables.models import MODEL_PIN

@@ -16,9 +16,7 @@ TUNED_FEATURE_GROUPS = [
 ]
 
 
-def tuned_latents(wildcards):
-    runs = [run for run in FEATURE_RUNS if run.model == wildcards.model]
-    return [path for run in runs for path in expand(out(sparse.TUNED_LATENTS), **run._asdict())]
+include: "functions/tuned_features.smk"
 
 
 rule read_tuned_features:

@@ -1,4 +1,4 @@
-"""The two-hop study's measurements: filter, localization, scores, interventions and conflicts."""
+# The two-hop study's measurements: filter, localization, scores, interventions and conflicts.
 
 from recallscope.bundle import prompts as bundled_prompts
 from recallscope.tables import dataset as dataset_tables
@@ -13,18 +13,25 @@ DEMONSTRATIONS = TWOHOP.prompts.demonstrations or str(BUNDLED)
 # Reasoning's length cannot affect a prompt that asks for none.
 DIRECT_PROMPTS = TWOHOP.prompts.model_dump(exclude={"reasoning_tokens"})
 ASKING = {"model": out(MODEL_PIN), "demonstrations": DEMONSTRATIONS, "facts": out(dataset_tables.FACTS)}
-STUDY = ASKING | {"cohort": out(raw.COHORT), "neurons": out(raw.KNOWLEDGE_NEURONS), "sets": out(raw.NEURON_SETS)}
+STUDY = ASKING | {
+    "cohort": out(raw.COHORT),
+    "neurons": out(raw.KNOWLEDGE_NEURONS),
+    "sets": out(raw.NEURON_SETS),
+}
 DIRECT = {"prompts": DIRECT_PROMPTS, "wording": bundled_prompts("twohop")["no_cot"], "version": 1}
-PROMPTED = {"prompts": TWOHOP.prompts, "wording": bundled_prompts("twohop"), "shards": TWOHOP.shards, "version": 1}
+PROMPTED = {
+    "prompts": TWOHOP.prompts,
+    "wording": bundled_prompts("twohop"),
+    "shards": TWOHOP.shards,
+    "version": 1,
+}
 
 
 wildcard_constraints:
     prompting="no_cot|zero_shot|few_shot",
 
 
-def parts(table, shards=TWOHOP.shards, model=TWOHOP_MODELS, prompting=TWOHOP.promptings):
-    """Every file of a table, once."""
-    return list(dict.fromkeys(expand(out(table), shard=range(shards), model=model, prompting=prompting)))
+include: "functions/twohop.smk"
 
 
 rule ask_facts:
@@ -52,7 +59,9 @@ rule choose_cohort:
     input:
         chains=out(dataset_tables.CHAINS),
         demonstrations=DEMONSTRATIONS,
-        knowledge=lambda w: parts(raw.KNOWLEDGE, TWOHOP.filter.shards, TWOHOP_MODELS if TWOHOP.cohort.shared else w.model),
+        knowledge=lambda w: parts(
+            raw.KNOWLEDGE, TWOHOP.filter.shards, TWOHOP_MODELS if TWOHOP.cohort.shared else w.model
+        ),
     output:
         cohort=out(raw.COHORT),
         steps=out(raw.FILTER_STEPS),
@@ -63,7 +72,13 @@ rule choose_cohort:
     conda:
         ENVIRONMENT
     params:
-        settings=use(prompts=DIRECT_PROMPTS, known_share=TWOHOP.filter.known_share, cohort=TWOHOP.cohort, seed=S.seed, version=1),
+        settings=use(
+            prompts=DIRECT_PROMPTS,
+            known_share=TWOHOP.filter.known_share,
+            cohort=TWOHOP.cohort,
+            seed=S.seed,
+            version=1,
+        ),
     script:
         "../scripts/choose_cohort.py"
 
@@ -108,7 +123,13 @@ rule select_neurons:
     conda:
         ENVIRONMENT
     params:
-        settings=use(selection=TWOHOP.selection, sensitivity=TWOHOP.sensitivity, draws=TWOHOP.interventions.draws, seed=S.seed, version=1),
+        settings=use(
+            selection=TWOHOP.selection,
+            sensitivity=TWOHOP.sensitivity,
+            draws=TWOHOP.interventions.draws,
+            seed=S.seed,
+            version=1,
+        ),
     script:
         "../scripts/select_neurons.py"
 

@@ -1,4 +1,4 @@
-"""The two-hop study's tables and figures. None of these jobs loads a model."""
+# The two-hop study's tables and figures. None of these jobs loads a model.
 
 from recallscope.tables import recall
 
@@ -60,7 +60,15 @@ rule summarise_scores:
         sensitivity=out(recall.SCORE_SENSITIVITY),
         accuracy=out(recall.ACCURACY),
         errors=out(recall.ERROR_KINDS),
-        figures=figure_files("Two-hop recall", "accuracy", "errors", "kn_scores", "score_sensitivity", "activity_case", "activity_mean"),
+        figures=figure_files(
+            "Two-hop recall",
+            "accuracy",
+            "errors",
+            "kn_scores",
+            "score_sensitivity",
+            "activity_case",
+            "activity_mean",
+        ),
     log:
         log_file("summarise_scores"),
     benchmark:
