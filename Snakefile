@@ -15,6 +15,7 @@ include: "workflow/rules/items.smk"
 include: "workflow/rules/commonsense.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/tuning.smk"
+include: "workflow/rules/tuned_features.smk"
 include: "workflow/rules/claims.smk"
 include: "workflow/rules/report.smk"
 
@@ -88,6 +89,7 @@ rule ssft:
 rule commonsense:
     input:
         TRACE_OUTPUTS,
+        FEATURE_DEFAULT_OUTPUTS,
         SSFT_OUTPUTS,
 
 

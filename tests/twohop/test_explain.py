@@ -23,7 +23,7 @@ def test_a_miss_that_enhancing_repairs(planted):
     text = str(explain(planted, *CHAIN, question="What is landof town1?"))
     assert "Without reasoning: 'land1', which is wrong." in text
     assert "hop 1 100%, hop 2 0%" in text
-    assert "hop 1's neurons: repairs it ('tongue1')" in text
+    assert "both hops' neurons: repairs it ('tongue1')" in text
     assert "repairs the answer, and no control does." in text
 
 

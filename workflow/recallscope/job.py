@@ -33,6 +33,8 @@ class Job:
         self.threads: int = snakemake.threads
         self.results = Path(snakemake.config.get("results", "results"))
         self.runtime = Runtime.model_validate(snakemake.config.get("runtime", {}))
+        self.config: Mapping[str, Any] = snakemake.config
+        """The settings as given, for those that change no result and so must cause no rerun."""
         self._rule: str = snakemake.rule
         self._settings: dict[str, Any] = snakemake.params.get("settings", {})
 

@@ -15,7 +15,9 @@ TWOHOP_EVIDENCE = {
 }
 COMMONSENSE_EVIDENCE = {
     name: [
-        path for path in map(str, [*TRACE_OUTPUTS, *SSFT_OUTPUTS]) if path.endswith(f"tables/{table}.parquet")
+        path
+        for path in map(str, [*TRACE_OUTPUTS, *FEATURE_DEFAULT_OUTPUTS, *SSFT_OUTPUTS])
+        if path.endswith(f"tables/{table}.parquet")
     ]
     for name, table in {
         "stages": "stages",

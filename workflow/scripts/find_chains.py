@@ -1,5 +1,3 @@
-import sys
-
 from recallscope.config.dataset import Dataset, Popularity
 from recallscope.job import start
 from recallscope.services.sparql import open_graph
@@ -11,7 +9,7 @@ from recallscope.twohop.popularity import popular_items
 
 with start() as job:
     # Read beside the rule's settings: these rerun nothing, and the contact stays out of the tables.
-    requests = Dataset.model_validate(sys.modules["__main__"].snakemake.config.get("dataset", {})).requests
+    requests = Dataset.model_validate(job.config.get("dataset", {})).requests
     place = job.setting("graph") or job.input.graph[0]
     relations, popularity = job.setting("relations"), job.setting("popularity", Popularity)
     graph = Wikidata(open_graph(place, requests, job.store("sparql", place)))

@@ -71,7 +71,8 @@ class Explanation:
     def _answers(self) -> Iterator[str]:
         tau = self.settings.shortcuts.tau
         for row in self.answers.merge(self.ratios).itertuples():
-            yield f"{_PROMPTINGS[row.prompting]}: {row.reply!r}, which is {'right' if row.right else 'wrong'}."
+            grade = "right" if row.right else "wrong"
+            yield f"{_PROMPTINGS[row.prompting]}: {row.reply!r}, which is {grade}."
             if len(self.neurons):
                 shares = [
                     "not measurable" if pd.isna(r) else f"{r:.0%}" for r in (row.hop1_ratio, row.hop2_ratio)

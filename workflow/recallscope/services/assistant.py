@@ -7,7 +7,6 @@ What is saved is each raw completion, so a stricter check needs no new request f
 """
 
 import logging
-import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -137,7 +136,7 @@ def open_assistant(job: "Job") -> Assistant | None:
     if settings.kind == "none":
         return None
     # Read beside the rule's settings, so that another cap or concurrency reruns nothing.
-    access = sys.modules["__main__"].snakemake.config.get("assistant", {}).get("access", {})
+    access = job.config.get("assistant", {}).get("access", {})
     settings = settings.model_copy(update={"access": Access.model_validate(access)})
     store = Store(job.results / "cache" / "assistant", _STORE_VERSION)
     return Assistant(settings, _backend(job, settings), store)

@@ -34,7 +34,9 @@ def autoencoder_resources(tokens, processes=1):
     extra = 2 * 4 * 8192 * FS.training.latents * 2 // 10**6  # two float32 matrices twice, at a large width
     return plain | {
         "gpu": lambda wildcards, attempt: max(processes, plain["gpu"](wildcards, attempt)),
-        "mem_mb": lambda wildcards, attempt: S.cluster.capped_mb(processes * plain["mem_mb"](wildcards, attempt) + extra),
+        "mem_mb": lambda wildcards, attempt: S.cluster.capped_mb(
+            processes * plain["mem_mb"](wildcards, attempt) + extra
+        ),
         "gpu_minutes": lambda wildcards, attempt: processes * plain["gpu_minutes"](wildcards, attempt),
     }
 
