@@ -201,5 +201,5 @@ def test_a_template_must_hold_its_placeholder_once():
 def test_a_writer_that_always_fails_is_given_up():
     llm = Scripted(lambda *_: None)
     with pytest.raises(RecallscopeError, match="too few valid paraphrases"):
-        written([chain(f"Town {n}") for n in range(500)], 10, llm.assistant, writer="assistant_per_fact")
+        written([chain(f"Town {n}") for n in range(500)], 300, llm.assistant, writer="assistant_per_fact")
     assert len(llm.requests) == 101

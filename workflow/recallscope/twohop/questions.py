@@ -138,15 +138,17 @@ def write_data_set(
     kept: list[tuple[Chain, Question]] = []
     tried = too_few = 0
     while len(kept) < wanted and tried < len(candidates):
-        wave = candidates[tried : tried + wanted - len(kept)]
+        # A writer that always fails is not sent through the whole graph.
+        room = _GIVE_UP - tried if size and not kept else wanted
+        if not room:
+            break
+        wave = candidates[tried : tried + min(room, wanted - len(kept))]
         tried += len(wave)
         fresh = [fact for fact in distinct_facts(wave) if fact.id not in paraphrases]
         paraphrases |= zip((fact.id for fact in fresh), writer.single_hop(fresh), strict=True)
         ready = [c for c in wave if all(len(paraphrases[f.id]) >= writer.enough for f in (c.first, c.second))]
         too_few += len(wave) - len(ready)
         kept += [(chain, q) for chain, q in zip(ready, writer.two_hop(ready), strict=True) if q]
-        if not kept and tried >= _GIVE_UP:  # a writer that always fails is not sent through the whole graph
-            break
     _log_verdicts(writer.verdicts)
     advice = "The log counts the faults. Choose another dataset.questions.writer, or mend the questions."
     attrition.record("not sampled", len(candidates) - tried)

@@ -43,9 +43,8 @@ def _draw_pairs(axes: Axes, grid: pd.DataFrame) -> None:
         yticklabels=[_short(label) for label in grid.index],
         cbar_kws={"label": "chains", "ticks": MaxNLocator(5, integer=True), "shrink": 0.7},
     )
-    axes.set_xticks(
-        axes.get_xticks(), axes.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor"
-    )
+    for label in axes.get_xticklabels():
+        label.set(rotation=45, ha="right", rotation_mode="anchor")
     axes.tick_params(labelsize=8)
     axes.tick_params(axis="y", rotation=0)
     axes.set(xlabel="second relation", ylabel="first relation")
