@@ -26,73 +26,27 @@ rule all:
         REPORT_OUTPUTS,
 
 
-rule report:
-    input:
-        REPORT_OUTPUTS,
+TARGETS = {
+    "dataset": DATASET_OUTPUTS,
+    "filter": rules.summarise_filter.output,
+    "locate": rules.summarise_neurons.output,
+    "scores": rules.summarise_scores.output,
+    "interventions": rules.summarise_interventions.output,
+    "shortcuts": rules.classify_shortcuts.output,
+    "conflicts": rules.summarise_conflicts.output,
+    "twohop": TWOHOP_OUTPUTS,
+    "trace": TRACE_OUTPUTS,
+    "features": FEATURE_OUTPUTS,
+    "ssft": SSFT_OUTPUTS,
+    "commonsense": [*TRACE_OUTPUTS, *FEATURE_DEFAULT_OUTPUTS, *SSFT_OUTPUTS],
+    "claims": CLAIM_OUTPUTS,
+    "report": REPORT_OUTPUTS,
+}
 
+for target, files in TARGETS.items():
 
-rule dataset:
-    input:
-        DATASET_OUTPUTS,
-
-
-rule filter:
-    input:
-        rules.summarise_filter.output,
-
-
-rule locate:
-    input:
-        rules.summarise_neurons.output,
-
-
-rule scores:
-    input:
-        rules.summarise_scores.output,
-
-
-rule interventions:
-    input:
-        rules.summarise_interventions.output,
-
-
-rule shortcuts:
-    input:
-        rules.classify_shortcuts.output,
-
-
-rule conflicts:
-    input:
-        rules.summarise_conflicts.output,
-
-
-rule twohop:
-    input:
-        TWOHOP_OUTPUTS,
-
-
-rule trace:
-    input:
-        TRACE_OUTPUTS,
-
-
-rule features:
-    input:
-        FEATURE_OUTPUTS,
-
-
-rule ssft:
-    input:
-        SSFT_OUTPUTS,
-
-
-rule commonsense:
-    input:
-        TRACE_OUTPUTS,
-        FEATURE_DEFAULT_OUTPUTS,
-        SSFT_OUTPUTS,
-
-
-rule claims:
-    input:
-        CLAIM_OUTPUTS,
+    rule:
+        name:
+            target
+        input:
+            files,

@@ -1,15 +1,14 @@
-# Your settings go here. docs/settings.md lists them all.
+# The demo. Edit this file, or pass --configfile with only what differs. docs/settings.md lists every setting.
+results: results
 seed: 0
 
-# For --profile slurm: the one place that names your cluster. docs/cluster.md explains each.
-# cluster:
-#   account: my-lab
-#   partition: cpu
-#   gpu_partition: gpu
-#   gpu_type: a100
-#   gpu_gb: 80
+dataset:
+  size: 30  # chains sampled from the demo graph; `graph:` names another, `chains:` your own questions
 
-# Wikidata, which config/paper.yaml asks, requires an address to reach you at.
-# dataset:
-#   requests:
-#     contact: you@example.org
+twohop:
+  models: [HuggingFaceTB/SmolLM2-360M-Instruct]
+  cohort:
+    size: 12  # chains followed past the knowledge filter
+
+commonsense:
+  models: [HuggingFaceTB/SmolLM2-135M-Instruct]

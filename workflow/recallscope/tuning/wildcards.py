@@ -1,6 +1,5 @@
 """What a tuning job knows of itself."""
 
-import sys
 from typing import Any
 
 from recallscope.config.tuning import Hardware, Tuning
@@ -14,5 +13,5 @@ def run_columns(job: Job) -> dict[str, Any]:
 
 def hardware_of(job: Job) -> Hardware:
     """Read beside the rule's settings, so that other hardware reruns nothing."""
-    tuning = Tuning.model_validate(sys.modules["__main__"].snakemake.config.get("tuning", {}))
+    tuning = Tuning.model_validate(job.config.get("tuning", {}))
     return tuning.hardware_of(job.setting("name"), job.wildcards.method)
