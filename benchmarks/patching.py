@@ -22,11 +22,17 @@ from recallscope.model.model import Model
 
 NAME_MOVERS, NEGATIVE_HEADS = {(9, 9), (9, 6), (10, 0)}, {(10, 7), (11, 10)}  # Wang et al. 2022
 TOLERANCE = 1e-3  # of the top score
-_NAMES = ("Mary", "John", "Tom", "Anna", "Paul", "Laura", "David", "Sarah", "Mark", "Emily", "James", "Kate")
+_NAMES = """
+Mary John Tom Anna Paul Laura David Sarah Mark Emily James Kate Peter Alice Daniel Rachel Kevin Lisa Brian Amy
+Eric Julia Adam Emma Jason Helen Scott Karen Ryan Nancy Steven Susan Andrew Linda Simon Maria Robert Jessica
+Matthew Jennifer Richard Michelle Patrick Rebecca Charles Nicole Jacob Hannah
+"""
 _FRAMES = (
     "When {0} and {1} got to the station, {2} gave a ticket to",
     "After {0} and {1} walked to the market, {2} handed an apple to",
     "While {0} and {1} were waiting at the school, {2} gave a book to",
+    "Yesterday {0} and {1} visited the museum. {2} gave a map to",
+    "Once {0} and {1} had finished work at the office, {2} decided to give a cake to",
 )
 
 
@@ -71,16 +77,19 @@ def indirect_object_prompts(count: int) -> Iterator[tuple[str, str, str, str]]:
     """(clean prompt, the same with three other names, the right name, the repeated one)"""
     draws = random.Random(0)
     for index in range(count):
-        frame, (right, repeated, *others) = _FRAMES[index % len(_FRAMES)], draws.sample(_NAMES, 5)
+        frame, (right, repeated, *others) = _FRAMES[index % len(_FRAMES)], draws.sample(_NAMES.split(), 5)
         order = (right, repeated) if index % 2 else (repeated, right)
         yield frame.format(*order, repeated), frame.format(*others), f" {right}", f" {repeated}"
 
 
 def indirect_object_scores(model: Model, count: int) -> Tensor:
-    prompts = indirect_object_prompts(count)
-    return torch.stack(
-        [path_patch(model, clean, other, right, rival=rival) for clean, other, right, rival in prompts]
-    ).mean(0)
+    """The mean change over the mean logit difference, as published: single ratios blow up near zero."""
+    changes, differences = [], []
+    for clean, other, right, rival in indirect_object_prompts(count):
+        logits = model.hf(torch.tensor([model.encode(clean)]), logits_to_keep=1).logits[0, -1]
+        differences.append(float(logits[model.encode(right)[0]] - logits[model.encode(rival)[0]]))
+        changes.append(path_patch(model, clean, other, right, rival=rival) * abs(differences[-1]))
+    return torch.stack(changes).sum(0) / sum(differences)
 
 
 def ranked(scores: Tensor) -> list[tuple[int, int]]:

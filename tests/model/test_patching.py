@@ -71,7 +71,7 @@ def test_a_logit_difference_agrees_with_transformer_lens(tiny, tiny_folder):
 
 
 def test_gpt2s_published_heads_for_indirect_objects_are_found():
-    order = benchmark.ranked(benchmark.indirect_object_scores(load_model("openai-community/gpt2"), 12))
+    order = benchmark.ranked(benchmark.indirect_object_scores(load_model("openai-community/gpt2"), 15))
     assert set(order[:3]) == benchmark.NAME_MOVERS
     assert set(order[-2:]) == benchmark.NEGATIVE_HEADS
 
