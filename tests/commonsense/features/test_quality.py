@@ -57,7 +57,8 @@ def test_the_census_and_the_contexts_follow_from_the_activations(trained):
     census = trained.survey.census()
     assert census["dead"] == (active.sum(0) == 0).sum()
     assert census["silent_held_out"] == (held_out.sum(0) == 0).sum()
-    tokens = torch.cat(trained.tokens)[:, 1:].flatten()
+    tokens, frequencies = trained.tokens[0][:, 1:].flatten(), (active > 0).numpy().mean(0)
+    active = active[: len(tokens)]  # held-out text describes no latent
     activating, passages = trained.firings.words(), trained.firings.passages()
     assert list(activating) == active.sum(0).nonzero()[:, 0].tolist()
     for latent, found in activating.items():
@@ -65,7 +66,7 @@ def test_the_census_and_the_contexts_follow_from_the_activations(trained):
         texts = [trained.model.decode([token]) for token in tokens[order[strengths > 0]].tolist()]
         assert texts[0].strip() in found[0]
         assert f"«{texts[0]}»" in passages[latent][0]
-        assert trained.survey.frequency(latent) == pytest.approx(len(texts) / len(active), abs=1e-3)
+        assert trained.survey.frequency(latent) == pytest.approx(frequencies[latent], abs=1e-3)
 
 
 def test_a_latent_is_shown_by_whole_words_each_once(model):

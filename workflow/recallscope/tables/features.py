@@ -10,8 +10,8 @@ _LAYER = integer("The autoencoder's layer, from 0.")
 _LATENT = {"layer": _LAYER, "latent": integer("The latent's index in that autoencoder.")}
 _POSITION = text("`concept` (its last token), or the position that predicts the `attribute` or `response`.")
 _TOKENS = texts("The tokens that stand for the latent, as `features.tokens` says.")
-_ACTIVATING = texts("The words of the corpus that it fires on most.")
-_CONTEXTS = texts("The passages of the corpus where it is most active, with that token in «».")
+_ACTIVATING = texts("The words of the training sample that it fires on most.")
+_CONTEXTS = texts("The passages of training text where it is most active, with that token in «».")
 _JUDGE = text("The assistant whose model-labelled judgements these are; missing if there is none.")
 _DATASETS = text(f"The data set, or `{ALL_DATASETS}` for all together.")
 _RUN = {"trained_on": text("The data set that the model was tuned on."), "method": text("The tuning method.")}
@@ -97,7 +97,7 @@ LATENTS = Table(
 
 TRIGGERS = Table(
     f"{_FOLDER}/triggers.parquet",
-    "Every latent that fires in the corpus's sample.",
+    "Every latent that fires in the sample of training text.",
     model=MODEL,
     **_LATENT,
     activating=_ACTIVATING,

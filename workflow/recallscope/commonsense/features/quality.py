@@ -104,7 +104,9 @@ class Survey:
             error, count = (torch.cat(each).view(len(chunk), -1).sum(1) for each in (errors, counts))
             if not error.isfinite().all():
                 raise RecallscopeError(f"The autoencoder of layer {self.coder.layer} gives no finite output.")
-            self._firings.add(text.tokens(chunk), torch.cat(seen))
+            # Held-out text may hold the traced items, whose own words must not describe their latents.
+            if text is not self._held_out:
+                self._firings.add(text.tokens(chunk), torch.cat(seen))
             yield values, error, count
 
 
