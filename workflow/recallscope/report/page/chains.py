@@ -49,8 +49,9 @@ class Chains:
         """The tags that the list filters by."""
         key = answer["model"], answer["chain_id"], answer["prompting"]
         tags = ["right" if answer["right"] else "wrong"]
-        # The main factor comes first, before the other doses.
-        both = next((edit for edit in self._edited[key] if edit["neurons"] == "both"), None)
+        # A single hop is edited at the main factor alone, and both hops at the other doses too.
+        main = {edit["factor"] for edit in self._edited[key] if edit["neurons"] in ("hop1", "hop2")}
+        both = next((e for e in self._edited[key] if e["neurons"] == "both" and e["factor"] in main), None)
         if both and both["right"] != answer["right"]:
             tags.append("broken" if answer["right"] else "repaired")
         if (classes := self._classes[key]) and classes[0]["recalled"] not in (None, "TT"):

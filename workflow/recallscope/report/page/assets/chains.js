@@ -59,7 +59,7 @@ function editTable(answer) {
   ]);
   return [
     make("h4", {}, answer.right ? "Does turning neurons off break it?" : "Does turning neurons up repair it?"),
-    aside("The hops' own neurons come first. The other rows are controls, which should change less."),
+    aside("Hop 1, hop 2 and both hops are the chain's own neurons. If they carry its facts, they should do more than the controls."),
     table(["neurons", "factor", "answer"], rows),
   ];
 }

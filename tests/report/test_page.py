@@ -1,0 +1,176 @@
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from recallscope.report.page import report as report_module
+from recallscope.report.page.chains import Chains
+from recallscope.report.page.document import write_chain_page
+from recallscope.report.page.items import item_entries, strongest_route
+from recallscope.report.page.report import Report, write_report
+from recallscope.tables.models import MODEL_PIN
+from tests.report.browser import DESKTOP, PHONE, chromium, opened, overflows
+from tests.report.sample import HOSTILE, chain_frames, final_tables, frame, item_frames
+
+pytestmark = pytest.mark.xdist_group("page")
+MODELS = ["m", HOSTILE, "x" * 70]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+def two_hop_page(folder, frames):
+    report = Report({}, [], MODEL_PIN.frame(), {"twohop": {}, "common": {}}, Chains(*frames).entries())
+    write_report(folder / "index.html", report)
+    return folder / "index.html"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """Three models and both studies, with markup wherever a user or a model writes."""
+    folder = tmp_path_factory.mktemp("report")
+    figures = [str(folder / f"{name}.png") for name in ("kn_scores", "stages")]
+    for figure in figures:
+        Image.new("RGBA", (1500, 400), "orange").save(figure)
+    report = Report(
+        tables=final_tables(MODELS),
+        figures=figures,
+        models=frame(MODEL_PIN, [{"model": HOSTILE, "source": HOSTILE, "delta": HOSTILE}]),
+        settings={"twohop": {"graph": HOSTILE}, "commonsense": {}, "common": {"seed": 0}},
+        chains=Chains(*chain_frames(12, HOSTILE, MODELS)).entries(),
+        items=item_entries(*item_frames(HOSTILE)),
+        cautions=[f"n is too small for {HOSTILE}"],
+        not_run={"features": "They need `sae`."},
+    )
+    write_report(folder / "index.html", report)
+    return folder / "index.html"
+
+
+def test_the_claims_come_first_then_figures_with_captions_and_n(browser, report):
+    with opened(browser, report) as page:
+        expect(page.locator("main > .notice")).to_contain_text("too small")
+        expect(page.locator("section").first.locator(".claims .inconclusive")).to_have_count(6)
+        expect(page.locator(".claims tbody tr").first).to_contain_text("A gap: 0.25 [0.24, 0.27] (n = 7)")
+        figure = page.locator("#figure-kn_scores")
+        expect(figure).to_contain_text("The KN score is the mean activation")
+        expect(figure.locator("img")).to_have_js_property("naturalWidth", 1500)
+        expect(page.locator("#commonsense .notice")).to_have_text("Not run. They need sae.")
+        expect(page.locator(".sheet")).to_have_count(5)
+        expect(page.locator("#twohop li").first).to_have_text("m: 12 chains")
+        expect(figure).to_contain_text("kn_scores (n = 7)")
+        figure.get_by_role("link").click()
+        page.locator("#table-kn_scores input").fill("few_shot xxx")
+        expect(page.locator("#table-kn_scores tbody tr")).to_have_count(2)
+
+
+@pytest.mark.parametrize("width", [DESKTOP, PHONE])
+def test_names_stay_text_and_nothing_overflows(browser, report, width):
+    with opened(browser, report, width) as page:
+        page.locator("#table-claims summary").click()
+        expect(page.locator("#table-claims tbody")).to_contain_text(HOSTILE)
+        for place in (".claims", ".sheet", "#run", "#chains", "#items"):
+            expect(page.locator(place).first).to_contain_text(HOSTILE)
+        for explorer, index in [("chains", 1), ("chains", 2), ("items", 0), ("items", 1)]:
+            page.locator(f"#{explorer} .entries a").nth(index).click()
+            expect(page.locator("dialog[open] h2")).to_contain_text(HOSTILE)
+            page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+            assert not overflows(page)
+            assert page.locator("img").count() == 2 and page.title().startswith("recallscope")
+            page.keyboard.press("Escape")
+            expect(page.locator("dialog")).to_be_hidden()
+
+
+def test_chains_are_filtered_and_opened(browser, report):
+    with opened(browser, report) as page:
+        explorer, dialog = page.locator("#chains"), page.locator("dialog")
+        expect(explorer.get_by_role("status")).to_have_text("1 to 20 of 36 chains")
+        explorer.get_by_role("button", name="Next").click()
+        expect(explorer.get_by_role("status")).to_have_text("21 to 36 of 36 chains")
+        explorer.get_by_label("Model").select_option("m")
+        for outcome, chains in {"repaired": [3, 9], "broken": [0, 6], "shortcut": [0, 4, 8]}.items():
+            explorer.get_by_label("Outcome").select_option(outcome)
+            expect(explorer.locator(".entries b")).to_contain_text([f"no.{i}?" for i in chains])
+            expect(explorer.locator(".entries b")).to_have_count(len(chains))
+        explorer.locator(".entries a").first.click()
+        dialog.get_by_role("button", name="Next").click()
+        expect(dialog.locator("h2")).to_contain_text("no.4?")
+        for text in (
+            "1004",
+            "No knowledge neurons were found",
+            "a shortcut: only hop 2 recalled",
+            "hop 1 50%",
+        ):
+            expect(dialog).to_contain_text(text)
+        answer = dialog.locator(".answer").first
+        answer.locator(".activation button").first.click()
+        expect(answer.get_by_role("status")).to_contain_text("hop 1: -1")
+        assert answer.locator(".bars i").evaluate_all("b => b.map(i => i.style.height)")[:2] == [
+            "25%",
+            "100%",
+        ]
+        page.reload()
+        expect(dialog.locator("h2")).to_contain_text("no.4?")
+        page.go_back()
+        expect(dialog).to_be_hidden()
+        explorer.get_by_label("Relation").select_option(HOSTILE)
+        expect(explorer.locator(".entries b")).to_have_count(3)
+        explorer.get_by_label("Search").fill("atlantis")
+        expect(explorer.get_by_role("status")).to_have_text("No chains match.")
+
+
+def test_an_item_shows_its_anchors_back_trace_and_lens(browser, report):
+    with opened(browser, report, fragment="#items/m%2Fd%2Fkept") as page:
+        dialog = page.locator("dialog")
+        expect(dialog.locator("mark")).to_have_text(["penguins", "Flightless", "no"])
+        expect(dialog.locator(".route b")).to_have_text("no ← Flightless ← penguins")
+        dialog.locator(".trace").get_by_role("button", name="Flightless").click()
+        expect(dialog.locator(".trace + div tbody tr")).to_contain_text(["80%", "25%"])
+        expect(dialog.locator("polyline")).to_have_attribute("points", "48,150 169,24 290,87")
+        dialog.get_by_label("Where the model is").select_option("response")
+        expect(dialog.locator("polyline")).to_have_attribute("points", "48,150 290,150")
+
+
+def test_a_back_trace_may_never_reach_the_concept():
+    assert strongest_route([{"target": 5, "source": 2, "attention": 0.9, "source_role": "question"}], 5) == []
+
+
+def test_five_thousand_chains_can_be_mailed_and_searched(browser, tmp_path):
+    path = two_hop_page(tmp_path, chain_frames(5000, length=80))
+    assert path.stat().st_size < 10_000_000
+    with opened(browser, path, PHONE) as page:
+        expect(page.locator("#chains [role=status]")).to_have_text("1 to 20 of 5,000 chains")
+        page.locator("#chains input").fill("no.4999?")
+        page.locator("#chains .entries a").click()
+        expect(page.locator("dialog")).to_contain_text("5999")
+        expect(page.locator(".activation button")).to_have_count(160)
+        assert page.locator("*").count() < 2000
+
+
+def test_chains_beyond_the_budget_keep_their_answers_and_say_so(browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(report_module, "CHAIN_BUDGET", 1)
+    with opened(browser, two_hop_page(tmp_path, chain_frames(51)), fragment="#chains/m%2Fc50%2FFuji") as page:
+        expect(page.locator("dialog")).to_contain_text("left out")
+        expect(page.locator(".answer .reply")).to_have_text(["Final answer: right Fuji"] * 2)
+        page.locator("dialog").get_by_role("button", name="Previous").click()
+        expect(page.locator(".activation")).to_have_count(2)
+        expect(page.locator("dialog")).not_to_contain_text("left out")
+
+
+@pytest.mark.parametrize("located", [True, False], ids=["located", "unknown"])
+def test_the_page_of_one_chain(browser, tmp_path, located):
+    chains, facts, neurons, answers, edited, classes = chain_frames(1, HOSTILE)
+    classes = pd.concat([classes.assign(tau=0.5, recalled="FF"), classes])
+    if not located:
+        neurons, edited, classes = neurons[:0], edited[:0], classes[:0]
+    write_chain_page(
+        tmp_path / "one.html", HOSTILE, [HOSTILE], chains, facts, neurons, answers, edited, classes
+    )
+    with opened(browser, tmp_path / "one.html", PHONE) as page:
+        expect(page.locator("h1, .summary li")).to_have_text([HOSTILE] * 2)
+        expect(page.locator(".answer")).to_have_count(2)
+        expect(page.get_by_text("only hop 2 recalled")).to_have_count(4 * located)
+        expect(page.get_by_text("neither hop")).to_have_count(0)
+        assert not overflows(page)
