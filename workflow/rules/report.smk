@@ -17,7 +17,10 @@ include: "functions/report.smk"
 
 FINAL_TABLES = outputs_in("tables", ".parquet")
 FINAL_NAMES = [Path(file).stem for file in FINAL_TABLES]
-REPORTED_MODELS = [*(TWOHOP_MODELS if WITH_TWOHOP else []), *(TRACED_MODELS if WITH_COMMONSENSE else [])]
+REPORTED_MODELS = [
+    *(TWOHOP_MODELS if WITH_TWOHOP else []),
+    *([*TRACED_MODELS, *TUNED_NAMES] if WITH_COMMONSENSE else []),
+]
 
 
 report: "../report/snakemake/workflow.rst"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from recallscope.errors import RecallscopeError
 from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.tables.parquet import read_table
 
@@ -15,23 +16,27 @@ def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> l
     if cohort is not None:
         sizes = cohort.groupby("model", sort=False).bridge_id.agg(["size", "nunique"])
         few = [
-            f"{chains} chains over {bridges} bridges for {model}"
+            f"{chains} questions in {bridges} independent groups for {model}"
             for model, chains, bridges in sizes.itertuples()
             if bridges < MINIMUM_CLUSTERS
         ]
         if few:
             cautions.append(
                 f"The two-hop study's n is too small for conclusions: {'; '.join(few)}. A verdict needs "
-                f"{MINIMUM_CLUSTERS} bridges. Use more chains (graph, dataset.size, twohop.cohort.size)."
+                f"{MINIMUM_CLUSTERS} groups. For more, see the settings graph, dataset and twohop.cohort."
             )
     if traced is not None:
         needed = 2 * MINIMUM_CLUSTERS  # half of the items choose what the other half measures
         counts = traced.failure.isna().groupby([traced.model, traced.dataset], sort=False).sum()
-        few = [f"{n} traced items of {name} for {model}" for (model, name), n in counts.items() if n < needed]
+        few = [
+            f"{n} traced questions of '{name}' for {model}"
+            for (model, name), n in counts.items()
+            if n < needed
+        ]
         if few:
             cautions.append(
                 f"The commonsense study's n is too small for conclusions: {'; '.join(few)}. A verdict needs "
-                f"{needed}. Use more items (commonsense.datasets, commonsense.traced)."
+                f"{needed}. For more, see the settings commonsense.datasets and commonsense.traced."
             )
     return cautions
 
@@ -46,7 +51,11 @@ def closing_words(results: str, page: str, cohorts: Sequence[str], traced: Seque
     elif changed:
         lines.append("  report   not up to date: the target `report` makes it")
     lines += [f"  {name:<8} {folder / name}" for name in ("tables", "figures") if (folder / name).is_dir()]
-    return "\n".join(["", *lines, *small_samples(_existing(cohorts), _existing(traced))])
+    try:
+        lines += small_samples(_existing(cohorts), _existing(traced))
+    except RecallscopeError as error:  # a file that this run did not need must not make it fail
+        lines.append(str(error))
+    return "\n".join(["", *lines])
 
 
 def _existing(paths: Sequence[str]) -> pd.DataFrame | None:

@@ -73,8 +73,8 @@ def long_sheet(name: str, frame: pd.DataFrame) -> Sheet:
     return Sheet(name, table.meaning, [("", column) for column in table.columns], rows)
 
 
-def printed(cell: Any) -> str:
-    """A cell for reading: numbers have four significant digits, and a list is joined."""
+def printed(cell: Any, digits: int = 4) -> str:
+    """A cell for reading: numbers keep that many significant digits, and a list is joined."""
     if isinstance(cell, Stat):
         return " ".join([str(cell), *cell.notes])
     if isinstance(cell, list):
@@ -82,5 +82,7 @@ def printed(cell: Any) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if isinstance(cell, float):
-        return (f"{cell:.0f}" if abs(cell) >= 1000 else f"{cell:z.4g}").replace("-", "−", int(cell < 0))
+        return (f"{cell:.0f}" if abs(cell) >= 10 ** (digits - 1) else f"{cell:z.{digits}g}").replace(
+            "-", "−", int(cell < 0)
+        )
     return MISSING if cell is None else str(cell)

@@ -13,7 +13,11 @@ twohop:
     KN score: How active a fact's knowledge neurons are. It stands for how strongly the fact is recalled.
     CoT: Chain of thought. The model reasons aloud before it answers, because it is told to (zero-shot) or shown examples (few-shot).
     enhance, suppress: To multiply some neurons' activity by a factor above 1, or by 0.
-    control: The same measurement on something that should show nothing, such as random neurons.
+    ER, SR: The share of wrong answers that enhancing puts right, and of right answers that suppressing breaks.
+    strict score: The KN score without the moments at which the model writes the bridge or the answer, when it is high anyway.
+    shortcut: A right answer for which the model did not recall both facts.
+    control: The same measurement on something that should show less, such as random neurons, or matched ones that are as active.
+    independent groups: Chains that share a bridge tend to agree, so together they count as one.
   sections:
     chains:
       title: The questions
