@@ -73,7 +73,9 @@ def figure_files(category, *names):
     """A figure rule's outputs. Each figure has its caption in workflow/report."""
     files = [f"{OUT}/figures/{name}.pdf" for name in names]
     for name in names:
-        files.append(report(f"{OUT}/figures/{name}.png", f"../report/{name}.rst", category=category))
+        # Snakemake may resolve a relative caption against any rule file that names the figure.
+        caption = str(ROOT / "workflow" / "report" / f"{name}.rst")
+        files.append(report(f"{OUT}/figures/{name}.png", caption, category=category))
     return files
 
 
