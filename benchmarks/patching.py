@@ -132,7 +132,7 @@ def time_all_heads(name: str, length: int) -> None:
     times = []
     for _ in range(4):  # the first is a warm-up
         start = time.perf_counter()
-        ours = path_patch(model, *prompts, target)
+        ours = path_patch(model, prompts[0], prompts[1], target)
         times.append(time.perf_counter() - start)
     peer_scores(peer, clean, other, [target], heads[:1])
     start = time.perf_counter()

@@ -103,7 +103,10 @@ def _head_sets(model: Model, key: Sequence[Head], draws: int, random: np.random.
     """No head, the key heads, and then sets of as many others, if the model has that many."""
     indices = [layer * model.heads + head for layer, head in key]
     others = np.setdiff1d(np.arange(model.layers * model.heads), indices)
-    drawn = [random.choice(others, len(key), replace=False) for _ in range(draws * (len(others) >= len(key)))]
+    drawn = [
+        random.choice(others, len(key), replace=False).tolist()
+        for _ in range(draws * (len(others) >= len(key)))
+    ]
     sets = torch.zeros(2 + len(drawn), model.layers * model.heads, dtype=torch.bool)
     for row, members in enumerate([indices, *drawn], 1):
         sets[row, members] = True

@@ -67,8 +67,9 @@ def relate_tokens(views: pd.DataFrame, anchors: pd.DataFrame, assistant: Assista
             for row in rows
         ]
         related = [
-            reply.value
-            and sorted({token.strip() for token in reply.value.related} & {*tokens[row["item_id"]]})
+            sorted({token.strip() for token in reply.value.related} & {*tokens[row["item_id"]]})
+            if reply.value
+            else None
             for row, reply in zip(rows, assistant.ask(requests, Related), strict=True)
         ]
     return RELATED_TOKENS.frame(

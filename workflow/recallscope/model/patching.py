@@ -168,7 +168,7 @@ def knock_out(model: Model, reading: Reading, position: int, sets: Tensor) -> Te
 
 def _projected(model: Model, layer: Layer, heads: Tensor) -> Tensor:
     weight = weight_of(layer.attention_out).unflatten(1, (model.heads, -1))
-    return (heads.view(model.heads, 1, -1) @ weight.permute(1, 2, 0))[:, 0].float()
+    return torch.bmm(heads.view(model.heads, 1, -1), weight.permute(1, 2, 0))[:, 0].float()
 
 
 def _head_shifts(model: Model, layer: Layer, clean: Tensor, other: Tensor) -> Tensor:

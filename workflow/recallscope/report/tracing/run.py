@@ -60,6 +60,6 @@ def column_means(matrix: pd.DataFrame) -> list[Estimate]:
     means, errors, counts = (each.to_numpy() for each in (finite.mean(), finite.sem(), finite.count()))
     reach: NDArray[np.float64] = stdtrit(counts - 1, 0.975) * errors
     return [
-        Estimate(*map(float, (mean, mean - half, mean + half, error)), int(count), int(count))
+        Estimate(float(mean), float(mean - half), float(mean + half), float(error), int(count), int(count))
         for mean, half, error, count in zip(means, reach, errors, counts, strict=True)
     ]
