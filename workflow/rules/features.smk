@@ -112,15 +112,15 @@ rule read_features:
     threads: MODEL_THREADS
     resources:
         **autoencoder_resources(
-            min(FS.corpus.training_tokens, 300_000)
+            FS.corpus.sampled().training_tokens
             + 3 * FS.corpus.held_out_tokens
             + 7 * FS.loss_tokens
             + 200 * FEATURE_ITEMS
         ),
     params:
-        settings=use(
+        settings=lambda w: use(
             version=1,
-            corpus=FS.corpus,
+            corpus=FS.corpus.sampled() if w.model in PUBLISHED_AUTOENCODERS else FS.corpus,
             contexts=FS.contexts,
             loss_tokens=FS.loss_tokens,
             seed=S.seed,

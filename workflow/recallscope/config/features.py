@@ -11,6 +11,8 @@ from recallscope.config.tuning import Method
 from recallscope.errors import RecallscopeError, suggest
 
 Position = Literal["concept", "attribute", "response"]
+SAMPLE_TOKENS = 262_144
+"""This much of the training text fits PCA and describes latents. Its activations are kept on disk."""
 MISSING_EXTRA = (
     "Sparse autoencoder features need the extra 'sae', which is not installed. "
     "Run `make install` in a clone, or `pip install 'recallscope[sae]'`."
@@ -41,6 +43,10 @@ class Corpus(Section):
     """At most this many are trained on (the paper: 2 billion)."""
     held_out_tokens: Count = 1024
     """At most this many measure unexplained variance."""
+
+    def sampled(self) -> "Corpus":
+        """As much as an autoencoder needs that is only measured."""
+        return self.model_copy(update={"training_tokens": min(self.training_tokens, SAMPLE_TOKENS)})
 
 
 class Training(Section):

@@ -152,7 +152,8 @@ def _saelens(folder: Path, model: Model) -> _Files:
         active = sae.encode(inputs - offset)
         return active, sae.decode(active) + offset
 
-    return _Files(sae.W_dec, coding, *(place or (None, None)), k=getattr(config, "k", None))
+    layer, site = place or (None, None)
+    return _Files(sae.W_dec, coding, layer, site, getattr(config, "k", None))
 
 
 def _sparsify(folder: Path, model: Model) -> _Files:
@@ -173,4 +174,5 @@ def _sparsify(folder: Path, model: Model) -> _Files:
     place = place_of_module(model, name)
     if place is None and re.fullmatch(r"embed_tokens|wte|[\w.]*(layers|h)\.\d+(\.[\w.]+)?", name):
         raise ValueError(f"its hook point '{name}' is not supported for {model.name}.")
-    return _Files(coder.W_dec, coding, *(place or (None, None)), k=coder.cfg.k)
+    layer, site = place or (None, None)
+    return _Files(coder.W_dec, coding, layer, site, coder.cfg.k)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from recallscope.commonsense.features.documents import Documents, Part
 from recallscope.commonsense.features.tensor_files import open_tensors, save_tensors
-from recallscope.config.features import Corpus
+from recallscope.config.features import SAMPLE_TOKENS, Corpus
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest, random_stream
 from recallscope.model.attention import Rows
@@ -23,8 +23,6 @@ from recallscope.model.traces import Visit, run
 from recallscope.tables.files import atomic, check_format
 
 FORMAT_VERSION = 1
-SAMPLE_TOKENS = 262_144
-"""Activations are kept on disk for this much of each part, so no job computes them twice."""
 _CHUNK_TOKENS = 4096
 _DOCUMENTS_AT_ONCE = 512
 log = logging.getLogger(__name__)
