@@ -2,7 +2,6 @@
 # Jobs find the library itself where Snakemake found it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
