@@ -40,7 +40,7 @@ def chain_frames(count, name="Fuji", models=("m",), promptings=PROMPTINGS[:2], l
             neurons += [{"model": model, "fact_id": ids["fact2_id"]}]  # an empty set
             for prompting in promptings:
                 run, right = chain | {"prompting": prompting}, i % 2 == 0
-                tokens = [name, *words[random.integers(len(words), size=length - 1)]]
+                tokens = [f"🗻{name}", *words[random.integers(len(words), size=length - 1)]]
                 reply = {"reasoning": "".join(tokens), "reply": name, "cut_off": False}
                 gate = [-1.0, 4.0, *random.random(length - 2)]
                 answers.append(run | reply | {"right": right, "tokens": tokens, "hop1_gate": gate})

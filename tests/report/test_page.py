@@ -106,7 +106,7 @@ def test_chains_are_filtered_and_opened(browser, report):
             expect(dialog).to_contain_text(text)
         answer = dialog.locator(".answer").first
         answer.locator(".activation button").first.click()
-        expect(answer.get_by_role("status")).to_contain_text("hop 1: -1")
+        expect(answer.get_by_role("status")).to_have_text(f"“🗻{HOSTILE}” hop 1: -1")
         assert answer.locator(".bars i").evaluate_all("b => b.map(i => i.style.height)")[:2] == [
             "25%",
             "100%",

@@ -92,6 +92,8 @@ class Chains:
         ]
         shown = only(answer, "prompting", *_REPLY) | {"edits": edits, "classes": classes}
         if full:
-            shown |= {"reasoning": answer["reasoning"], "tokens": list(answer["tokens"])}
+            # Joined, the tokens repeat the reasoning, which gzip then stores once.
+            shown |= {"text": "".join(answer["tokens"]), "lengths": list(map(len, answer["tokens"]))}
+            shown["reasoning"] = answer["reasoning"]
             shown["traces"] = [trace(answer["hop1_gate"]), trace(answer["hop2_gate"])]
         return shown

@@ -22,7 +22,7 @@ from recallscope.report.page.packing import pack, pack_entries
 from recallscope.report.sheets import Stat, printed
 from recallscope.tables.files import write_text
 
-CHAIN_BUDGET, ITEM_BUDGET = 8_000_000, 3_000_000  # bytes of full detail
+CHAIN_BUDGET, ITEM_BUDGET = 10_000_000, 3_000_000  # bytes of full detail
 _SCRIPTS = ("dom", "explorer", "charts", "chains", "items", "tables", "main")
 # The figures' names and colours, so that a condition looks the same in the explorers.
 _CONDITIONS = {"promptings": PROMPTINGS, "neurons": NEURONS, "roles": ROLES, "tokens": TOKENS}

@@ -64,6 +64,11 @@ function editTable(answer) {
   ];
 }
 
+function tokensOf({ text, lengths }) {
+  const characters = [...text]; // code points, as the lengths count them
+  return lengths.map((length) => characters.splice(0, length).join(""));
+}
+
 function answerPanel(answer) {
   const series = (answer.traces ?? []).flatMap((trace, index) => {
     const [name, colour] = named("neurons", `hop${index + 1}`);
@@ -78,7 +83,7 @@ function answerPanel(answer) {
     series.length > 0 && [
       make("h4", {}, "The neurons, token by token"),
       aside("Each bar is the mean activation of a hop's neurons as the model reads that token and predicts the next. Hollow bars are negative."),
-      tokenBars(answer.tokens, series),
+      tokenBars(tokensOf(answer), series),
     ],
     answer.edits.length > 0 && editTable(answer),
   );
