@@ -7,18 +7,18 @@ from typing import NamedTuple
 Span = tuple[int, int]
 _WORD = re.compile(r"[^\W_]+(?:['’][^\W_]{1,2}\b)?")
 _FUNCTION_WORDS = """
-a able about above across after afterwards again against ago all almost along already also although always am
-among an and another answer any anyone anything are around as at away be because been before being below between both
-but by called can cannot considered could did do does doing done down during each either else enough even ever
-every everyone everything few for from further generally get gets getting got had has have having he her here
-hers herself him himself his how however i if in indeed instead into is it its itself just kind known least
-less like likely lot made make makes making many may me means might more most much must my need needed needs
-neither never next no none nor not nothing now of off often on once one only onto or other others otherwise our
-out over own per probably quite rather really same several shall she should since so some someone something
-sometimes sort still such than that the their theirs them themselves then there therefore these they thing
-things this those though through thus to too toward towards type typically under until up upon us use used uses
-using usually very was we were what when where whether which while who whom whose why will with within without
-would yes yet you your
+a able about above across after afterwards again against ago all almost along already also although always
+am among an and another answer any anyone anything are around as at away be because been before being below
+between both but by called can cannot considered could did do does doing done down during each either else
+enough even ever every everyone everything few for from further generally get gets getting got had has have
+having he her here hers herself him himself his how however i if in indeed instead into is it its itself
+just kind known least less like likely lot made make makes making many may me means might more most much
+must my need needed needs neither never next no none nor not nothing now of off often on once one only onto
+or other others otherwise our out over own per probably quite rather really same several shall she should
+since so some someone something sometimes sort still such than that the their theirs them themselves then
+there therefore these they thing things this those though through thus to too toward towards type typically
+under until up upon us use used uses using usually very was we were what when where whether which while who
+whom whose why will with within without would yes yet you your
 """
 _STOP = frozenset(_FUNCTION_WORDS.split())
 
