@@ -33,15 +33,16 @@ def accuracy_figure(table: pd.DataFrame) -> Figure:
     places = table[table["n"] > 0].groupby(["model", "trained_on"])["evaluated_on"].nunique()
     count = max(places, default=1)
     width = max(3.2, count * max(1.15, 0.22 * table["method"].nunique()))
-    figure, grid = style.panels(len(_studies(table)), len(_MEASURES), width=width)
+    figure, grid = style.panels(len(_studies(table)), len(_MEASURES), width=width, height=3.3)
     for heading, rows, axes_row in _rows(table, grid):
         ordered = rows[rows["n"] > 0].sort_values("domain", kind="stable")
         names = {name: name for name in ordered["evaluated_on"] if name != OUT_OF_DOMAIN}
-        names |= {name: f"{name}\n(trained on)" for name in ordered["trained_on"]}
+        names |= {name: f"{name} (trained on)" for name in ordered["trained_on"]}
         if len(names) > 2:
-            names[OUT_OF_DOMAIN] = "mean of\nthe others"
+            names[OUT_OF_DOMAIN] = "mean of the others"
         for axes, (measure, label) in zip(axes_row, _MEASURES.items(), strict=True):
             style.bars(axes, rows[rows["measure"] == measure], "evaluated_on", names, "method", METHODS)
+            axes.set_xticklabels(axes.get_xticklabels(), rotation=25, ha="right", rotation_mode="anchor")
             axes.axhline(0, color=style.BLACK, linewidth=0.6)
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
             axes.set_ylabel(label)
@@ -66,13 +67,13 @@ def loss_figure(table: pd.DataFrame) -> Figure:
 
 
 def lens_figure(table: pd.DataFrame) -> Figure:
-    figure, grid = style.panels(len(_studies(table)), len(_CURVES))
+    figure, grid = style.panels(len(_studies(table)), len(_CURVES), width=3.9)
     for heading, rows, axes_row in _rows(table[table["measure"] == "probability"], grid):
         for axes, (*curve, label) in zip(axes_row, _CURVES, strict=True):
             own = rows[(rows[["position", "stream", "tokens"]] == curve).all(axis=1)]
             style.curves(axes, own, "layer", "method", METHODS)
             axes.set(xlabel="layer", ylabel="probability")
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, min(1, axes.get_ylim()[1]))
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
             style.title(axes, f"{heading}\n{label} (n = {max(own['n'], default=0)})")
     style.legend(figure)
