@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from transformers import AutoModelForCausalLM
+from transformers.utils.logging import disable_progress_bar
 
 from recallscope.config.tuning import Hardware, Training
 from recallscope.model.likelihood import Likelihood, Sample
@@ -105,6 +106,7 @@ def masked_step(options: argparse.Namespace, our_kernel: bool) -> Step:
 
 
 def measure(side: str, options: argparse.Namespace) -> Result:
+    disable_progress_bar()
     step = our_step(options) if side == OURS else masked_step(options, side == MASKS_ON_OUR_KERNEL)
     seconds, values = [], []
     for _ in range(1 + options.steps):

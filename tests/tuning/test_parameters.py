@@ -3,6 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import AutoModelForCausalLM
 
 from recallscope import load_model
 from recallscope.config.tuning import Hardware, Training
@@ -13,7 +14,6 @@ from recallscope.tuning.export import merge
 from recallscope.tuning.parameters import changes, lora_ranks, make_trainable, selective_size
 from recallscope.tuning.processes import Team
 from recallscope.tuning.training import Trainer
-from tests.tiny import plain_model
 
 CHOSEN = Components(heads=((0, 1), (2, 0), (2, 3)), mlps=(1,))
 CPU = Team(torch.device("cpu"))
@@ -47,11 +47,12 @@ def trained(folder, method, shared_keys=False, dtype="float32", rate=RATE):
 
 
 def merged(model, folder, scratch):
+    attention = "eager" if model.anatomy.logit_cap else None  # Gemma-2 has no other
     revision = model.identity["revision"]
     save_delta(scratch / "delta", dict(changes(model.hf, torch.float32)), "tiny", revision)
     pin = {"model": "tiny", "folder": folder, "revision": revision, "dtype": "float32", "chat": None}
     merge(pin, scratch / "delta", scratch / "merged")
-    return plain_model(scratch / "merged")
+    return AutoModelForCausalLM.from_pretrained(scratch / "merged", attn_implementation=attention)
 
 
 def masks_of(plain, shared_keys):

@@ -162,7 +162,7 @@ class Tuning(Section):
 
     def check_names(self, models: Collection[str], datasets: Collection[str]) -> None:
         """Stops at a name that is not among the workflow's models or the commonsense study's data sets."""
-        trained_on = [name for own in [self, *self.per_model.values()] for name in own.train_on or []]
+        trained_on = [name for own in self._variants() for name in own.train_on or []]
         for key, names, known in [
             ("per_model", list(self.per_model), models),
             ("train_on", trained_on, datasets),
@@ -171,9 +171,12 @@ class Tuning(Section):
             for name in (name for name in names if name not in known):
                 raise RecallscopeError(f"tuning.{key}: no study names '{name}'. {suggest(name, known)}")
 
+    def _variants(self) -> list["Tuning"]:
+        return [self, *map(self.of, self.per_model)]
+
     @model_validator(mode="after")
     def _something_is_trained(self) -> Self:
-        for own in [self, *map(self.of, self.per_model)]:
+        for own in self._variants():
             for method in own.methods:
                 count = {"sft": 1, "heads": own.heads, "mlps": own.mlps}.get(method, own.heads + own.mlps)
                 if not count:

@@ -43,9 +43,8 @@ def head_slices(model: Model, heads: Iterable[tuple[int, int]], shared_keys: boo
     """
 
     def features(units: Iterable[int]) -> Tensor:
-        return (
-            torch.tensor(sorted(set(units)))[:, None] * model.head_size + torch.arange(model.head_size)
-        ).ravel()
+        starts = torch.tensor(sorted(set(units))).mul(model.head_size)
+        return (starts[:, None] + torch.arange(model.head_size)).ravel()
 
     heads, group, slices = list(heads), model.heads // model.key_heads, []
     for number in sorted({layer for layer, _ in heads}):

@@ -7,7 +7,7 @@ between the seeds' own results is added to that between items.
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from math import hypot, isfinite, sqrt
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from scipy.special import stdtrit
 from recallscope.report.statistics import Estimate, mean, rate, rate_difference
 from recallscope.tables.tuning import OUT_OF_DOMAIN, SSFT, SSFT_DIFFERENCES, SSFT_LENS
 
-Outcomes = pd.DataFrame
+Outcomes: TypeAlias = pd.DataFrame
 """A row for each data set and item, a column for each seed. Missing where an item does not count."""
 
 
@@ -26,7 +26,7 @@ def accuracy_table(base: pd.DataFrame, tuned: pd.DataFrame, costs: pd.DataFrame,
     rows = []
     for (model, trained_on), methods in _by_method(base, tuned):
         for method, answers in methods.items():
-            measures = {
+            measures: dict[str, tuple[Outcomes, Callable[..., Estimate]]] = {
                 "accuracy": (_outcomes(answers, "right"), rate),
                 "unparsable": (1 - _outcomes(answers, "parsed"), rate),
                 "cut_off": (_outcomes(answers, "cut_off"), rate),

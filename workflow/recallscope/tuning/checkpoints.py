@@ -11,8 +11,10 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
-import torch.distributed.checkpoint as dcp
 from torch import Tensor
+from torch.distributed.checkpoint.api import CheckpointException
+from torch.distributed.checkpoint.state_dict_loader import load
+from torch.distributed.checkpoint.state_dict_saver import save
 
 from recallscope.errors import RecallscopeError
 from recallscope.tables.files import check_format, write_text
@@ -41,7 +43,7 @@ class Checkpoints:
         if self._team.leads:
             shutil.rmtree(scratch, ignore_errors=True)
         self._team.wait()
-        self._transfer(dcp.save, scratch)
+        self._transfer(save, scratch)
         if self._team.leads:
             write_text(scratch / "history.json", json.dumps({"format": FORMAT_VERSION, **asdict(history)}))
             older = self._saved()
@@ -64,7 +66,7 @@ class Checkpoints:
                     "exp_avg": torch.zeros_like(parameter),
                     "exp_avg_sq": torch.zeros_like(parameter),
                 }
-            self._transfer(dcp.load, saved[-1])
+            self._transfer(load, saved[-1])
         except (OSError, ValueError, KeyError, RuntimeError):
             raise RecallscopeError(
                 f"The checkpoint {saved[-1]} is damaged. Delete it, and training starts again."
@@ -84,6 +86,6 @@ class Checkpoints:
             warnings.filterwarnings("ignore", "torch.distributed is")
             try:
                 operation(tensors, checkpoint_id=folder, no_dist=self._team.size == 1)
-            except dcp.CheckpointException as error:  # not an Exception, and hides a full disk
+            except CheckpointException as error:  # not an Exception, and hides a full disk
                 cause, _ = next(iter(error.failures.values()))
                 raise cause if isinstance(cause, OSError) else RuntimeError(cause) from None

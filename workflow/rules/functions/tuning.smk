@@ -31,7 +31,7 @@ def selection(wildcards):
 
 
 def training_resources():
-    tokens = 1500 * TUNING.training.epochs * (TUNING.training_items or 10_000)
+    tokens = 500 * TUNING.training.epochs * (TUNING.training_items or 10_000)
     estimates = model_resources(tokens, training=lambda w: 1 if w.method == "sft" else 0.05)
 
     def request(w, attempt, threads):
