@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
 from recallscope.report.claims.findings import FINDINGS
 from recallscope.report.claims.verdicts import Comparison, claims, holm
@@ -67,6 +68,19 @@ def test_no_observations_give_a_missing_value_and_no_spread_is_not_certainty():
     none = rate([0] * 10, range(10), seed=0)
     assert none.low == 0 < 0.25 < none.high
     assert rate_difference([0] * 10, range(10), seed=0).high > 0.2
+
+
+@pytest.mark.parametrize(("hits", "n"), [(0, 20), (1, 25), (1, 40), (9, 25), (10, 25), (25, 25)])
+def test_a_rates_test_agrees_with_its_interval(hits, n):
+    estimate = rate(np.arange(n) < hits, range(n), seed=0)
+    assert (estimate.p_below(0.2) < 0.025) == (estimate.high < 0.2)
+    assert (estimate.p_above(0.2) < 0.025) == (estimate.low > 0.2)
+
+
+def test_a_rate_at_its_threshold_gets_a_verdict_at_most_5_percent_of_the_time():
+    estimates = [rate(np.arange(25) < hits, range(25), seed=0) for hits in range(26)]
+    judged = [min(estimate.p_above(0.2), estimate.p_below(0.2)) < 0.025 for estimate in estimates]
+    assert 0 < binom.pmf(range(26), 25, 0.2) @ judged <= 0.05
 
 
 def test_holm():

@@ -53,7 +53,8 @@ def test_seeds_add_no_items_and_their_disagreement_widens_the_interval():
     mixed = table_of(base, run("ssft", a=good), run("ssft", 1, a=bad)).loc["ssft", "change", "a"]
     assert (same["n"], same["seeds"], same["error"]) == (100, 2, one["error"])
     assert mixed["estimate"] == 0
-    assert mixed["error"] == pytest.approx(np.hypot(0.5, one["error"]), rel=0.01)
+    # Two seeds give one degree of freedom: Student's 12.7, where the items have about 2.
+    assert mixed["error"] == pytest.approx(np.hypot(0.5 * 12.7 / 1.984, one["error"]), rel=0.01)
 
 
 def test_differences_are_paired_by_item():

@@ -110,6 +110,16 @@ def test_verdicts_on_the_planted_model(planted_study):
     assert verdicts["enhance_order"] == verdicts["cot_raises_scores"] == "not run"
 
 
+def test_cot_that_raises_both_scores_and_accuracy_is_no_link_between_them(planted_study):
+    t = SimpleNamespace(**vars(planted_study))
+    t.answers = pd.concat([t.answers.assign(right=False), t.answers.assign(prompting="few_shot")])
+    t.scores = pd.concat([t.scores, t.scores.assign(prompting="few_shot", max=t.scores["max"] + 1)])
+    estimates = judge(t).estimate
+    assert estimates[["cot_raises_scores", "recall_goes_with_accuracy"]].tolist() == pytest.approx(
+        [1, 0], abs=1e-6
+    )
+
+
 @pytest.mark.parametrize("neurons_found", [True, False], ids=["full", "every set empty"])
 def test_every_table_and_figure_is_made(planted_study, neurons_found):
     t = SimpleNamespace(**vars(planted_study))

@@ -28,6 +28,13 @@ class Estimate:
     error: float = nan
     n: int = 0
     clusters: int = 0
+    is_rate: bool = False
+
+    @property
+    def effective_n(self) -> float:
+        """For a rate: how many independent observations would be as precise."""
+        spread = self.value * (1 - self.value)
+        return min(self.n, spread / self.error**2) if spread > 0 and self.error > 0 else self.clusters
 
     def columns(self, name: str = "estimate") -> dict[str, Any]:
         """The value under `name`, and the columns of `tables.schema.INTERVAL`."""
@@ -47,12 +54,17 @@ class Estimate:
 
     def p_above(self, null: float = 0) -> float:
         """The one-sided p-value for the true value being above `null`."""
-        if self.clusters < 2 or not self.error > 0:
-            return 1.0
-        return float(stdtr(self.clusters - 1, (null - self.value) / self.error))
+        return self._p(null, self.value - null)
 
     def p_below(self, null: float = 0) -> float:
-        return replace(self, value=-self.value).p_above(-null)
+        return self._p(null, null - self.value)
+
+    def _p(self, null: float, lead: float) -> float:
+        if self.clusters < 2:
+            return 1.0
+        # A rate's own error vanishes near 0 and 1. Like Wilson's interval, its test takes the null's.
+        error = sqrt(null * (1 - null) / self.effective_n) if self.is_rate else self.error
+        return float(stdtr(self.clusters - 1, -lead / error)) if error > 0 else 1.0
 
 
 def bootstrap(
@@ -90,11 +102,11 @@ def rate(outcomes: ArrayLike, clusters: ArrayLike, *, seed: int) -> Estimate:
     if plain.clusters < 2:
         return plain
     share, t = plain.value, _critical(plain.clusters)
-    size = min(plain.n, share * (1 - share) / plain.error**2) if plain.error else plain.clusters
+    size = plain.effective_n
     centre = (share + t**2 / (2 * size)) / (1 + t**2 / size)
     reach = t * sqrt(share * (1 - share) / size + t**2 / (4 * size**2)) / (1 + t**2 / size)
     low, high = min(share, max(0.0, centre - reach)), max(share, min(1.0, centre + reach))
-    return replace(plain, low=low, high=high, error=plain.error or (high - low) / (2 * t))
+    return replace(plain, low=low, high=high, error=plain.error or (high - low) / (2 * t), is_rate=True)
 
 
 def rate_difference(differences: ArrayLike, clusters: ArrayLike, *, seed: int) -> Estimate:

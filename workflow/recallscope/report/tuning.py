@@ -149,8 +149,9 @@ def _equal_mean(parts: list[Estimate]) -> Estimate:
 def _over_seeds(estimate: Estimate, by_seed: pd.Series, bounds: tuple[int, int]) -> dict[str, Any]:
     spread = float(by_seed.std())
     if isfinite(spread) and isfinite(estimate.error):
-        error = spread / sqrt(by_seed.count())
-        reach = float(stdtrit(estimate.clusters - 1, 0.975)) * error
+        # The spread rests on a few seeds, so it has their degrees of freedom, not the items' (Banerjee).
+        reach = float(stdtrit(by_seed.count() - 1, 0.975)) * spread / sqrt(by_seed.count())
+        error = reach / float(stdtrit(estimate.clusters - 1, 0.975))
         estimate = replace(
             estimate,
             low=max(bounds[0], estimate.value - hypot(estimate.value - estimate.low, reach)),

@@ -1,6 +1,7 @@
 """The comparisons behind the commonsense findings, read from that study's final tables."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -51,7 +52,8 @@ def _reference_errors(table: pd.DataFrame | None) -> Iterator[Comparison]:
     name, rows = _main_data_set(table)
     if rows is not None:
         what = f"share of reference errors, model-labelled, on {name}"
-        yield Comparison(what, _estimate(rows, "share", measure="reference"), threshold=0.5)
+        share = replace(_estimate(rows, "share", measure="reference"), is_rate=True)
+        yield Comparison(what, share, threshold=0.5)
 
 
 def _ssft(table: pd.DataFrame | None, domain: str, threshold: float) -> Iterator[Comparison]:

@@ -99,6 +99,8 @@ class Evidence:
     def _recall_and_accuracy(self, read: Reading) -> Comparisons:
         rows = self._against_single_hop(read).groupby(["prompting", "chain_id"], as_index=False).rise.mean()
         rows = rows.merge(self.answers[["prompting", "chain_id", "right"]])
+        # CoT may raise both the scores and the accuracy, which is not the link that is claimed.
+        rows["rise"] -= rows.groupby("prompting").rise.transform("mean")
         what = "the KN score over its single-hop value, in right minus wrong answers"
         yield Comparison(what, self.design.gap(rows, rows.rise, rows.right))
 
@@ -157,7 +159,7 @@ class Evidence:
         rival = "none" if other == "none" else f"a {other} one"
         for hop in (1, 2):
             paired = against_context(read(self.context_scores), other if other == "none" else f"{other}{hop}")
-            rows = where(paired, context=f"conflict{hop}", hop=hop)
+            rows = where(paired, prompting="no_cot", context=f"conflict{hop}", hop=hop)
             what = f"hop {hop}'s KN score, after a false sentence minus after {rival}"
             yield Comparison(what, self.design.mean(rows, rows.score - rows.other), control=other != "none")
 
@@ -170,7 +172,7 @@ class Evidence:
         def compare(read: Reading) -> Comparisons:
             paired = where(against_context(read(self.context_scores), "none"), context="distraction")
             for hop in (1, 2):
-                rows = where(paired[paired.other > 0], hop=hop)
+                rows = where(paired[paired.other > 0], prompting="no_cot", hop=hop)
                 what = f"hop {hop}'s KN score, relative change after an unrelated sentence"
                 yield Comparison(what, self.design.change(rows, rows.score, rows.other), threshold=HARMLESS)
 

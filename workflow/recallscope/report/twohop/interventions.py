@@ -91,7 +91,8 @@ def control_gaps(design: Design, edited: pd.DataFrame, settings: Interventions) 
 
 def fact_checks(design: Design, edited: pd.DataFrame) -> Rows:
     # Chains that share a fact put the same question under the same edit; it counts once.
-    held_out = where(edited, asked="held_out").drop_duplicates(["model", "fact_id", "neurons"])
+    held_out = where(edited, asked="held_out").sort_values("chain_id")
+    held_out = held_out.drop_duplicates(["model", "fact_id", "neurons"])
     checks = [
         (held_out, ["held_out"], ["suppress"], ["own", "matched", "same_relation"]),
         (edited, ["unrelated"], ["enhance", "suppress"], ["both"]),
