@@ -59,12 +59,14 @@ def token_groups(model: Model, anchors: Anchors, passage: Passage) -> Groups:
     spelt = {option: first_token(model, option) for option in anchors.options}
     spelt[anchors.options[anchors.chosen]] = said
     options, right = list(dict.fromkeys(spelt.values())), spelt[anchors.options[anchors.right]]
+    # "look around" and "look nowhere" begin alike, so that token tells neither right nor wrong.
+    tells = list(spelt.values()).count(right) == 1
     return {
         "predicted": [predicted],
         "general": general,
         "unrelated": firsts(anchors.unrelated, [predicted, *general]),
-        "right": [right],
-        "wrong": [token for token in options if token != right],
+        "right": [right] if tells else [],
+        "wrong": [token for token in options if token != right] if tells else [],
         "rivals": [token for token in options if token != said],
     }
 
@@ -124,6 +126,8 @@ def _curves(
 ) -> list[dict[str, Any]]:
     names = ("right", "wrong") if position == "response" else ("predicted", "general", "unrelated")
     tokens = [token for name in names for token in groups[name]]
+    if not tokens:
+        return []
     values = lens(model, torch.stack([state[stream] for stream in streams]), tokens)
     return [
         {"position": position, "stream": stream, "tokens": name, "count": len(groups[name])}

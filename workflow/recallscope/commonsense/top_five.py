@@ -48,7 +48,9 @@ def _check(few_shot: FewShot, question: str, rationale: str, wrong: str, right: 
     better = [
         each for phrase in right for each in new_words([phrase], stems(wrong))[:1] or [phrase] if each.strip()
     ]
-    spellings = {spelling for each in better for spelling in (each, each.lower(), each.capitalize())}
+    # In another case a word counts only as one whole token: " tokyo" would begin with " to".
+    recased = {spelling for each in better for spelling in (each.lower(), each.capitalize())}
+    spellings = {*better, *(s for s in recased if model.decode([first_token(model, s)]).strip() == s)}
     # The model's own token is always on top, so a right attribute that begins with it shows nothing.
     tokens = sorted({first_token(model, spelling) for spelling in spellings} - {text.tokens[position]})
     if not tokens:
