@@ -1,7 +1,9 @@
 """What every group of settings is made of."""
 
+import re
 from pathlib import Path
 from typing import Annotated, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
@@ -25,6 +27,15 @@ def _existing(place: str) -> str:
     return str(path)
 
 
+def checked_place(place: str) -> str:
+    if not is_url(place):
+        return _existing(place)
+    address = urlsplit(place)
+    if address.username or re.search(r"(token|key|secret|sig|password|auth)[^=&]*=", address.query, re.I):
+        raise ValueError("the address seems to hold a key, and would be stored with the results")
+    return place
+
+
 def distinct(values: list[T]) -> list[T]:
     for index, value in enumerate(values):
         if value in values[:index]:
@@ -33,7 +44,7 @@ def distinct(values: list[T]) -> list[T]:
 
 
 ExistingPath = Annotated[str, AfterValidator(_existing)]
-PathOrUrl = Annotated[str, AfterValidator(lambda place: place if is_url(place) else _existing(place))]
+PathOrUrl = Annotated[str, AfterValidator(checked_place)]
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Distinct = Annotated[list[T], Field(min_length=1), AfterValidator(distinct)]

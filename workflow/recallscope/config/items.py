@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
-from recallscope.config.base import PathOrUrl, Section, is_url
+from recallscope.config.base import PathOrUrl, Section, checked_place, is_url
 
 Benchmark = Literal["strategyqa", "commonsenseqa", "winogrande", "socialiqa", "custom"]
 WinograndeSize = Literal["xl", "l", "debiased", "m", "s", "xs"]
@@ -20,7 +20,7 @@ def _is_local(source: str) -> bool:
 
 def _source(source: str) -> str:
     if not _is_local(source):
-        return source
+        return checked_place(source) if is_url(source) else source
     if not (path := Path(source).expanduser()).exists():
         raise ValueError(f"there is no file or folder '{source}', nor is it {', '.join(NAMED_SOURCES)}")
     return str(path)
