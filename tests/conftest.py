@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 # Workers run side by side, and threads that wait for a busy core slow everything down.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

@@ -71,6 +71,10 @@ def workers_on(task, count):
     """Real worker processes, forked from a server that has paid for the imports once."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "peft"])
+    # The server takes seconds to start, and the port should not lie free for so long.
+    first = context.Process()
+    first.start()
+    first.join()
     write_text(task.folder / TASK, task.model_dump_json())
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -93,7 +97,9 @@ def workers_on(task, count):
 
 
 def wait_for(processes, condition=lambda: False):
+    deadline = time.monotonic() + 600
     while not condition() and any(p.is_alive() for p in processes) and not any(p.exitcode for p in processes):
+        assert time.monotonic() < deadline
         time.sleep(0.002)
 
 

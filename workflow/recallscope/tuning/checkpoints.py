@@ -67,6 +67,8 @@ class Checkpoints:
                     "exp_avg_sq": torch.zeros_like(parameter),
                 }
             self._transfer(load, saved[-1])
+        except torch.OutOfMemoryError:
+            raise
         except (OSError, ValueError, KeyError, RuntimeError):
             raise RecallscopeError(
                 f"The checkpoint {saved[-1]} is damaged. Delete it, and training starts again."
@@ -88,4 +90,6 @@ class Checkpoints:
                 operation(tensors, checkpoint_id=folder, no_dist=self._team.size == 1)
             except CheckpointException as error:  # not an Exception, and hides a full disk
                 cause, _ = next(iter(error.failures.values()))
-                raise cause if isinstance(cause, OSError) else RuntimeError(cause) from None
+                raise (
+                    cause if isinstance(cause, OSError | torch.OutOfMemoryError) else RuntimeError(cause)
+                ) from None
