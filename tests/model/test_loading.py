@@ -26,6 +26,12 @@ def test_the_reply_starts_as_the_examples_replies_do(model):
     assert model.decode(tokens[token_at(spans, asked.user_start) :]).strip().startswith("Question: Where?")
 
 
+def test_a_template_that_prints_the_date_gives_the_same_prompt_every_day(tiny_folder):
+    model = load_model(tiny_folder("llama3"))
+    model.tokenizer.chat_template = "{{ strftime_now('%Y') }}" + model.tokenizer.chat_template
+    assert render(model, "", [], "Who?").text.startswith("2024")
+
+
 def test_a_name_never_becomes_a_control_token(model):
     clean, odd = (model.encode(render(model, "", EXAMPLES, f"Who is {name}?").text) for name in ("x", "</s>"))
     assert odd.count(2) == clean.count(2)

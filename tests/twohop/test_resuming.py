@@ -59,7 +59,8 @@ def test_a_study_killed_at_random_points_resumes_to_the_same_tables(
         arguments = step, chance.randint(1, 3), how, work
         child = multiprocessing.get_context("fork").Process(target=die_during, args=arguments)
         child.start()
-        child.join()
+        child.join(300)
+        child.kill()
         assert child.exitcode == -how
     located = count_calls(monkeypatch, locate, "attribute_tokens")
     for name, table in vars(work()).items():
@@ -83,6 +84,13 @@ def test_more_facts_or_other_shards_locate_nothing_twice(planted, planted_study,
     assert len(located) == 5
     work(facts[:5], steps=10)
     assert len(located) == 10
+
+
+def test_facts_in_one_batch_get_the_scores_that_they_get_alone(planted, planted_study, monkeypatch):
+    located = count_calls(monkeypatch, locate, "attribute_tokens")
+    tables = run_study(replace(planted, batch_bytes=4e10), *planted_data())
+    assert len(located) == 2
+    assert_frame_equal(tables.attributions, planted_study.attributions, atol=1e-5)
 
 
 def test_saved_replies_are_never_stale(planted, tmp_path, monkeypatch):

@@ -70,6 +70,8 @@ def test_each_rule_for_positions(tiny):
     gate, product = score_rows(model, answered, {(2, "own"): ((0, 0),)}, ["France"], ["Tokyo"])
     assert [gate[key] for key in ("max", "strict", "before_answer", "last_prompt", "mean")] == [9, 7, 9, 3, 5]
     assert (product["neuron"], product["max"]) == ("product", -1)
+    (gate, _) = score_rows(model, answered, {(1, "own"): ((0, 0),)}, ["France"], ["Tokyo"])
+    assert gate["before_answer"] == 3
     (gate, _) = score_rows(model, answered, {(2, "own"): ((0, 0),)}, [], ["France"])
     assert (gate["strict"], gate["before_answer"]) == (8, 3)
 

@@ -1,6 +1,5 @@
 """Scaling and watching sets of MLP neurons, each row of a batch its own."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -29,16 +28,14 @@ class NeuronTaps:
     """The edits and watched sets of a batch's rows, as visits for each pass over them."""
 
     def __init__(self, edits: Sequence[Edit | None], watched: Sequence[Sequence[Neurons]]) -> None:
-        scaled, read = defaultdict(list), defaultdict(list)
-        for row, edit in enumerate(edits):
-            for layer, neuron in sorted(set(edit.neurons)) if edit else ():
-                scaled[layer].append((row, neuron))
-        for row, sets in enumerate(watched):
-            for number, neurons in enumerate(sets):
-                for layer, neuron in neurons:
-                    read[layer].append((row, neuron, number))
-        self._scaled = {layer: torch.tensor(entries).T for layer, entries in scaled.items()}
-        self._read = {layer: torch.tensor(entries).T for layer, entries in read.items()}
+        scaled = {(*at, row, 0) for row, edit in enumerate(edits) if edit for at in edit.neurons}
+        read = [
+            (*at, row, n) for row, sets in enumerate(watched) for n, each in enumerate(sets) for at in each
+        ]
+        # Each is [(layer, neuron, row, set), entries], in the order of the layers.
+        self._scaled, self._read = (
+            torch.tensor(sorted(e), dtype=torch.long).view(-1, 4).T for e in (scaled, read)
+        )
         self._factors = torch.tensor([float(edit.factor) if edit else 1.0 for edit in edits])
         self._starts = torch.tensor([edit.start if edit else 0 for edit in edits])
         self._sets = max(map(len, watched))
@@ -55,29 +52,39 @@ class NeuronTaps:
         sums = torch.zeros(2, len(rows.tokens), self._sets, device=device)
 
         def at_each_token(entries: Tensor) -> tuple[Tensor, Tensor]:
-            counts = lengths[entries[0]]
+            counts = lengths[entries[2]]
             entry = torch.repeat_interleave(counts)
             step = torch.arange(len(entry)) - (counts.cumsum(0) - counts)[entry]
-            return starts[entries[0, entry]] + step, entries[:, entry]
-
-        def add(which: int, token: Tensor, neuron: Tensor, number: Tensor, value: Tensor) -> None:
-            sums[which].index_put_((token, number), value[token, neuron].float().to(device), accumulate=True)
-
-        def scale(
-            first: Visit | None, token: Tensor, neuron: Tensor, factor: Tensor, value: Tensor
-        ) -> Tensor:
-            if first:
-                first(value)
-            value[token, neuron] = (value[token, neuron].float() * factor.to(value.device)).to(value.dtype)
-            return value
+            return starts[entries[2, entry]] + step, entries[:, entry]
 
         visits: dict[tuple[int, Site], Visit] = {}
-        for layer, entries in self._read.items():
-            token, (_, neuron, number) = at_each_token(entries)
-            visits[layer, "gate"] = partial(add, 0, token, neuron, number)
-            visits[layer, "neurons"] = partial(add, 1, token, neuron, number)
-        for layer, entries in self._scaled.items():
-            token, (row, neuron) = at_each_token(entries)
-            factor = torch.where(rows.positions[token] >= self._starts[row], self._factors[row], 1.0)
-            visits[layer, "neurons"] = partial(scale, visits.get((layer, "neurons")), token, neuron, factor)
+        token, (layers, neuron, _, number) = at_each_token(self._read)
+        for layer, places in _by_layer(layers, device, token, neuron, number):
+            visits[layer, "gate"] = partial(_add, sums[0], places)
+            visits[layer, "neurons"] = partial(_add, sums[1], places)
+        token, (layers, neuron, row, _) = at_each_token(self._scaled)
+        factor = torch.where(rows.positions[token] >= self._starts[row], self._factors[row], 1.0)
+        for layer, places in _by_layer(layers, device, token, neuron, factor):
+            visits[layer, "neurons"] = partial(_scale, visits.get((layer, "neurons")), places)
         return visits, sums
+
+
+def _by_layer(layers: Tensor, device: torch.device, *columns: Tensor) -> list[tuple[int, tuple[Tensor, ...]]]:
+    """Each layer's part of the columns. They reach the device in one copy, not in one for every layer."""
+    present, counts = layers.unique_consecutive(return_counts=True)
+    parts = zip(*(column.to(device).split(counts.tolist()) for column in columns), strict=True)
+    return list(zip(present.tolist(), parts, strict=True))
+
+
+def _add(sums: Tensor, places: tuple[Tensor, ...], value: Tensor) -> None:
+    token, neuron, number = places
+    picked = value[token.to(value.device), neuron.to(value.device)]
+    sums.index_put_((token, number), picked.to(sums), accumulate=True)
+
+
+def _scale(read_first: Visit | None, places: tuple[Tensor, ...], value: Tensor) -> Tensor:
+    if read_first:
+        read_first(value)
+    token, neuron, factor = (part.to(value.device) for part in places)
+    value[token, neuron] = (value[token, neuron].float() * factor).to(value.dtype)
+    return value

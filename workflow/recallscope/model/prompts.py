@@ -1,7 +1,9 @@
 """Instructions, worked examples and a question, as the text that a base or a chat model expects."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from recallscope.model.model import Model
 
@@ -30,7 +32,10 @@ def render(
         if prefill:
             messages.append({"role": "assistant", "content": _PLACE})
         text = model.tokenizer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=not prefill
+            messages,
+            tokenize=False,
+            add_generation_prompt=not prefill,
+            chat_template=_undated(model.tokenizer.get_chat_template()),
         )
         text = text[: text.rindex(_PLACE)] if prefill else text
     else:
@@ -51,3 +56,9 @@ def _as_text(model: Model, text: str) -> str:
     for token in model.tokenizer.all_special_tokens:
         text = text.replace(token, f"{token[0]}\u200b{token[1:]}")
     return text
+
+
+def _undated(template: str) -> str:
+    """Some templates print today's date, which would change every prompt overnight."""
+    call = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+    return re.sub(call, lambda found: repr(datetime(2024, 7, 26).strftime(found[2])), template)

@@ -20,7 +20,7 @@ _SCORE = {
     "neuron": text("`gate` is act(gate); `product` is the down projection's input."),
     "max": number("The set's mean activation: its maximum from the question's first token on."),
     "strict": number("That maximum without the positions that predict the bridge or the answer."),
-    "before_answer": number("That maximum before the position that first predicts the answer."),
+    "before_answer": number("That maximum until the answer is first predicted; for hop 1, or the bridge."),
     "last_prompt": number("Its value at the prompt's last token."),
     "mean": number("Its mean over the positions."),
 }

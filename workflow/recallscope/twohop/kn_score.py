@@ -42,7 +42,9 @@ def score_rows(
                 "neuron": definition,
                 "max": series.max(),
                 "strict": np.delete(series, to_answer + to_bridge).max(),
-                "before_answer": series[: min(to_answer, default=None)].max(),
+                "before_answer": series[
+                    : min(to_answer + to_bridge if hop == 1 else to_answer, default=None)
+                ].max(),
                 "last_prompt": series[last_prompt],
                 "mean": series.mean(),
             }

@@ -1,6 +1,7 @@
 """Attributing each fact's answer, paraphrase by paraphrase, and keeping what selection needs."""
 
 from collections import Counter
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -44,8 +45,8 @@ def locate_facts(
     store = asker.stores("attributions", asker.scope, settings.model_dump(exclude={"shards", "right_only"}))
     located = store.complete(
         [[cloze for _, cloze in plan[1:]] for plan in plans.values()],
-        lambda batch: [_locate(asker, clozes, settings) for clozes in batch],
-        batch=1,
+        lambda batch: _locate(asker, batch, settings),
+        batch=min(1 + int(asker.model.batch_bytes / 5e9), 8),  # one fact fills a CPU, but not a GPU
         what="facts",
     )
     attributions: Rows = []
@@ -73,14 +74,20 @@ def _plan(replies: pd.DataFrame, names: list[str], right_only: bool, seed: int) 
     return [plan[0], *sorted(plan[1:])]
 
 
-def _locate(asker: Asker, clozes: list[Cloze], settings: Locate) -> dict[str, Rows]:
-    if not clozes:
+def _locate(asker: Asker, facts: list[list[Cloze]], settings: Locate) -> list[dict[str, Rows]]:
+    clozes = [cloze for fact in facts for cloze in fact]
+    asked = [
+        asker.model.encode_answer(asker.prompt(Ask(c.question)).text + c.lead, c.spelling) for c in clozes
+    ]
+    options = settings.steps, settings.method, settings.answer_prefix, asker.prefix
+    found = iter(attribute_tokens(asker.model, asked, *options, gaps=True) if asked else ())
+    return [_keep(list(islice(found, len(fact))), settings) for fact in facts]
+
+
+def _keep(found: list[Attribution], settings: Locate) -> dict[str, Rows]:
+    """What is stored of one fact."""
+    if not found:
         return {"paraphrases": [], "matches": []}
-    model = asker.model
-    asked = [model.encode_answer(asker.prompt(Ask(c.question)).text + c.lead, c.spelling) for c in clozes]
-    found = attribute_tokens(
-        model, asked, settings.steps, settings.method, settings.answer_prefix, asker.prefix, gaps=True
-    )
     paraphrases = [_sparse(attribution, settings.floor) for attribution in found]
     votes = Counter(pair for row in paraphrases for pair in zip(row["layers"], row["neurons"], strict=True))
     activity = torch.stack([attribution.activations for attribution in found]).mean(0)
