@@ -60,6 +60,11 @@ def test_time_grows_with_the_work_and_memory_does_not():
     assert little.mem_mb == much.mem_mb > 14_000
 
 
+def test_more_gpus_shorten_training_alone():
+    assert request(training=1, gpu_gb=40).runtime < request(training=1).runtime
+    assert request(gpu_gb=16).runtime == request().runtime
+
+
 def test_a_retry_asks_for_more_up_to_the_clusters_limits():
     first, second = request(), request(attempt=2)
     assert second.mem_mb > first.mem_mb and second.runtime > first.runtime and second.gpu == first.gpu

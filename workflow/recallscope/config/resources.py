@@ -56,7 +56,8 @@ def model_request(
     # The weights pass through the host, and so does a float32 copy of what is trained.
     host_gb = (_PYTHON_GB + (weights_gb + 4 * trained if gpus else working_gb)) * (1 + attempt) / 2
     operations = (6 if training else 2) * 1e9 * billions * tokens
-    minutes = weights_gb / _LOADED_GB_A_MINUTE + operations / (1e12 * cluster.tflops) / 60
+    at_once = max(gpus, 1) if training else 1  # otherwise each GPU holds some layers, and waits its turn
+    minutes = weights_gb / _LOADED_GB_A_MINUTE + operations / (1e12 * cluster.tflops * at_once) / 60
     return Request(
         gpu=gpus or None,
         gpu_model=cluster.gpu_type if gpus else None,
