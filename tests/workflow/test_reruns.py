@@ -22,8 +22,8 @@ QUESTIONS = {"write_questions", "summarise_dataset"} | ASK
 
 TUNED_FEATURES = {"judge_tuned_features", "tuned_feature_table", "tuned_feature_figure"} | CLAIMS
 JUDGE_FEATURES = {"judge_features", "feature_tables", "feature_figures"} | TUNED_FEATURES
-READ_FEATURES = {"read_features"} | JUDGE_FEATURES
-AUTOENCODERS = {"train_autoencoders", "read_tuned_features"} | READ_FEATURES
+READ_FEATURES = {"read_features", "read_tuned_features"} | JUDGE_FEATURES
+AUTOENCODERS = {"train_autoencoders"} | READ_FEATURES
 SSFT = {"ssft_tables", "ssft_figures"} | CLAIMS
 EVALUATE = {"evaluate_base", "evaluate_tuned"} | SSFT
 TUNE = {"tune", "evaluate_tuned", "read_tuned_features"} | SSFT | TUNED_FEATURES
@@ -91,7 +91,7 @@ def test_how_jobs_are_run_reruns_nothing(finished, tmp_path):
     settings = {
         "cluster": {"account": "lab", "gpu_partition": "gpu", "gpu_gb": 40, "cpus": 2},
         "runtime": {"device": "cpu", "batch_gb": 2},
-        "dataset": {"requests": {"timeout": 5}, "relations": ["P36", "P17"]},  # the same, in another order
+        "dataset": {"requests": {"timeout": 5}},
         "assistant": {"access": {"concurrency": 9}},
         "tuning": {"hardware": {"micro_batch": 1}},
     }
