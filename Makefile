@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test test-slurm lint
+.PHONY: run install test test-slurm lint bench
 
 run: .venv/installed
 	$(BIN)/snakemake $(ARGS)
@@ -15,6 +15,10 @@ test: lint
 # Needs root and Slurm's packages: see docs/cluster.md. It reuses the local run of `make test`.
 test-slurm: .venv/installed-dev
 	$(BIN)/pytest -m slurm $(ARGS)
+
+# Wants a quiet machine. docs/performance.md has the others, which need data or a GPU.
+bench: .venv/installed-dev
+	for name in attribution patching generation tuning; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ seed: 0
 
 dataset:
   size: 30  # chains sampled from the demo graph; `graph:` names another, `chains:` your own questions
+  # requests: {contact: you@example.org}  # Wikidata requires it
 
 twohop:
   models: [HuggingFaceTB/SmolLM2-360M-Instruct]
@@ -12,3 +13,10 @@ twohop:
 
 commonsense:
   models: [HuggingFaceTB/SmolLM2-135M-Instruct]
+
+# For --profile slurm:
+# cluster:
+#   account: my-lab
+#   partition: cpu
+#   gpu_partition: gpu
+#   gpu_type: a100

@@ -34,6 +34,7 @@ twohop:
   filter: {shards: 2}
   cohort: {shared: true, size: null}
   locate: {method: exact, steps: 20, answer_prefix: greedy, shards: 16}
+  interventions: {doses: [1.5, 3, 4, 8], control_promptings: [no_cot, zero_shot, few_shot], unrelated_facts: 5}
 
 commonsense:
   models:
@@ -48,6 +49,7 @@ commonsense:
     socialiqa: {}
   rationale_tokens: 128
   traced: 100
+  candidates: 400
 
 features:
   models: [google/gemma-2-9b, meta-llama/Llama-2-7b-hf]
@@ -75,7 +77,8 @@ tuning:
     - meta-llama/Llama-2-13b-hf
     # - Qwen/Qwen2.5-72B  # SWITCH
   train_on: [strategyqa, commonsenseqa, winogrande, socialiqa]
-  methods: [ssft, sft]  # add random, bottom and lora, with `seeds: 3`, for the controls that the paper lacks
+  methods: [ssft, sft, lora, random, bottom]  # the paper has the first two, with one seed
+  seeds: 3
   heads: 32
   mlps: 2
   lens_items: 100
@@ -85,5 +88,7 @@ tuning:
     Qwen/Qwen2.5-72B:
       heads: 64  # the paper gives no k or l for this model
       train_on: [strategyqa]
+      methods: [ssft, sft]
+      seeds: 1
       hardware: {processes: 4, micro_batch: 2, recompute: true}
       sft_hardware: {nodes: 4, processes: 8, micro_batch: 1, recompute: true}

@@ -12,6 +12,7 @@ dependencies:
       - httpx2==2.18.2
       - huggingface_hub==2.8.0
       - Jinja2==3.1.6
+      - MarkupSafe==3.0.4
       - matplotlib==3.11.2
       - nnsight==0.8.1
       - numpy==2.4.6
@@ -19,6 +20,7 @@ dependencies:
       - openpyxl==3.1.5
       - pandas==3.1.2
       - peft==0.22.0
+      - pillow==13.0.0
       - PuLP==3.3.2
       - pyarrow==27.0.0
       - pydantic==2.14.4

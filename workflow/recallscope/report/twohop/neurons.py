@@ -38,12 +38,9 @@ def neuron_layers(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame
     for pin in pins.itertuples():
         own = neurons[(neurons.model == pin.model) & (neurons.layers.map(len) > 0)].merge(facts)
         for layer in range(pin.layers):
-            shares = [np.mean(layers == layer) for layers in own.layers]
-            yield {
-                "model": pin.model,
-                "layer": layer,
-                **mean(shares, own.object_id, seed=seed).columns("rate"),
-            }
+            share = mean([np.mean(layers == layer) for layers in own.layers], own.object_id, seed=seed)
+            bounds = {"low": np.maximum(share.low, 0), "high": np.minimum(share.high, 1)}
+            yield {"model": pin.model, "layer": layer, **share.columns("rate"), **bounds}
 
 
 def neuron_shares(neurons: pd.DataFrame) -> pd.DataFrame:
