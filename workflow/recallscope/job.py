@@ -76,6 +76,9 @@ class Job:
 
         torch.set_num_threads(self.threads)
         reuse_freed_memory()
+        # oneDNN keeps a kernel for each of 1,024 matrix shapes, which adds 700 MB as a long job goes on.
+        for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(cache, "32")
         return load_pinned(self.read("model").iloc[0], self.runtime)
 
     @cached_property
