@@ -16,14 +16,15 @@ import pandas as pd
 from recallscope.bundle import ROOT
 from recallscope.config.models import model_label
 from recallscope.tables.parquet import read_table, write_table
-from recallscope.tables.twohop import KNOWLEDGE
+from recallscope.tables.twohop import BASELINES, CONTEXT_SCORES, EDITED, KNOWLEDGE
 
 RULES = ("ask_facts", "locate_facts", "measure_baselines", "measure_scores", "intervene", "measure_conflicts")
 
 
 def measure(graph: str, model: str, chains: int, folder: Path) -> pd.DataFrame:
     twohop = {"models": [model], "cohort": {"size": chains}, "promptings": ["no_cot"]}
-    settings = {"graph": graph, "dataset": {"size": chains * 5 // 2}, "twohop": twohop}
+    settings: dict[str, object] = {"graph": graph, "dataset": {"size": chains * 5 // 2}, "twohop": twohop}
+    settings["runtime"] = {"batch_gb": 0.1}  # so that the smaller run fills its batches too
     (folder / "settings.json").write_text(json.dumps(settings))
 
     def run(*targets: str) -> None:
@@ -38,7 +39,8 @@ def measure(graph: str, model: str, chains: int, folder: Path) -> pd.DataFrame:
     write_table(
         results / knowledge, KNOWLEDGE, answers.assign(right=True, reply=" " + answers.fact_id.map(objects))
     )
-    run("scores", "interventions", "conflicts")
+    names = {"model": model_label(model), "prompting": "no_cot", "shard": 0}
+    run(*(f"results/{table.path.format(**names)}" for table in (BASELINES, EDITED, CONTEXT_SCORES)))
     rows = {
         rule: pd.read_csv(next((results / "benchmarks" / rule).rglob("*.tsv")), sep="\t").iloc[0]
         for rule in RULES
