@@ -51,7 +51,7 @@ def test_neither_batching_nor_the_memory_budget_changes_scores(model, method):
 
 
 def test_adaptive_stays_within_a_hundredth_of_the_top_score(model):
-    assert gap(attribute(model, PROMPT, ANSWER), attribute(model, PROMPT, ANSWER, method="exact")) < 0.01
+    assert gap(attribute(model, PROMPT, ANSWER, method="adaptive"), attribute(model, PROMPT, ANSWER)) < 0.01
 
 
 def test_the_completeness_gap_shrinks_with_the_steps(tiny):

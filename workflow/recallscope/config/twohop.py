@@ -50,8 +50,9 @@ class Cohort(Section):
 class Locate(Section):
     """Attribution of a fact's answer to neurons."""
 
-    method: Method = "adaptive"
-    """`exact` is the paper's sum; `adaptive` spends steps only on rough layers; `reference` is the loop."""
+    method: Method = "exact"
+    """`exact` is the paper's sum, and `reference` the same by the plain loop. `adaptive` is faster, but on
+    some prompts it misses the top neurons altogether: do not publish from it."""
     steps: Count = 20
     """N in Eq. 12."""
     answer_prefix: AnswerPrefix = "gold"

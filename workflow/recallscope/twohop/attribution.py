@@ -40,7 +40,7 @@ def attribute(
     prompt: str,
     answer: str,
     steps: int = 20,
-    method: Method = "adaptive",
+    method: Method = "exact",
     answer_prefix: AnswerPrefix = "gold",
 ) -> Tensor:
     """Each neuron's share in the answer's probability, as [layers, neurons]. No template is added."""
