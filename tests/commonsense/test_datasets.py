@@ -1,12 +1,9 @@
-import hashlib
 import json
 import zipfile
 from collections import Counter
-from urllib.parse import unquote, urlsplit
 
 import pandas as pd
 import pytest
-from huggingface_hub import constants
 
 from recallscope.commonsense import item_sources
 from recallscope.commonsense.datasets import load_items
@@ -14,6 +11,7 @@ from recallscope.config.items import DEMO_DATASETS, DatasetSettings
 from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
 from recallscope.tables.items import ITEMS
+from tests.scripted_hub import hub_with
 from tests.scripted_server import Answer, serving
 
 
@@ -157,37 +155,10 @@ def test_a_release_is_the_same_zipped_unpacked_and_by_url(
     assert len(server.requests) == 1
 
 
-def hub_with(files):
-    commit = "c" * 40
-
-    def respond(request):
-        path = unquote(urlsplit(request.path).path)
-        if "/owner/name" not in path:
-            return Answer(status=404, headers={"X-Error-Code": "RepoNotFound"})
-        if "/tree/" in path:
-            return Answer(
-                [{"type": "file", "path": name, "size": len(files[name]), "oid": commit} for name in files]
-            )
-        if path.startswith("/api/"):
-            return Answer(
-                {"id": "owner/name", "sha": commit, "siblings": [{"rfilename": name} for name in files]}
-            )
-        content = files[path.split("/", 6)[6]]
-        return Answer(content, headers={"X-Repo-Commit": commit, "ETag": hashlib.sha256(content).hexdigest()})
-
-    return respond
-
-
 @pytest.mark.parametrize("name", HUB)
 def test_a_hub_copy_gives_the_items_of_the_release(load, release, tmp_path, monkeypatch, name):
     files = {f"{file}.parquet": pd.DataFrame([row]).to_parquet() for file, row in HUB[name].items()}
-    with serving(hub_with(files)) as server:
-        template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "ENDPOINT", server.url)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    with hub_with(files, monkeypatch, tmp_path / "hub"):
         items = load(name, source="hf://datasets/owner/name")
         with pytest.raises(RecallscopeError, match="does not offer the data set 'other/one'"):
             load(name, source="hf://datasets/other/one")

@@ -15,6 +15,9 @@ from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
 
 _FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+_BESIDE_WEIGHTS = """generation_config.json tokenizer.json tokenizer_config.json tokenizer.model vocab.json
+merges.txt special_tokens_map.json added_tokens.json chat_template.jinja"""
 
 
 def fetch_model(source: str, revision: str | None = None) -> tuple[Path, str]:
@@ -22,9 +25,9 @@ def fetch_model(source: str, revision: str | None = None) -> tuple[Path, str]:
     if folder := _own_folder(source):
         return folder.resolve(), _folder_revision(folder)
     with _explained(source, revision):
-        folder = _download(source, revision, _FILES)
-        if not any(folder.glob("model*.safetensors")):
-            _download(source, folder.name, ["pytorch_model*.bin"])
+        folder = _download_listed(source, revision)
+        if not folder or not _has_weights(folder):
+            folder = _download_by_name(source, revision)
     return folder, folder.name
 
 
@@ -98,17 +101,54 @@ def _is_cached(source: str, revision: str | None) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
     config = try_to_load_from_cache(source, "config.json", revision=revision)
-    files = model_files(Path(config).parent) if isinstance(config, str) else []
-    return any(path.suffix in (".safetensors", ".bin") for path in files)
+    return isinstance(config, str) and _has_weights(Path(config).parent)
 
 
-def _download(source: str, revision: str | None, patterns: list[str]) -> Path:
+def _has_weights(folder: Path) -> bool:
+    return any(all((folder / name).is_file() for name in _shards(folder, weights)) for weights in _WEIGHTS)
+
+
+def _shards(folder: Path, weights: str) -> set[str]:
+    index = folder / f"{weights}.index.json"
+    return set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {weights}
+
+
+def _download_listed(source: str, revision: str | None) -> Path | None:
+    """None if the hub answers but gives no list of the files, as some mirrors do."""
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    with disable_progress_bars() if _is_cached(source, revision) else nullcontext():
-        folder = snapshot_download(source, revision=revision, allow_patterns=patterns, ignore_patterns="*/*")
-    return Path(folder)
+    try:
+        with disable_progress_bars() if _is_cached(source, revision) else nullcontext():
+            return Path(
+                snapshot_download(source, revision=revision, allow_patterns=_FILES, ignore_patterns="*/*")
+            )
+    except LocalEntryNotFoundError as error:
+        if isinstance(error.__cause__, HfHubHTTPError):
+            return None
+        raise
+
+
+def _download_by_name(source: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    folder = Path(hf_hub_download(source, "config.json", revision=revision)).parent
+
+    def fetched(name: str) -> bool:
+        try:
+            return bool(hf_hub_download(source, name, revision=folder.name))
+        except RemoteEntryNotFoundError:  # any other failure must stop us: it may hide the chat template
+            return False
+
+    for name in _BESIDE_WEIGHTS.split():
+        fetched(name)
+    for weights in _WEIGHTS:  # last, so that a folder with its weights is whole
+        fetched(f"{weights}.index.json")
+        if all(map(fetched, _shards(folder, weights))):
+            return folder
+    raise RecallscopeError(f"The hub has no weights for '{source}'.")
 
 
 def _folder_revision(folder: Path) -> str:
