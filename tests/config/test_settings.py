@@ -30,6 +30,20 @@ BAD = {
     "a value for a group": ({"twohop": 3}, "twohop: .* not 3"),
     "twice": ({"twohop": {"models": ["a", "a"]}}, "twohop.models: 'a' is listed twice"),
     "one label": ({"twohop": {"models": ["a/m", "b/m"]}}, "'a/m' and 'b/m' would share a label"),
+    "less work for no model": (
+        {"twohop": {"per_model": {"big": {}}}},
+        "'big', which is not in twohop.models",
+    ),
+    "more work for a model": (
+        {
+            "twohop": {
+                "models": ["m"],
+                "promptings": ["no_cot"],
+                "per_model": {"m": {"promptings": ["few_shot"]}},
+            }
+        },
+        "few_shot, which is not in twohop.promptings",
+    ),
     "under the floor": ({"twohop": {"selection": {"threshold": 0.01}}}, "below locate.floor"),
     "not a partition": ({"cluster": {"partition": "gpu; ls"}}, "cluster.partition: "),
     "a GPU type that the executor refuses": ({"cluster": {"gpu_type": "a100-80"}}, "cluster.gpu_type: "),

@@ -116,6 +116,17 @@ def test_the_cohort_counts_what_each_step_removes():
     assert larger.chain_id.iloc[0] == cohort.chain_id.iloc[0]
 
 
+def test_chains_that_were_not_asked_are_not_counted_as_unknown():
+    cohort, steps = choose_cohort(
+        "a", planted_data()[0], knowing("a", ["town1"]), [], 0.5, Cohort(), 0, asked=3
+    )
+    assert set(cohort.chain_id) == {"town0", "town2"}
+    assert [(step["step"], step["removed"]) for step in steps if step["removed"]] == [
+        ("not put to this model", 3),
+        ("first hop not known", 1),
+    ]
+
+
 def test_a_filter_that_keeps_nothing_names_the_step_and_the_remedy():
     with pytest.raises(RecallscopeError, match=r"second hop not known: 6\).*known_share"):
         choose_cohort(

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from recallscope.bundle import ROOT
+from recallscope.config.twohop import TwoHop
 from tests.scripted_server import Answer, in_turn, serving
 from tests.workflow.project import OFFLINE, clone, planned, run, settings_file, snakemake
 
@@ -75,3 +76,17 @@ def test_an_unknown_model_is_told_in_a_line_and_its_log_is_kept(fresh):
     assert "Unknown model 'lab/absent'" in printed and "Traceback" not in printed
     logs = list((fresh / "results/logs/fetch_model").glob("absent.failed-*.log"))
     assert len(logs) == 2 and all("Unknown model" in log.read_text() for log in logs)
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_a_model_can_be_given_less_work(untouched, shared):
+    study = {"models": ["lab/small", "lab/large"], "cohort": {"shared": shared}}
+    study["per_model"] = {"lab/large": {"chains": 5, "promptings": ["no_cot"]}}
+    jobs = planned(untouched, "twohop", "--configfile", settings_file(untouched, twohop=study), env=OFFLINE)
+    runs = [(job.wildcards["model"], job.wildcards["prompting"]) for job in jobs if job.rule == "intervene"]
+    assert sorted(runs) == [
+        ("large", "no_cot"),
+        *(("small", name) for name in ("few_shot", "no_cot", "zero_shot")),
+    ]
+    settings = TwoHop.model_validate(study)
+    assert (settings.chains_asked("small"), settings.chains_asked("large")) == (5 if shared else None, 5)

@@ -40,6 +40,7 @@ RERUNS = {
     "dataset.popularity.top": (20, {"find_chains"} | QUESTIONS),
     "dataset.size": (5, QUESTIONS),
     "twohop.prompts.shots": (3, ASK),
+    "twohop.per_model": ({"HuggingFaceTB/SmolLM2-135M-Instruct": {"chains": 3}}, ASK),
     "twohop.filter.known_share": (0.75, COHORT),
     "twohop.cohort.size": (3, COHORT),
     "twohop.locate.steps": (3, LOCATE),

@@ -37,6 +37,7 @@ include: "functions/twohop.smk"
 rule ask_facts:
     input:
         **ASKING,
+        chains=out(dataset_tables.CHAINS),
         questions=out(dataset_tables.QUESTIONS),
     output:
         knowledge=out(raw.KNOWLEDGE),
@@ -50,7 +51,7 @@ rule ask_facts:
     resources:
         **model_resources(WORK.filter),
     params:
-        settings=use(**DIRECT, shards=TWOHOP.filter.shards),
+        settings=lambda w: use(**DIRECT, chains=TWOHOP.chains_asked(w.model), shards=TWOHOP.filter.shards),
     script:
         "../scripts/ask_facts.py"
 
@@ -72,8 +73,9 @@ rule choose_cohort:
     conda:
         ENVIRONMENT
     params:
-        settings=use(
+        settings=lambda w: use(
             prompts=DIRECT_PROMPTS,
+            chains=TWOHOP.chains_asked(w.model),
             known_share=TWOHOP.filter.known_share,
             cohort=TWOHOP.cohort,
             seed=S.seed,

@@ -13,6 +13,7 @@ with start() as job:
         job.setting("known_share", float),
         job.setting("cohort", Cohort),
         job.setting("seed", int),
+        job.setting("chains"),
     )
     job.write("cohort", COHORT, cohort)
     job.write("steps", FILTER_STEPS, steps)

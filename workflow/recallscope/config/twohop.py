@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share, distinct
+from recallscope.config.models import model_label
 
 Prompting = Literal["no_cot", "zero_shot", "few_shot"]
 Method = Literal["exact", "adaptive", "reference"]
@@ -135,6 +136,15 @@ class Conflicts(Section):
     """The promptings under which they are tried."""
 
 
+class Reduced(Section):
+    """Less work for one model, such as a large one."""
+
+    chains: Count | None = None
+    """Only so many of the data set's first chains are put to it. A sample's are even over relation pairs."""
+    promptings: Distinct[Prompting] | None = None
+    """Those of `twohop.promptings` that it runs."""
+
+
 class TwoHop(Section):
     """Study 1: knowledge neurons in two-hop questions."""
 
@@ -142,6 +152,8 @@ class TwoHop(Section):
     """Hub ids, folders, or names from `models`."""
     promptings: Distinct[Prompting] = list(get_args(Prompting))
     """The promptings that are scored and intervened on."""
+    per_model: dict[str, Reduced] = {}
+    """By a name in `twohop.models`."""
     shards: Count = 1
     """Jobs per model and prompting for scores, interventions and conflicts."""
     prompts: Prompts = Prompts()
@@ -154,6 +166,26 @@ class TwoHop(Section):
     interventions: Interventions = Interventions()
     shortcuts: Shortcuts = Shortcuts()
     conflicts: Conflicts = Conflicts()
+
+    def promptings_of(self, label: str) -> list[Prompting]:
+        return self._reduced(label).promptings or self.promptings
+
+    def chains_asked(self, label: str) -> int | None:
+        """How many of the data set's chains are put to a model, if not all. A shared cohort has one limit."""
+        limits = self.per_model.values() if self.cohort.shared else [self._reduced(label)]
+        return min((limit.chains for limit in limits if limit.chains), default=None)
+
+    def _reduced(self, label: str) -> Reduced:
+        return next((own for name, own in self.per_model.items() if model_label(name) == label), Reduced())
+
+    @model_validator(mode="after")
+    def _reductions_fit(self) -> Self:
+        for name, own in self.per_model.items():
+            if name not in self.models:
+                raise ValueError(f"per_model names '{name}', which is not in twohop.models")
+            if extra := [prompting for prompting in own.promptings or [] if prompting not in self.promptings]:
+                raise ValueError(f"per_model gives '{name}' {extra[0]}, which is not in twohop.promptings")
+        return self
 
     @model_validator(mode="after")
     def _thresholds_have_scores(self) -> Self:

@@ -24,8 +24,12 @@ def choose_cohort(
     known_share: float,
     settings: Cohort,
     seed: int,
+    asked: int | None = None,
 ) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
-    """The cohort, and how many chains each step removed. `knowledge` is of every model that has a say."""
+    """The cohort, and how many chains each step removed.
+
+    `knowledge` is of every model that has a say. With `asked`, it covers only that many of the first chains.
+    """
     shown = {normalise(entity) for example in demonstrations for entity in example.entities}
     known = knowledge.groupby(["fact_id", "model"]).right.mean().unstack() >= known_share - 1e-9
     own = known.index[known[model]] if model in known else []
@@ -44,6 +48,8 @@ def choose_cohort(
             "Set twohop.cohort.shared to false, or sample more chains.",
         ),
     ]
+    if asked:
+        steps.insert(0, ("not put to this model", chains.chain_id.isin(chains.chain_id.iloc[:asked]), ""))
     counts: list[dict[str, Any]] = []
     kept = pd.Series(True, index=chains.index)
     for step, passes, advice in steps:
@@ -61,6 +67,10 @@ def choose_cohort(
         {"step": "beyond the cohort's size", "removed": kept.sum() - len(cohort), "left": len(cohort)}
     )
     return cohort.assign(model=model), [{"model": model, **count} for count in counts]
+
+
+def facts_of(chains: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
+    return facts[facts.fact_id.isin(chains.fact1_id) | facts.fact_id.isin(chains.fact2_id)]
 
 
 def _evenly(chains: pd.DataFrame, seed: int) -> pd.DataFrame:
