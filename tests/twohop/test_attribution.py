@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
@@ -9,11 +8,13 @@ from benchmarks import gpu
 from benchmarks.attribution import captum_scores
 from recallscope import attribute, load_model
 from recallscope.errors import RecallscopeError
-from recallscope.twohop.attribution import attribute_tokens, rough_layers
-from recallscope.twohop.quadrature import lobatto
+from recallscope.twohop.attribution import attribute_tokens
+from recallscope.twohop.quadrature import estimate, four_step_rule, rough_layers
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a norm follows each MLP")
 PROMPT, ANSWER = "Question: What is the capital of Japan? Answer:", " the old town"
+RULE = four_step_rule(20)
+NODES = torch.tensor(RULE.steps) / 20
 
 
 def gap(ours, theirs):
@@ -51,7 +52,7 @@ def test_neither_batching_nor_the_memory_budget_changes_scores(model, method):
 
 
 def test_adaptive_stays_within_a_hundredth_of_the_top_score(model):
-    assert gap(attribute(model, PROMPT, ANSWER, method="adaptive"), attribute(model, PROMPT, ANSWER)) < 0.01
+    assert gap(attribute(model, PROMPT, ANSWER), attribute(model, PROMPT, ANSWER, method="exact")) < 0.01
 
 
 def test_the_completeness_gap_shrinks_with_the_steps(tiny):
@@ -62,26 +63,53 @@ def test_the_completeness_gap_shrinks_with_the_steps(tiny):
     assert fine.gaps.abs().max() < fine.scores.sum(1).abs().max() / 100
 
 
-@pytest.mark.parametrize("steps", [5, 20, 50])
-def test_the_rule_is_exact_to_degree_five(steps):
-    nodes, weights = map(np.array, lobatto(steps))
-    for degree in range(6):
-        assert weights[0] @ nodes**degree == pytest.approx(
-            np.mean((np.arange(1, steps + 1) / steps) ** degree)
-        )
-    assert weights[1:] @ (3 * nodes + 1) == pytest.approx([0, 0])
+@pytest.mark.parametrize("steps", [5, 6, 20, 50])
+def test_the_rule_is_exact_for_cubics(steps):
+    rule, grid = four_step_rule(steps), torch.arange(1, steps + 1).double() / steps
+    nodes = grid[torch.tensor(rule.steps) - 1]
+    assert len(set(rule.steps)) == 4
+    for degree in range(4):
+        assert_close(rule.mean @ nodes**degree, (grid**degree).mean())
+        assert_close(rule.stretches @ nodes**degree, (nodes ** (degree + 1)).diff() / (degree + 1))
+    assert_close(rule.bends @ (3 * nodes + 1), torch.zeros(2).double())
+
+
+def rough_beside_a_smooth_layer(integrands, probabilities):
+    """The verdicts on the first token, given the second layer's [tokens, 4, neurons] and [tokens, 4]."""
+    smooth = (1 + NODES[:, None]).expand(2, 4, 2), (2 * NODES + NODES**2).expand(2, 4)
+    found = estimate(RULE, torch.stack([smooth[0], integrands]), torch.stack([smooth[1], probabilities]))
+    return rough_layers(found, [2])[:, 0].tolist()
 
 
 @pytest.mark.parametrize("across", ["neurons", "tokens"])
 @pytest.mark.parametrize("shape", ["bump", "wave"])
 def test_contributions_that_cancel_do_not_hide_a_rough_layer(across, shape):
-    nodes, weights = map(torch.tensor, lobatto(20))
-    rough = torch.exp(-((nodes - 0.525) ** 2) * 10) if shape == "bump" else torch.sin((nodes - 0.525) * 7)
-    integrands = torch.zeros(2, 2, 4, 2)  # layers, tokens, nodes, neurons
-    integrands[0] = 1 + nodes[:, None]
-    integrands[1, 0, :, 0] = rough
-    integrands[(1, 0, ..., 1) if across == "neurons" else (1, 1, ..., 0)] = -rough
-    assert rough_layers(weights @ integrands, [2])[:, 0].tolist() == [False, True]
+    rough = torch.exp(-((NODES - 0.525) ** 2) * 10) if shape == "bump" else torch.sin((NODES - 0.525) * 7)
+    integrands = torch.zeros(2, 4, 2)
+    integrands[0, :, 0] = rough
+    integrands[(0, ..., 1) if across == "neurons" else (1, ..., 0)] = -rough
+    explained = torch.nn.functional.pad((integrands.sum(-1) @ RULE.stretches.float().T).cumsum(-1), (1, 0))
+    assert rough_beside_a_smooth_layer(integrands, explained) == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "rough"), [([0, 1, 1, 1], True), ([0, 1, 1, 0], True), ([1, 1, 1, 1], False)]
+)
+def test_a_jump_between_the_four_steps_shows_in_the_probability(probabilities, rough):
+    flat = torch.zeros(2, 4, 2)
+    assert rough_beside_a_smooth_layer(flat, torch.tensor([probabilities] * 2).float()) == [False, rough]
+
+
+@pytest.mark.parametrize("method", ["exact", "adaptive", "reference"])
+def test_a_skipped_layer_scores_nothing_and_the_others_as_before(tiny, method):
+    model = tiny("llama3")
+    asked = [model.encode_answer(PROMPT, ANSWER)]
+    (found,) = attribute_tokens(model, asked, 20, method, skip_layers=[0])
+    assert not found.scores[0].any()
+    assert gap(found.scores[1:], attribute(model, PROMPT, ANSWER, method="exact")[1:]) < 0.01
+    for layers in ([3], [0, 1, 2]):
+        with pytest.raises(RecallscopeError, match="layers 0 to 2"):
+            attribute_tokens(model, asked, 20, method, skip_layers=layers)
 
 
 def test_bfloat16_finds_the_neurons_of_an_unlikely_answer(tiny, tiny_folder):

@@ -51,11 +51,13 @@ class Cohort(Section):
 class Locate(Section):
     """Attribution of a fact's answer to neurons."""
 
-    method: Method = "exact"
-    """`exact` is the paper's sum, and `reference` the same by the plain loop. `adaptive` is faster, but on
-    some prompts it misses the top neurons altogether: do not publish from it."""
+    method: Method = "adaptive"
+    """`exact` is the paper's sum, and `reference` the same by the plain loop. `adaptive` takes every step
+    only in the layers that need it."""
     steps: Count = 20
     """N in Eq. 12."""
+    skip_layers: Annotated[list[Annotated[int, Field(ge=0)]], AfterValidator(distinct)] = []
+    """Layers whose neurons are never chosen. `[0]` helps where the first layer's scores are noise."""
     answer_prefix: AnswerPrefix = "gold"
     """Whether later answer tokens follow the answer's own tokens, or the model's greedy ones (the paper)."""
     right_only: bool = True

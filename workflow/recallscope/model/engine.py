@@ -66,8 +66,11 @@ class LastPositions:
             scores.append((by_neuron * values).to(self.model.device))
         return torch.stack(scores)
 
-    def gradients(self, scalings: Sequence[Scaling]) -> Tensor:
-        """The gradient at the scaled down projection's output, [scalings, width]. Give them by pick."""
+    def gradients(self, scalings: Sequence[Scaling]) -> tuple[Tensor, Tensor]:
+        """The gradient at the scaled down projection's output, [scalings, width], and the probabilities.
+
+        Give the scalings by pick.
+        """
         model = self.model
         keys = len(self._prefix) + 4 * int(self._rows.lengths.max())
         per_layer = model.dtype.itemsize * (3 * model.neurons + 6 * model.width) + 4 * model.heads * keys
@@ -75,9 +78,10 @@ class LastPositions:
             model,
             scalings,
             lambda scaling: per_layer * (model.layers - scaling.layer),
-            lambda batch: [self._walk(batch)[0]],
+            lambda batch: [self._walk(batch)],
         )
-        return torch.cat(parts)
+        gradients, probabilities = zip(*parts, strict=True)
+        return torch.cat(gradients), torch.cat(probabilities)
 
     def probabilities(self, scalings: Sequence[Scaling]) -> Tensor:
         with torch.no_grad():

@@ -15,10 +15,10 @@ from recallscope.model.engine import LastPositions, Scaling
 from recallscope.model.model import Model
 from recallscope.model.reference import plain_scores
 from recallscope.model.traces import run
-from recallscope.twohop.quadrature import lobatto
+from recallscope.twohop.quadrature import estimate, four_step_rule, rough_layers
 
-# A layer gets every step when a neuron's quadratic or cubic part exceeds this share of the top score.
-_ROUGH = (0.1, 0.02)
+Places = list[tuple[int, int]]
+"""(pick, layer) pairs, by pick."""
 Asked = tuple[list[int], list[int]]
 """A prompt's tokens and its answer's."""
 
@@ -40,7 +40,7 @@ def attribute(
     prompt: str,
     answer: str,
     steps: int = 20,
-    method: Method = "exact",
+    method: Method = "adaptive",
     answer_prefix: AnswerPrefix = "gold",
 ) -> Tensor:
     """Each neuron's share in the answer's probability, as [layers, neurons]. No template is added."""
@@ -57,8 +57,9 @@ def attribute_tokens(
     answer_prefix: AnswerPrefix = "gold",
     prefix: Prefix | None = None,
     gaps: bool = False,
+    skip_layers: Sequence[int] = (),
 ) -> list[Attribution]:
-    _check(model, steps, method, answer_prefix)
+    _check(model, steps, method, answer_prefix, skip_layers)
     sequences = [
         prompt + (answer[:-1] if answer_prefix == "gold" else _greedy(model, prompt, len(answer) - 1))
         for prompt, answer in batch
@@ -72,12 +73,16 @@ def attribute_tokens(
     last = LastPositions(model, sequences, picks, prefix)
     unscaled, probabilities = last.unscaled_gradients()
     every = [(pick, layer) for pick in range(len(picks)) for layer in range(model.layers)]
+    places = [(pick, layer) for pick, layer in every if layer not in skip_layers]
+    unscaled[list(skip_layers)] = 0
     if method == "reference":
         scores = torch.stack([plain_scores(model, sequences[i][: p + 1], t, steps) for i, p, t in picks], 1)
+        scores[list(skip_layers)] = 0
     elif method == "exact" or steps <= 4:
-        scores = last.neuron_scores(_mean_gradients(last, unscaled, every, steps))
+        alphas = [step / steps for step in range(1, steps)]
+        scores = last.neuron_scores(_summed(last, unscaled, places, alphas) / steps)
     else:
-        scores = _adaptive(last, unscaled, every, steps, lengths)
+        scores = _adaptive(last, unscaled, probabilities, places, steps, lengths)
     missed = None
     if gaps:
         without = last.probabilities([Scaling(pick, layer, 0.0) for pick, layer in every])
@@ -93,44 +98,45 @@ def attribute_tokens(
     ]
 
 
-def _mean_gradients(
-    last: LastPositions, unscaled: Tensor, places: list[tuple[int, int]], steps: int
-) -> Tensor:
-    """The mean over α = 1/N .. 1 at these (pick, layer) places, laid out like `unscaled`."""
-    total = unscaled.clone()
-    if steps > 1 and places:
-        rows = [Scaling(pick, layer, step / steps) for pick, layer in places for step in range(1, steps)]
+def _summed(last: LastPositions, known: Tensor, places: Places, alphas: list[float]) -> Tensor:
+    """`known`, as [layers, picks, width], plus the gradients at these places for each α."""
+    total = known.clone()
+    if alphas and places:
         picks, layers = torch.tensor(places).T
-        total[layers, picks] += last.gradients(rows).view(len(places), steps - 1, -1).sum(1)
-    return total / steps
+        total[layers, picks] += _at(last, places, alphas)[0].sum(1)
+    return total
+
+
+def _at(last: LastPositions, places: Places, alphas: list[float]) -> tuple[Tensor, Tensor]:
+    """Gradients as [places, alphas, width], and probabilities as [places, alphas]."""
+    gradients, probabilities = last.gradients(
+        [Scaling(*place, alpha) for place in places for alpha in alphas]
+    )
+    return gradients.view(len(places), len(alphas), -1), probabilities.view(len(places), -1)
 
 
 def _adaptive(
-    last: LastPositions, unscaled: Tensor, every: list[tuple[int, int]], steps: int, lengths: list[int]
+    last: LastPositions, unscaled: Tensor, clean: Tensor, places: Places, steps: int, lengths: list[int]
 ) -> Tensor:
-    rule = lobatto(steps)
-    layers, picks, width = unscaled.shape
-    rows = [Scaling(pick, layer, alpha) for pick, layer in every for alpha in rule.nodes[:-1]]
-    at_nodes = last.gradients(rows).view(picks, layers, -1, width).transpose(0, 1)
-    at_nodes = torch.cat([at_nodes, unscaled[:, :, None]], 2)
-    parts = last.neuron_scores(torch.tensor(rule.weights).to(at_nodes) @ at_nodes)
-    rough = rough_layers(parts, lengths)
-    refined = _mean_gradients(last, unscaled, [(p, layer) for p, layer in rough.T.nonzero().tolist()], steps)
-    return torch.where(rough[..., None], last.neuron_scores(refined), parts[:, :, 0])
-
-
-def rough_layers(parts: Tensor, lengths: list[int]) -> Tensor:
-    """Which [layers, picks] need every step, from the rule's three rows as [layers, picks, 3, neurons].
-
-    Each neuron and each answer token is judged alone, by size, so contributions cannot cancel. The top
-    score that they are held against is one that a rough layer's bad estimate cannot inflate.
-    """
-    bends = parts[:, :, 1:].abs()
-    surely = parts[:, :, 0] - bends.sum(2)
-    tops = torch.cat(
-        [own.mean(1).max().clamp(min=0).expand(own.shape[1]) for own in surely.split(lengths, 1)]
+    rule = four_step_rule(steps)
+    gradients = unscaled[:, :, None].repeat(1, 1, 4, 1)
+    probabilities = clean[:, None].repeat(len(unscaled), 1, 4)
+    picks, layers = torch.tensor(places).T
+    gradients[layers, picks, :3], probabilities[layers, picks, :3] = _at(
+        last, places, [step / steps for step in rule.steps[:3]]
     )
-    return (bends.amax(-1) > tops[:, None] * torch.tensor(_ROUGH).to(tops)).any(-1)
+    found = estimate(rule, last.neuron_scores(gradients), probabilities)
+    # The first MLP rewrites the embedding. Scaling it is never smooth, whatever four steps may suggest.
+    found.roughness[0, picks[layers == 0]] = torch.inf
+    others = [step / steps for step in range(1, steps) if step not in rule.steps]
+    # Refining may lower the top score, against which further layers are then rough.
+    while (rough := rough_layers(found, lengths)).any():
+        total = _summed(
+            last, gradients.sum(2), [(p, layer) for p, layer in rough.T.nonzero().tolist()], others
+        )
+        found.scores[rough] = last.neuron_scores(total / steps)[rough]
+        found.doubt[rough] = found.roughness[rough] = 0
+    return found.scores
 
 
 def _greedy(model: Model, prompt: list[int], count: int) -> list[int]:
@@ -142,12 +148,14 @@ def _greedy(model: Model, prompt: list[int], count: int) -> list[int]:
     return tokens
 
 
-def _check(model: Model, steps: int, method: str, answer_prefix: str) -> None:
+def _check(model: Model, steps: int, method: str, answer_prefix: str, skip_layers: Sequence[int]) -> None:
     for name, value, kind in [("method", method, Method), ("answer_prefix", answer_prefix, AnswerPrefix)]:
         if value not in get_args(kind):
             raise RecallscopeError(f"{name} must be one of {', '.join(get_args(kind))}, not {value!r}.")
     if steps < 1:
         raise RecallscopeError(f"steps must be at least 1, not {steps}.")
+    if not set(skip_layers) < set(range(model.layers)):
+        raise RecallscopeError(f"skip_layers must be some of {model.name}'s layers 0 to {model.layers - 1}.")
     if model.anatomy.layers[0].after_mlp:
         warnings.warn(
             f"In {model.name} a norm follows each MLP and cancels the scaling, so the scores are only "

@@ -79,8 +79,10 @@ def _locate(asker: Asker, facts: list[list[Cloze]], settings: Locate) -> list[di
     asked = [
         asker.model.encode_answer(asker.prompt(Ask(c.question)).text + c.lead, c.spelling) for c in clozes
     ]
-    options = settings.steps, settings.method, settings.answer_prefix, asker.prefix
-    found = iter(attribute_tokens(asker.model, asked, *options, gaps=True) if asked else ())
+    options = settings.model_dump(include={"steps", "method", "answer_prefix", "skip_layers"})
+    found = iter(
+        attribute_tokens(asker.model, asked, prefix=asker.prefix, gaps=True, **options) if asked else ()
+    )
     return [_keep(list(islice(found, len(fact))), settings) for fact in facts]
 
 

@@ -1,35 +1,71 @@
-"""A four-node stand-in for the paper's N-step sum, and an estimate of its error."""
+"""Four of the paper's N steps as a stand-in for their sum, and the tests of whether that is enough."""
 
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
+
+# A layer is rough when one of these exceeds its share of the top score.
+_QUADRATIC, _CUBIC, _UNEXPLAINED = 0.1, 0.02, 0.1
 
 
 class Rule(NamedTuple):
-    nodes: list[float]
-    """Values of α. The last is 1, whose gradient one row gives for all layers."""
-    weights: list[list[float]]
-    """Three rows: the estimate of the mean, then the integrand's quadratic and cubic parts."""
+    """Each row of weights is applied to the integrand at the four steps."""
+
+    steps: list[int]
+    """The last is N, whose gradient one row gives for all layers."""
+    mean: Tensor
+    """Estimates the mean over all N steps."""
+    bends: Tensor
+    """The quadratic and the cubic part: one even and one odd, so that neither a bump nor a wave hides."""
+    stretches: Tensor
+    """The integrals from each of the four steps to the next."""
 
 
-def lobatto(steps: int) -> Rule:
-    """Lobatto's rule for the uniform measure on {1..N}/N: exact to degree 5, and it sees both ends.
-
-    The two other rows give zero on any straight line. One is even and one odd, so that neither a bump
-    in the middle nor a wave that sums to nothing can hide from both.
-    """
+def four_step_rule(steps: int) -> Rule:
+    """Both ends, and the steps nearest to Lobatto's inner nodes for the uniform measure on {1..N}/N."""
     grid = np.arange(1, steps + 1) / steps
-    centre = float(grid.mean())
-    offsets, end = grid - centre, 1 - centre
-    inner = sqrt(np.average(offsets**2, weights=end**2 - offsets**2))
-    weight = float(end**2 - np.mean(offsets**2)) / (2 * (end**2 - inner**2))
-    ratio = inner / end
+    offsets = grid - grid.mean()
+    inner = np.sqrt(np.average(offsets**2, weights=offsets[-1] ** 2 - offsets**2))
+    second = int(np.abs(offsets + inner).argmin())
+    chosen = np.array([0, second, steps - 1 - second, steps - 1])
+    to_cubic = np.linalg.inv(np.vander(grid[chosen], increasing=True))
+    integrals = grid[chosen, None] ** np.arange(1, 5) / np.arange(1, 5)
+    ratio = offsets[chosen[2]] / offsets[-1]
     return Rule(
-        nodes=[1 / steps, centre - inner, centre + inner, 1.0],
-        weights=[
-            [0.5 - weight, weight, weight, 0.5 - weight],
-            [0.25, -0.25, -0.25, 0.25],
-            [part / (2 + 2 * ratio) for part in (-ratio, 1, -1, ratio)],
-        ],
+        (chosen + 1).tolist(),
+        torch.tensor(np.vander(grid, 4, increasing=True).mean(0) @ to_cubic),
+        torch.tensor(np.array([[1, -1, -1, 1], [-ratio, 1, -1, ratio]]) / [[4], [2 + 2 * ratio]]),
+        torch.tensor(np.diff(integrals, axis=0) @ to_cubic),
+    )
+
+
+class Estimate(NamedTuple):
+    scores: Tensor
+    """[layers, tokens, neurons]"""
+    doubt: Tensor
+    """Each score's quadratic and cubic parts together."""
+    roughness: Tensor
+    """[layers, tokens]: the least top score against which the four steps are enough."""
+
+
+def estimate(rule: Rule, integrands: Tensor, probabilities: Tensor) -> Estimate:
+    """From [layers, tokens, 4, neurons] and the probabilities at the same steps, [layers, tokens, 4].
+
+    Each neuron, token and stretch is judged alone, by size, so contributions cannot cancel. A spike between
+    two steps shows in no gradient, but the probability then changes by more than the gradients explain.
+    """
+    bends = (rule.bends.to(integrands) @ integrands).abs()
+    unexplained = (probabilities.diff() - integrands.sum(-1) @ rule.stretches.to(integrands).T).abs()
+    quadratic, cubic = bends.amax(-1).unbind(-1)
+    tests = quadratic / _QUADRATIC, cubic / _CUBIC, unexplained.amax(-1) / _UNEXPLAINED
+    return Estimate(rule.mean.to(integrands) @ integrands, bends.sum(2), torch.stack(tests).amax(0))
+
+
+def rough_layers(found: Estimate, lengths: list[int]) -> Tensor:
+    """Which [layers, tokens] need every step, for answers of these lengths. Doubt lowers the top score."""
+    surely = (found.scores - found.doubt).split(lengths, 1)
+    return found.roughness > torch.cat(
+        [own.mean(1).max().clamp(min=0).expand(own.shape[1]) for own in surely]
     )
