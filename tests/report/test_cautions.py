@@ -2,7 +2,7 @@ import os
 
 import pandas as pd
 
-from recallscope.report.cautions import closing_words, small_samples
+from recallscope.report.cautions import closing_words, noisy_neurons, small_samples
 from recallscope.tables.parquet import write_table
 from recallscope.tables.twohop import COHORT
 from tests.report.sample import chain_frames
@@ -19,6 +19,12 @@ def test_only_traced_items_count():
     traced = pd.DataFrame({"model": "m", "dataset": "d", "failure": ["no concept"] + [None] * 40})
     assert small_samples(None, traced) == []
     assert "39 traced questions of 'd' for m" in small_samples(None, traced[:40])[0]
+
+
+def test_only_a_model_with_many_unconverged_scores_is_named():
+    rows = [("noisy", "unconverged", 0.4), ("clean", "unconverged", 0.02), ("clean", "overlap", 0.5)]
+    (caution,) = noisy_neurons(pd.DataFrame(rows, columns=["model", "measure", "estimate"]))
+    assert "noisy's" in caution and "40%" in caution and "skip_layers" in caution
 
 
 def test_the_closing_words_name_only_what_is_there_and_current(tmp_path):

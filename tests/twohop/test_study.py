@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recallscope.config.twohop import Cohort, Prompts, Score
+from recallscope.config.twohop import Cohort, Prompts, Score, Selection
 from recallscope.errors import RecallscopeError
 from recallscope.model.generation import Request, next_log_odds
 from recallscope.model.neurons import Edit
@@ -12,7 +12,7 @@ from recallscope.twohop.cohort import choose_cohort
 from recallscope.twohop.demonstrations import Demonstration, read_demonstrations
 from recallscope.twohop.kn_score import score_rows
 from recallscope.twohop.locate import _plan
-from recallscope.twohop.selection import select
+from recallscope.twohop.selection import knowledge_neurons, select
 from recallscope.twohop.shortcuts import classify, recall_ratios
 from tests.model.test_generation import plain_pass
 from tests.twohop.pipeline import SETTINGS, run_study
@@ -103,6 +103,16 @@ def test_selection_needs_the_threshold_the_share_and_two_paraphrases():
     assert select(table, 0.2, 0.2) == {"f": [(0, 1), (0, 2)]}
     assert select(table, 0.2, 0.5) == select(table, 0.3, 0.2) == {"f": [(0, 1)]}
     assert select(table, 0.15, 0.2) == {"f": [(0, 1), (0, 2), (0, 4)]}
+
+
+def test_a_top_score_below_its_layers_completeness_gap_is_counted():
+    common = {"model": "m", "fact_id": "f", "question": "", "spelling": "", "probability": 1.0, "top": 0.5}
+    common |= {"layers": [0, 1], "neurons": [7, 7], "gaps": [-0.6, 0.4]}
+    table = ATTRIBUTIONS.frame(
+        common | {"paraphrase": index, "held_back": index == 0, "scores": scores}
+        for index, scores in enumerate([[0.5, 0.2], [0.5, 0.2], [0.2, 0.5], [0.2, 0.5], [0.2, 0.5]])
+    )
+    assert knowledge_neurons(table, Selection())[0]["unconverged"] == 0.25
 
 
 def test_the_cohort_counts_what_each_step_removes():

@@ -18,6 +18,14 @@ def add_arguments(parser: ArgumentParser) -> None:
             f"--{part}-alias", action="append", default=[], metavar="NAME", help="may be repeated"
         )
     parser.add_argument("--factor", type=float, default=2.0, help="what enhancing multiplies by (default: 2)")
+    parser.add_argument(
+        "--skip-layer",
+        action="append",
+        default=[],
+        type=int,
+        metavar="N",
+        help="choose no neurons in this layer",
+    )
     parser.add_argument("--dtype", choices=["float32", "bfloat16"], default="float32")
     parser.add_argument("--device", default="auto", help="cpu, cuda, cuda:N or auto (the default)")
     parser.add_argument("--page", metavar="FILE", help="also save the chain's page, as HTML")
@@ -44,6 +52,7 @@ def main(arguments: Namespace) -> None:
         **{name: getattr(arguments, name) for name in names},
         bridge_aliases=arguments.bridge_alias,
         answer_aliases=arguments.answer_alias,
+        skip_layers=arguments.skip_layer,
     )
     print(explanation)
     if arguments.page:

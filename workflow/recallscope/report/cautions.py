@@ -8,6 +8,9 @@ import pandas as pd
 from recallscope.errors import RecallscopeError
 from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.tables.parquet import read_table
+from recallscope.tables.recall import LOCALIZATION
+
+_MOST_UNCONVERGED = 0.1
 
 
 def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> list[str]:
@@ -41,6 +44,18 @@ def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> l
     return cautions
 
 
+def noisy_neurons(localization: pd.DataFrame | None) -> list[str]:
+    if localization is None:
+        return []
+    return [
+        f"Some of {row.model}'s knowledge neurons are numerical noise: for {row.estimate:.0%} of the "
+        "questions, the top score is smaller than the error of its layer's sum. That layer is usually the "
+        "first; the setting twohop.locate.skip_layers leaves it out."
+        for row in localization[localization.measure == "unconverged"].itertuples()
+        if row.estimate > _MOST_UNCONVERGED
+    ]
+
+
 def closing_words(results: str, page: str, cohorts: Sequence[str], traced: Sequence[str]) -> str:
     """Where the results are. The target may have been any, so only what exists is named."""
     folder, report = Path(results).resolve(), Path(page).resolve()
@@ -53,6 +68,7 @@ def closing_words(results: str, page: str, cohorts: Sequence[str], traced: Seque
     lines += [f"  {name:<8} {folder / name}" for name in ("tables", "figures") if (folder / name).is_dir()]
     try:
         lines += small_samples(_existing(cohorts), _existing(traced))
+        lines += noisy_neurons(_existing([str(folder / LOCALIZATION.path)] if cohorts else []))
     except RecallscopeError as error:  # a file that this run did not need must not make it fail
         lines.append(str(error))
     return "\n".join(["", *lines])

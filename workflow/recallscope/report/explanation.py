@@ -67,6 +67,8 @@ class Explanation:
                 + "".join(f", {len(n)} neurons" for n in where(self.neurons, fact_id=fact_id).neurons)
                 + "."
             )
+            if (where(self.neurons, fact_id=fact_id).unconverged > 0).any():
+                yield "  Some may be numerical noise, usually from layer 0, which can be skipped."
 
     def _answers(self) -> Iterator[str]:
         tau = self.settings.shortcuts.tau

@@ -16,8 +16,8 @@ LOCALIZATION = Table(
     model=MODEL,
     measure=text(
         "`neurons` in a set; the share of sets that are `empty`; the `overlap` between paraphrases; the "
-        "answer's first token's `probability`; a set's share in the `upper_half` of the layers; and its "
-        "neurons' mean `share_of_facts`."
+        "answer's first token's `probability`; the share of paraphrases whose top score is `unconverged`; a "
+        "set's share in the `upper_half` of the layers; and its neurons' mean `share_of_facts`."
     ),
     **_ESTIMATE,
 )

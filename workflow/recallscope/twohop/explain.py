@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from recallscope.config.dataset import Writing
+from recallscope.config.settings import load_settings
 from recallscope.config.twohop import Prompting, TwoHop
 from recallscope.errors import RecallscopeError
 from recallscope.model.loading import load_model
@@ -43,6 +44,7 @@ def explain(
     bridge_aliases: Sequence[str] = (),
     answer_aliases: Sequence[str] = (),
     factor: float = 2.0,
+    skip_layers: Sequence[int] = (),
     seed: int = 0,
     dtype: str = "float32",
     device: str = "auto",
@@ -63,9 +65,10 @@ def explain(
     )
     attrition = Attrition()
     data = write_data_set(own_chains([record], attrition), None, open_writer(Writing(), None), attrition)
-    settings = TwoHop.model_validate(
-        {"interventions": {"factor": factor, "doses": [], "controls": ["matched", "logit_bias"]}}
-    )
+    edits = {"factor": factor, "doses": [], "controls": ["matched", "logit_bias"]}
+    settings = load_settings(
+        {"twohop": {"interventions": edits, "locate": {"skip_layers": skip_layers}}}
+    ).twohop
     loaded = model if isinstance(model, Model) else load_model(model, dtype, device)
     chains = dataset.CHAINS.frame(data.chains).assign(model=loaded.name)
     facts, questions = dataset.FACTS.frame(data.facts), dataset.QUESTIONS.frame(data.questions)

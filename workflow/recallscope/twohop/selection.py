@@ -45,12 +45,21 @@ def fact_shares(selected: dict[str, list[Neuron]]) -> dict[Neuron, float]:
     return {neuron: count / len(selected) for neuron, count in counts.items()}
 
 
+def is_unconverged(row: Any) -> bool:
+    """Whether a paraphrase's top score lies in a layer whose completeness gap is larger than that score."""
+    return len(row.scores) > 0 and bool(abs(row.gaps[row.layers[row.scores.argmax()]]) > row.top)
+
+
 def knowledge_neurons(attributions: pd.DataFrame, settings: Selection) -> list[dict[str, Any]]:
     """The rows of `KNOWLEDGE_NEURONS`."""
     kept = kept_by_paraphrase(attributions, settings.threshold)
     selected = select(attributions, settings.threshold, settings.sharing)
     shares = fact_shares(selected)
     probability = attributions.groupby("fact_id").probability.mean()
+    used = attributions[~attributions.held_back]
+    unconverged = (
+        pd.Series(map(is_unconverged, used.itertuples()), used.fact_id, float).groupby(level=0).mean()
+    )
     rows = []
     for held in attributions[attributions.held_back].sort_values("fact_id").itertuples():
         overlaps = [len(a & b) / len(a | b) for a, b in combinations(kept[held.fact_id], 2) if a | b]
@@ -63,6 +72,7 @@ def knowledge_neurons(attributions: pd.DataFrame, settings: Selection) -> list[d
                 "paraphrases": len(kept[held.fact_id]),
                 "overlap": fmean(overlaps) if overlaps else None,
                 "probability": probability[held.fact_id],
+                "unconverged": unconverged.get(held.fact_id),
                 "baseline_question": held.question,
                 "spelling": held.spelling,
             }

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from recallscope.job import Job
-from recallscope.report.cautions import small_samples
+from recallscope.report.cautions import noisy_neurons, small_samples
 from recallscope.report.page.chains import Chains
 from recallscope.report.page.items import TABLES, item_entries
 from recallscope.report.page.report import Report
@@ -32,14 +32,15 @@ def job_report(job: Job) -> Report:
     if "commonsense" in settings:
         tables = {name: job.read(name) for name in TABLES}
         items, traced = item_entries(tables, job.read("item_table")), tables["traced"]
+    final = {Path(path).stem: read_table(path) for path in job.paths("tables")}
     return Report(
-        tables={Path(path).stem: read_table(path) for path in job.paths("tables")},
+        tables=final,
         figures=job.paths("figures"),
         models=job.read("pins"),
         settings=settings,
         chains=chains,
         items=items,
-        cautions=small_samples(cohort, traced),
+        cautions=[*small_samples(cohort, traced), *noisy_neurons(final.get("localization"))],
         not_run=job.setting("not_run"),
         libraries=read_provenance(job.paths("tables")[0])["libraries"],
     )

@@ -21,6 +21,7 @@ def localization(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame,
             "empty": sizes == 0,
             "overlap": own.overlap,
             "probability": own.probability,
+            "unconverged": own.unconverged,
             "upper_half": upper_share(own.layers, pin.layers),
             "share_of_facts": own.shares.map(np.sum) / sizes,
         }
