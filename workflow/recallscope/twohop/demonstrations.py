@@ -6,6 +6,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from recallscope.bundle import ROOT
+from recallscope.config.base import Line
 from recallscope.config.twohop import Prompts
 from recallscope.errors import RecallscopeError
 
@@ -13,12 +14,12 @@ BUNDLED = ROOT / "config" / "prompts" / "twohop_demonstrations.yaml"
 
 
 class Demonstration(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
-    question: str = Field(min_length=1)
-    thoughts: list[str] = Field(min_length=1)
-    answer: str = Field(min_length=1)
-    entities: list[str] = Field(min_length=1)
+    question: Line
+    thoughts: list[Line] = Field(min_length=1)
+    answer: Line
+    entities: list[Line] = Field(min_length=1)
 
 
 def read_demonstrations(settings: Prompts) -> list[Demonstration]:

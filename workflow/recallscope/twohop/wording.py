@@ -10,6 +10,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from recallscope.bundle import prompts
+from recallscope.config.base import Line
 from recallscope.errors import RecallscopeError
 from recallscope.twohop.facts import Entity, Relation
 
@@ -28,7 +29,7 @@ def _has_one_slot(template: str) -> str:
     return template
 
 
-Template = Annotated[str, AfterValidator(_has_one_slot)]
+Template = Annotated[Line, AfterValidator(_has_one_slot)]
 
 
 class Wording(BaseModel):
