@@ -107,7 +107,8 @@ def test_verdicts_on_the_planted_model(planted_study):
     assert verdicts["shortcuts_are_common"] == "contradicted"  # it always recalls both hops
     assert verdicts["suppress_order"] == "inconclusive"  # either hop alone breaks every answer
     assert verdicts["upper_layers"] == "supported"
-    assert verdicts["enhance_order"] == verdicts["cot_raises_scores"] == "not run"
+    assert verdicts["enhance_order"] == "not run"
+    assert {verdict for claim, verdict in verdicts.items() if claim.startswith("cot_")} == {"not run"}
 
 
 def test_cot_that_raises_both_scores_and_accuracy_is_no_link_between_them(planted_study):

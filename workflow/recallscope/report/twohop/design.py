@@ -51,7 +51,7 @@ class Design:
         parts = values * member, member, values * (1 - member), 1 - member
         estimate = bootstrap(lambda a, m, b, n: a / m - b / n, clusters, *parts, seed=self.seed)
         fewest = min(clusters[values.notna() & (member == side)].nunique() for side in (0, 1))
-        return estimate.with_clusters(fewest)
+        return estimate.with_clusters(fewest) if fewest else Estimate()
 
     def scores(self, table: pd.DataFrame, **choice: str) -> pd.DataFrame:
         """A table of raw KN scores cut to one position, neuron and set, with the score as `score`."""
