@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from recallscope.commonsense.patching import path_patch as path_patch
+    from recallscope.explanation.measure import explain as explain
     from recallscope.model.loading import load_model as load_model
     from recallscope.twohop.attribution import attribute as attribute
-    from recallscope.twohop.explain import explain as explain
 
 __version__ = "0.1.0"
 
@@ -16,7 +16,7 @@ _HOMES = {
     "load_model": "recallscope.model.loading",
     "attribute": "recallscope.twohop.attribution",
     "path_patch": "recallscope.commonsense.patching",
-    "explain": "recallscope.twohop.explain",
+    "explain": "recallscope.explanation.measure",
 }
 
 

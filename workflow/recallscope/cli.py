@@ -47,7 +47,7 @@ def _parser(explains: bool) -> argparse.ArgumentParser:
         )
     explain = commands.add_parser("explain", help="say why a model misses one two-hop question")
     if explains:
-        from recallscope.explain_command import add_arguments
+        from recallscope.explanation.command import add_arguments
 
         add_arguments(explain)
     return parser
@@ -55,9 +55,9 @@ def _parser(explains: bool) -> argparse.ArgumentParser:
 
 def _dispatch(arguments: argparse.Namespace, passed_on: list[str]) -> int:
     if arguments.command == "explain":
-        from recallscope import explain_command
+        from recallscope.explanation import command
 
-        explain_command.main(arguments)
+        command.main(arguments)
         return 0
     if arguments.command == "doctor":
         from recallscope.doctor.examine import examine

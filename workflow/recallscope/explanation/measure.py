@@ -1,6 +1,7 @@
 """Why does a model miss one question? The study's steps for a single chain, with no workflow."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +10,9 @@ from recallscope.config.dataset import Writing
 from recallscope.config.settings import load_settings
 from recallscope.config.twohop import Prompting, TwoHop
 from recallscope.errors import RecallscopeError
+from recallscope.explanation.telling import Explanation
 from recallscope.model.loading import load_model
 from recallscope.model.model import Model
-from recallscope.report.explanation import Explanation
 from recallscope.tables import dataset
 from recallscope.tables import twohop as raw
 from recallscope.twohop.asking import Asker
@@ -50,18 +51,15 @@ def explain(
     device: str = "auto",
 ) -> Explanation:
     """Print the result to read it. `dtype` and `device` apply when `model` is a name or a folder."""
-    labels = [label.strip() for label in (subject, relation1, bridge, relation2, answer)]
+    subject, relation1, bridge, relation2, answer = labels = [
+        label.strip() for label in (subject, relation1, bridge, relation2, answer)
+    ]
     if not all(labels) or not factor > 1:
         raise RecallscopeError("All five parts of the chain need a name, and the factor must be above 1.")
-    record = ChainRecord(
-        labels[0],
-        labels[1],
-        labels[2],
-        labels[3],
-        labels[4],
+    record = replace(
+        ChainRecord(subject, relation1, bridge, relation2, answer, question=question),
         bridge_aliases=tuple(bridge_aliases),
         answer_aliases=tuple(answer_aliases),
-        question=question,
     )
     attrition = Attrition()
     data = write_data_set(own_chains([record], attrition), None, open_writer(Writing(), None), attrition)

@@ -32,24 +32,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(arguments: Namespace) -> None:
+    from recallscope.explanation.measure import explain
     from recallscope.model.batching import reuse_freed_memory
-    from recallscope.twohop.explain import explain
 
     reuse_freed_memory()
-    names = (
-        "model",
-        "subject",
-        "relation1",
-        "bridge",
-        "relation2",
-        "answer",
-        "question",
-        "factor",
-        "dtype",
-        "device",
-    )
+    names = "model subject relation1 bridge relation2 answer question factor dtype device"
     explanation = explain(
-        **{name: getattr(arguments, name) for name in names},
+        **{name: getattr(arguments, name) for name in names.split()},
         bridge_aliases=arguments.bridge_alias,
         answer_aliases=arguments.answer_alias,
         skip_layers=arguments.skip_layer,
