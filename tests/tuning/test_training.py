@@ -14,11 +14,12 @@ from recallscope.config.models import ModelSettings
 from recallscope.config.tuning import Hardware, Training
 from recallscope.errors import RecallscopeError
 from recallscope.model.likelihood import Likelihood
+from recallscope.model.workers import FAILURE
 from recallscope.services.hub import pin_model
 from recallscope.tables.files import write_text
 from recallscope.tuning import worker
 from recallscope.tuning.components import Components
-from recallscope.tuning.launch import FAILURE, OUTCOME, TASK, launch
+from recallscope.tuning.launch import OUTCOME, TASK, launch
 from recallscope.tuning.task import Outcome, Task
 from recallscope.tuning.training import batches, rate_factor
 

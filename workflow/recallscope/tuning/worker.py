@@ -1,6 +1,5 @@
 """One of several training processes, started by torchrun or by srun: `python -m … FOLDER`."""
 
-import logging
 import os
 import sys
 from datetime import timedelta
@@ -9,9 +8,9 @@ from pathlib import Path
 import torch
 from accelerate import PartialState
 
-from recallscope.errors import RecallscopeError
+from recallscope.model.workers import as_worker
 from recallscope.tables.files import write_text
-from recallscope.tuning.launch import FAILURE, OUTCOME, TASK
+from recallscope.tuning.launch import OUTCOME, TASK
 from recallscope.tuning.processes import Team
 from recallscope.tuning.task import Task, perform
 
@@ -28,13 +27,8 @@ def main(folder: Path) -> None:
         state.process_index,
         state.num_processes,
     )
-    logging.basicConfig(format="%(asctime)s tune: %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("recallscope").setLevel(logging.INFO if team.leads else logging.ERROR)
-    try:
+    with as_worker("tune", folder, team.leads):
         outcome = perform(task, team)
-    except RecallscopeError as error:
-        write_text(folder / FAILURE, str(error))
-        sys.exit(1)
     if team.leads:
         write_text(folder / OUTCOME, outcome.model_dump_json())
     team.wait()

@@ -1,9 +1,7 @@
 """Starts training, in this process or under torchrun. Run as a module, it is one of torchrun's workers."""
 
 import json
-import logging
 import os
-import subprocess
 import sys
 import tempfile
 from datetime import timedelta
@@ -15,9 +13,10 @@ import torch.distributed as dist
 from recallscope.commonsense.features.training import Plan, train
 from recallscope.errors import RecallscopeError
 from recallscope.model.loading import load_pinned
+from recallscope.model.workers import as_worker, run_workers, torchrun
 from recallscope.tables.files import write_text
 
-_PLAN, _FOLDERS, _FAILURE = "plan.json", "folders.json", "failure.txt"
+_PLAN, _FOLDERS = "plan.json", "folders.json"
 _PATIENCE = timedelta(hours=12)  # the others wait while one tokenizes the corpus
 
 
@@ -33,19 +32,8 @@ def launch(plan: Plan, processes: int, threads: int) -> dict[int, Path]:
     with tempfile.TemporaryDirectory() as name:
         exchange = Path(name)
         write_text(exchange / _PLAN, plan.model_dump_json())
-        torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-        # A Snakemake script finds the library through its sys.path, which new interpreters do not inherit.
-        paths = filter(None, [str(Path(__file__).parents[3]), os.environ.get("PYTHONPATH")])
-        own = {"OMP_NUM_THREADS": str(max(1, threads // processes)), "PYTHONPATH": os.pathsep.join(paths)}
-        command = [*torchrun, f"--nproc-per-node={processes}", "-m", __name__, name]
-        status = subprocess.run(command, env=os.environ | own, check=False).returncode
-        if (exchange / _FAILURE).exists():
-            raise RecallscopeError((exchange / _FAILURE).read_text(encoding="utf-8"))
-        if status:
-            raise RecallscopeError(
-                "A training process failed; its message is in the job's standard error. If "
-                "memory ran out, raise features.processes or lower training.buffer_tokens."
-            )
+        advice = "raise features.processes or lower training.buffer_tokens"
+        run_workers(torchrun(processes), __name__, exchange, threads // processes, advice)
         return {int(layer): Path(path) for layer, path in json.loads((exchange / _FOLDERS).read_bytes())}
 
 
@@ -59,14 +47,9 @@ def _work(exchange: Path) -> None:
     if _on_gpus(plan):
         torch.cuda.set_device(rank)
         runtime = runtime.model_copy(update={"device": f"cuda:{rank}"})
-    logging.basicConfig(format="%(asctime)s train_autoencoders: %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("recallscope").setLevel(logging.ERROR if rank else logging.INFO)
     dist.init_process_group("nccl" if _on_gpus(plan) else "gloo", timeout=_PATIENCE)
-    try:
+    with as_worker("train_autoencoders", exchange, rank == 0):
         folders = train(load_pinned(plan.pin, runtime), plan)
-    except RecallscopeError as error:
-        write_text(exchange / _FAILURE, str(error))
-        sys.exit(1)
     if rank == 0:
         write_text(exchange / _FOLDERS, json.dumps(list(folders.items()), default=str))
     dist.destroy_process_group()
