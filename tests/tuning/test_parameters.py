@@ -52,6 +52,7 @@ def merged(model, folder, scratch):
     save_delta(scratch / "delta", dict(changes(model.hf, torch.float32)), "tiny", revision)
     pin = {"model": "tiny", "folder": folder, "revision": revision, "dtype": "float32", "chat": None}
     merge(pin, scratch / "delta", scratch / "merged")
+    assert len({path.stat().st_mode for path in [scratch / "delta", *(scratch / "merged").iterdir()]}) == 1
     return AutoModelForCausalLM.from_pretrained(scratch / "merged", attn_implementation=attention)
 
 

@@ -30,9 +30,7 @@ def save_delta(path: str | Path, changes: Mapping[str, Change], source: str, rev
     }
     metadata = {"recallscope_delta": str(FORMAT_VERSION), "source": source, "revision": revision}
     with atomic(path) as scratch:
-        mode = _new_file_mode(scratch)
         save_file(tensors, scratch, metadata)
-        scratch.chmod(mode)  # safetensors writes for the owner alone
 
 
 def apply_delta(hf_model: nn.Module, path: str | Path, revision: str) -> None:
@@ -82,8 +80,3 @@ def _write(weight: Tensor, change: Change) -> None:
         weight.copy_(values)
     else:
         raise ValueError(f"its shape is {list(values.shape)}, not {list(weight.shape)}")
-
-
-def _new_file_mode(path: Path) -> int:
-    path.touch()
-    return path.stat().st_mode

@@ -8,7 +8,7 @@ from recallscope.config.features import Published
 from recallscope.errors import RecallscopeError, suggest
 from recallscope.keys import digest
 from recallscope.services.hub import file_digest
-from recallscope.tables.folders import atomic_folder
+from recallscope.tables.files import atomic_folder
 
 GEMMA_SCOPE_FILE, SAELENS_FILE, SPARSIFY_FILE = "params.npz", "sae_weights.safetensors", "sae.safetensors"
 _WEIGHTS = (GEMMA_SCOPE_FILE, SAELENS_FILE, SPARSIFY_FILE)

@@ -27,7 +27,7 @@ from recallscope.keys import digest, random_stream
 from recallscope.model.hook_points import module_name
 from recallscope.model.model import Model
 from recallscope.progress import Progress
-from recallscope.tables.folders import atomic_folder
+from recallscope.tables.files import atomic_folder
 
 METHOD_VERSION = 1
 _WARM_UP, _COOL_DOWN = 0.05, 0.2
