@@ -23,7 +23,8 @@ from recallscope.commonsense.top_five import check_top_five
 from recallscope.config.commonsense import Backtrace, KeyHeads
 from recallscope.report.figures.tracing.catalogue import drawings
 from recallscope.report.figures.tracing.layout import Study
-from recallscope.report.tracing.run import Run, select
+from recallscope.report.groups import where
+from recallscope.report.tracing.run import Run
 from recallscope.report.tracing.summary import final_tables
 from recallscope.tables import commonsense as declared
 from recallscope.tables.items import YES_NO
@@ -132,13 +133,13 @@ def test_the_first_items_are_traced_against_edits_that_change_the_prediction(few
     traced = tables["traced"]
     assert list(traced["half"][:5]) == ["choose", "measure", "choose", "measure", "choose"]
     assert traced["failure"][5] == "not needed"
-    edit = select(tables["counterfactuals"], item_id="town", position="attribute", changed=True).iloc[0]
+    edit = where(tables["counterfactuals"], item_id="town", position="attribute", changed=True).iloc[0]
     assert (edit["question"], edit["reply"]) == ("Is the book old?", "The book is ")
-    tokens = select(traced, item_id="town").iloc[0]
+    tokens = where(traced, item_id="town").iloc[0]
     assert tokens["tokens"][int(tokens["attribute_token"])] == edit["token"] != edit["predicted"]
     prompts = [few_shot.prompt(f"Is the {name} old?", f"The {name} is").text for name in ("town", "book")]
     for mode in ("through_mlps", "direct"):
-        stored = select(tables["patching"], item_id="town", position="attribute", mode=mode)["heads"].item()
+        stored = where(tables["patching"], item_id="town", position="attribute", mode=mode)["heads"].item()
         np.testing.assert_allclose(
             stored, path_patch(few_shot.model, *prompts, mode=mode).flatten(), atol=1e-5
         )
@@ -163,7 +164,7 @@ def test_a_rerun_needs_no_model(few_shot, tables, tmp_path, monkeypatch):
 
 
 def test_the_lens_ends_at_the_models_own_probabilities(few_shot, tables):
-    stored = select(tables["lens"], item_id="town", stream="residual", tokens="predicted").set_index(
+    stored = where(tables["lens"], item_id="town", stream="residual", tokens="predicted").set_index(
         "position"
     )
     own = next_logits(few_shot, "Is the town old?", "The town is").softmax(-1)
@@ -183,8 +184,8 @@ def test_the_lens_ends_at_the_models_own_probabilities(few_shot, tables):
 
 def test_a_margin_is_a_difference_of_lens_curves(tables):
     where = {"item_id": "town", "position": "attribute", "stream": "mlp"}
-    curves = select(tables["lens"], **where).set_index("tokens")["log_probability"]
-    margin = select(tables["margins"], **where)["margin"].item()
+    curves = where(tables["lens"], **where).set_index("tokens")["log_probability"]
+    margin = where(tables["margins"], **where)["margin"].item()
     np.testing.assert_allclose(margin, curves["predicted"] - curves["general"], atol=1e-4)
 
 
@@ -198,22 +199,20 @@ def test_a_back_trace_runs_backwards_from_the_response_along_strong_attention(ta
     }
     assert not set(edges["target_role"]) & {"question", "concept", "template"}
     for item_id, own in edges.groupby("item_id"):
-        item = select(tables["traced"], item_id=item_id).iloc[0]
+        item = where(tables["traced"], item_id=item_id).iloc[0]
         assert set(own["target"]) - set(own["source"]) == {item["response_token"]}
         assert [item["tokens"][index] for index in own["target"]] == list(own["target_token"])
 
 
 def test_key_heads_are_chosen_on_one_half_and_tested_on_the_other(tables):
     scores = np.mean(
-        select(tables["patching"], half="choose", position="attribute", mode="through_mlps")[
-            "heads"
-        ].tolist(),
+        where(tables["patching"], half="choose", position="attribute", mode="through_mlps")["heads"].tolist(),
         axis=0,
     )
-    best = select(tables["key_heads"], position="attribute", rank=1).iloc[0]
+    best = where(tables["key_heads"], position="attribute", rank=1).iloc[0]
     assert best["layer"] * 4 + best["head"] == scores.argmin()
     assert set(tables["knockouts"]["item_id"]) == set(tables["head_views"]["item_id"]) == {"town", "author"}
-    assert list(select(tables["knockouts"], item_id="town", position="attribute")["heads"]) == [
+    assert list(where(tables["knockouts"], item_id="town", position="attribute")["heads"]) == [
         "key",
         "random",
         "random",
@@ -239,17 +238,17 @@ def test_related_tokens_by_rule_and_by_the_assistant(tables):
 def test_tables_and_figures_hold_a_run_with_items_beside_one_with_none(tables):
     runs = [Run("tiny", dataset, 2, 4, tables) for dataset in ("facts", "empty")]
     final = {PurePath(table.path).stem: table.frame(rows) for table, rows in final_tables(runs, 2, 0.2)}
-    counts = select(final["trace_attrition"], dataset="facts").groupby("step")["count"].sum()
+    counts = where(final["trace_attrition"], dataset="facts").groupby("step")["count"].sum()
     assert counts.to_dict() == {"anchors": 6, "attribute": 6, "response": 5}
-    assert list(select(final["failures"], dataset="facts")["share"][:4]) == [1, 0, 0, 0]
-    assert (select(final["stages"], dataset="facts")["n"] == 2).all()
+    assert list(where(final["failures"], dataset="facts")["share"][:4]) == [1, 0, 0, 0]
+    assert (where(final["stages"], dataset="facts")["n"] == 2).all()
     for name, value in {
         "stages": "estimate",
         "heads": "score",
         "lens": "probability",
         "failures": "share",
     }.items():
-        empty = select(final[name], dataset="empty")
+        empty = where(final[name], dataset="empty")
         assert len(empty) and (empty["n"] == 0).all() and empty[value].isna().all()
     for name, draw in drawings(Study(tables | final), "direct").items():
         assert any("n = 0" in text.get_text() for axes in draw().axes for text in axes.texts), name

@@ -6,6 +6,7 @@ from recallscope import load_model
 from recallscope.errors import RecallscopeError
 from recallscope.model.attention import Rows
 from recallscope.model.linear import linear
+from recallscope.model.patching import read
 from recallscope.model.traces import capture, compute_prefix, run
 from tests.tiny import plain_model
 
@@ -30,18 +31,19 @@ def test_the_wrapped_model_still_runs_as_transformers_does(model, plain):
 
 def test_components_sum_to_the_residual_which_gives_the_logits(model, plain):
     sequences = [model.encode(text) for text in TEXTS]
-    seen = capture(model, sequences, [[-1, 3]] * 3, ["residual", "mlp", "input", "attention"], patterns=True)
+    seen = capture(model, sequences, [[-1, 3]] * 3, ["residual", "mlp", "input", "attention"])
     for tokens, found in zip(sequences, seen, strict=True):
-        at, theirs = found.sites, plain(torch.tensor([tokens]), output_attentions=True)
+        at, theirs = found, plain(torch.tensor([tokens]), output_attentions=True)
         assert_close(at["input"][0] + (at["attention"] + at["mlp"]).sum(0), at["residual"][-1], **CLOSE)
         assert_close(model.unembed(at["residual"][-1]), theirs.logits[0, [-1, 3]], **CLOSE)
-        assert_close(found.patterns, torch.cat(theirs.attentions)[:, :, [-1, 3]].transpose(1, 2), **CLOSE)
+        patterns = torch.cat(theirs.attentions)[:, :, 3, :4]
+        assert_close(read(model, tokens, 2).attention(3), patterns, **CLOSE)
 
 
 def test_layers_come_back_in_the_order_asked(model):
     tokens = [model.encode(TEXTS[1])]
-    every = capture(model, tokens, [[4]], ["neurons"])[0].sites["neurons"]
-    assert_close(capture(model, tokens, [[4]], ["neurons"], layers=[1, 0])[0].sites["neurons"], every[[1, 0]])
+    every = capture(model, tokens, [[4]], ["neurons"])[0]["neurons"]
+    assert_close(capture(model, tokens, [[4]], ["neurons"], layers=[1, 0])[0]["neurons"], every[[1, 0]])
 
 
 def test_gradients_flow_through_the_shared_prefix(tiny_folder, family):

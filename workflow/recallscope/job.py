@@ -68,7 +68,11 @@ class Job:
 
     @cached_property
     def model(self) -> "Model":
-        """The model that the input `model` pins."""
+        """The model that the input `model` pins, with the input `delta` applied if there is one."""
+        pin = self.read("model").iloc[0]
+        return self.load({**pin, "delta": self.input.get("delta", pin["delta"])})
+
+    def load(self, pin: Mapping[str, Any]) -> "Model":
         import torch
 
         from recallscope.model.batching import reuse_freed_memory
@@ -79,7 +83,7 @@ class Job:
         # oneDNN keeps a kernel for each of 1,024 matrix shapes, which adds 700 MB as a long job goes on.
         for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(cache, "32")
-        return load_pinned(self.read("model").iloc[0], self.runtime)
+        return load_pinned(pin, self.runtime)
 
     @cached_property
     def provenance(self) -> dict[str, Any]:

@@ -1,10 +1,6 @@
-import torch
-
 from recallscope.commonsense.demonstrations import demonstrations_for
 from recallscope.commonsense.prompts import FewShot
 from recallscope.job import start
-from recallscope.model.batching import reuse_freed_memory
-from recallscope.model.loading import load_pinned
 from recallscope.tables.parquet import read_table
 from recallscope.tables.tuning import BASE_ANSWERS, BASE_LENS, TUNED_ANSWERS, TUNED_LENS
 from recallscope.tuning.evaluation import answers, evaluation_items, lens_curves
@@ -12,11 +8,8 @@ from recallscope.tuning.wildcards import run_columns
 
 with start() as job:
     run, items, delta = run_columns(job), job.read("item_table"), job.input.get("delta")
-    torch.set_num_threads(job.threads)
-    reuse_freed_memory()
-    model = load_pinned({**job.read("model").iloc[0], "delta": delta}, job.runtime)
     few_shots = {
-        dataset: FewShot(model, demonstrations_for(own, **job.setting("demonstrations")))
+        dataset: FewShot(job.model, demonstrations_for(own, **job.setting("demonstrations")))
         for dataset, own in items.groupby("dataset")
     }
     asked = evaluation_items(items, run.get("trained_on"), job.setting("count"), job.setting("seed"))

@@ -1,16 +1,12 @@
-import torch
-
 from recallscope.commonsense.features.jobs import demonstrations
 from recallscope.commonsense.features.latents import active_latents, with_activating_tokens
 from recallscope.commonsense.features.measurement import load_autoencoders
 from recallscope.commonsense.features.readings import readings
 from recallscope.job import start
-from recallscope.model.loading import load_pinned
 from recallscope.tables.features import TUNED_LATENTS
 
 with start() as job:
-    torch.set_num_threads(job.threads)
-    model = load_pinned(job.read("model").iloc[0].to_dict() | {"delta": job.input.delta}, job.runtime)
+    model = job.model
     coders = list(load_autoencoders(job.read("autoencoders"), model, "concept"))
     items = job.read("anchors"), job.read("traced"), ["concept"]
     asked = list(readings(model, demonstrations(job), *items, without_reasoning=False))

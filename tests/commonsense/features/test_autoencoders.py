@@ -70,7 +70,7 @@ def gemma_scope_folder(folder, width=32):
 
 def read(model, coder):
     (seen,) = capture(model, [TOKENS], [range(len(TOKENS))], [coder.site], layers=[coder.layer])
-    return coder(seen.sites[coder.site][0])
+    return coder(seen[coder.site][0])
 
 
 @pytest.mark.parametrize(

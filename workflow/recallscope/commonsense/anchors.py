@@ -1,17 +1,16 @@
 """The anchors of each answered item: from the user's file, else by the assistant, else by rule."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
 
-from recallscope.bundle import prompts
+from recallscope.bundle import prompt_for
 from recallscope.commonsense.anchor_rules import Found, anchors_by_rule
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.replies import parse_answer
-from recallscope.commonsense.words import Span, mentions, new_words, stems, words
+from recallscope.commonsense.words import Span, closest_mentions, mentions, new_words, stems, words
 from recallscope.services.assistant import Assistant
 from recallscope.tables.commonsense import ANCHORS, ITEM
 
@@ -33,12 +32,6 @@ class OwnPhrases(Phrases):
     attribute_occurrence: int | None = None
 
 
-def prompt_for(task: str, **fields: Any) -> str:
-    """A request to the assistant. The fields go in as JSON, so that a reply cannot pass for a request."""
-    template: str = prompts("tracing")[task]
-    return template.format(**{key: json.dumps(value, ensure_ascii=False) for key, value in fields.items()})
-
-
 def author(assistant: Assistant | None) -> str:
     return f"assistant:{assistant.name}" if assistant else "rules"
 
@@ -48,7 +41,10 @@ def locate(phrases: Phrases, question: str, rationale: str) -> Found | str:
 
     Of several occurrences C is the first, and A_p the first after the rationale has named C.
     """
-    concepts, attributes = _occurrences(question, phrases.concept), _occurrences(rationale, phrases.attribute)
+    concepts, attributes = (
+        closest_mentions(question, phrases.concept),
+        closest_mentions(rationale, phrases.attribute),
+    )
     named = next((end for _, end in mentions(rationale, phrases.concept)), 0)
     preferred = [span for span in attributes if span[0] >= named] or attributes
     if isinstance(phrases, OwnPhrases):
@@ -112,10 +108,6 @@ def strange_phrases(row: Mapping[str, Any], phrases: Sequence[str]) -> list[str]
     return list(dict.fromkeys(whole))
 
 
-def _occurrences(text: str, phrase: str) -> list[Span]:
-    return mentions(text, phrase, exact=True) or mentions(text, phrase)
-
-
 def _ask(
     answers: Sequence[Mapping[str, Any]], items: Mapping[str, Item], assistant: Assistant
 ) -> dict[str, Found | str]:
@@ -126,7 +118,8 @@ def _ask(
         return result if isinstance(result := found(index, phrases), str) else None
 
     requests = [
-        prompt_for("anchors", question=row["question"], rationale=row["rationale"]) for row in answers
+        prompt_for("tracing", "anchors", question=row["question"], rationale=row["rationale"])
+        for row in answers
     ]
     replies = assistant.ask(requests, Phrases, check)
     return {

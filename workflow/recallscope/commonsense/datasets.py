@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from recallscope.commonsense.item_files import Item, answer_indices, read_items, read_rationales
+from recallscope.commonsense.item_files import FileItem, answer_indices, read_items, read_rationales
 from recallscope.commonsense.item_sources import SPLIT_NAMES, Files, find_files
 from recallscope.config.items import Benchmark, DatasetSettings
 from recallscope.errors import RecallscopeError
@@ -65,8 +65,8 @@ def load_items(name: str, settings: DatasetSettings, seed: int, downloads: Path)
 
 def _train_and_dev(
     files: Files, benchmark: Benchmark, settings: DatasetSettings, seed: int
-) -> tuple[list[Item], list[Item]]:
-    found: dict[str, list[Item]] = {"train": [], "dev": [], "test": []}
+) -> tuple[list[FileItem], list[FileItem]]:
+    found: dict[str, list[FileItem]] = {"train": [], "dev": [], "test": []}
     for split, sources in files.splits.items():
         for item in (item for source in sources for item in read_items(source, benchmark)):
             found[split or _own_split(item)].append(item)
@@ -84,7 +84,7 @@ def _train_and_dev(
     return [i for i in train if _content(i) not in held], [i for i in train if _content(i) in held]
 
 
-def _own_split(item: Item) -> str:
+def _own_split(item: FileItem) -> str:
     if "split" not in item.row.cells:
         return "train"
     if (given := item.row.required("split")).casefold() not in SPLIT_NAMES:
@@ -92,11 +92,11 @@ def _own_split(item: Item) -> str:
     return SPLIT_NAMES[given.casefold()]
 
 
-def _content(item: Item) -> tuple[str, ...]:
+def _content(item: FileItem) -> tuple[str, ...]:
     return item.question, *item.options
 
 
-def _ids(items: list[Item]) -> list[str]:
+def _ids(items: list[FileItem]) -> list[str]:
     """The files' own ids where they have them. Those that two items would share are told apart."""
     given = [item.row.text("id") or digest(_content(item))[:16] for item in items]
     taken: set[str] = set()
@@ -112,7 +112,7 @@ def _ids(items: list[Item]) -> list[str]:
     return ids
 
 
-def _reused_id(items: list[Item], rationales: dict[str, str]) -> Item | None:
+def _reused_id(items: list[FileItem], rationales: dict[str, str]) -> FileItem | None:
     counts = Counter(item.row.text("id") for item in items if item.row.text("id") in rationales)
     return next((item for item in items if counts[item.row.text("id")] > 1), None)
 

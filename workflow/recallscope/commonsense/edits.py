@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-from recallscope.commonsense.anchors import author, prompt_for, strange_phrases
+from recallscope.bundle import prompt_for
+from recallscope.commonsense.anchors import author, strange_phrases
 from recallscope.commonsense.words import Span, mentions, stems
 from recallscope.services.assistant import Assistant
 from recallscope.tables.commonsense import EDITS, ITEM
@@ -156,6 +157,7 @@ def _ask(
 
     requests = [
         prompt_for(
+            "tracing",
             "edits",
             question=row["question"],
             reply=before(row, position),

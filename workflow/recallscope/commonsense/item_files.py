@@ -45,7 +45,7 @@ _NUMBERED_FROM_ONE = ("winogrande", "socialiqa")
 
 
 @dataclass(frozen=True)
-class Item:
+class FileItem:
     row: Row
     question: str
     options: tuple[str, ...]
@@ -55,7 +55,7 @@ class Item:
     concept: str | None
 
 
-def read_items(source: Source, benchmark: Benchmark) -> list[Item]:
+def read_items(source: Source, benchmark: Benchmark) -> list[FileItem]:
     """Answers come from the file itself, or from the `-labels.lst` file beside it."""
     items = [_item(_unnested(row), benchmark) for row in read_rows(source, _COLUMNS)]
     if (labels := source.beside(labels_name(source.name.name))) is None:
@@ -85,7 +85,7 @@ def read_rationales(source: Source) -> dict[str, str]:
     return rationales
 
 
-def answer_indices(items: Sequence[Item], benchmark: Benchmark) -> list[int]:
+def answer_indices(items: Sequence[FileItem], benchmark: Benchmark) -> list[int]:
     """Each item's right option. One reading of the labels must fit them all, and no rival may differ."""
     readings = [_readings(item, benchmark) for item in items]
     names = dict.fromkeys(name for reading in readings for name in reading)
@@ -108,7 +108,7 @@ def answer_indices(items: Sequence[Item], benchmark: Benchmark) -> list[int]:
     return [reading.get("plain", reading.get(best, 0)) for reading in readings]
 
 
-def _readings(item: Item, benchmark: Benchmark) -> dict[str, int]:
+def _readings(item: FileItem, benchmark: Benchmark) -> dict[str, int]:
     """The options that a label could mean, by way of reading it. `plain` needs no other rows to settle it."""
     label = (item.label or item.row.required("answer")).casefold()
     digits = re.fullmatch(r"([0-9]{1,3})(?:\.0)?", label)
@@ -140,7 +140,7 @@ def _unnested(row: Row) -> Row:
     return Row.of(row.place, [*outer, *inner.items()], _COLUMNS)
 
 
-def _item(row: Row, benchmark: Benchmark) -> Item:
+def _item(row: Row, benchmark: Benchmark) -> FileItem:
     question, context, options = row.required("question"), row.text("context"), _options(row)
     label = row.text("answer_index") or row.text("answer")
     _check_no_option_is_missed(row, numbered_yes_no=not options and label in ("0", "1"))
@@ -151,7 +151,7 @@ def _item(row: Row, benchmark: Benchmark) -> Item:
     if options and benchmark == "strategyqa" and tuple(map(str.casefold, options)) != YES_NO:
         raise row.error("options", "strategyqa items are yes/no; set 'benchmark: custom'")
     concept = row.text("concept") or (_person(question, context) if benchmark == "socialiqa" else None)
-    return Item(row, f"{context} {question}" if context else question, options, label, concept)
+    return FileItem(row, f"{context} {question}" if context else question, options, label, concept)
 
 
 def _check_no_option_is_missed(row: Row, numbered_yes_no: bool) -> None:

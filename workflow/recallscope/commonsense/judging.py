@@ -6,7 +6,8 @@ from typing import Any, Literal
 import pandas as pd
 from pydantic import BaseModel
 
-from recallscope.commonsense.anchors import author, prompt_for
+from recallscope.bundle import prompt_for
+from recallscope.commonsense.anchors import author
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.words import first_mention, stem, words
 from recallscope.services.assistant import Assistant
@@ -33,7 +34,7 @@ def judge_errors(answers: pd.DataFrame, items: Mapping[str, Item], assistant: As
     def request(row: Mapping[str, Any]) -> str:
         item = items[row["item_id"]]
         shown = {key: row[key] for key in ("question", "rationale", "answer")}
-        return prompt_for("errors", **shown, right=item.options[item.answer], facts=item.facts)
+        return prompt_for("tracing", "errors", **shown, right=item.options[item.answer], facts=item.facts)
 
     def check(index: int, diagnosis: Diagnosis) -> str | None:
         quoted = diagnosis.wrong_attribute if diagnosis.error_type == "reference" else ""
@@ -62,7 +63,11 @@ def relate_tokens(views: pd.DataFrame, anchors: pd.DataFrame, assistant: Assista
     else:
         requests = [
             prompt_for(
-                "related", tokens=tokens[row["item_id"]], attribute=row["attribute"], concept=row["concept"]
+                "tracing",
+                "related",
+                tokens=tokens[row["item_id"]],
+                attribute=row["attribute"],
+                concept=row["concept"],
             )
             for row in rows
         ]

@@ -81,9 +81,13 @@ def mentions(text: str, phrase: str, exact: bool = False) -> list[Span]:
     return spans
 
 
+def closest_mentions(text: str, phrase: str) -> list[Span]:
+    """The occurrences as it is spelt, or else with other endings."""
+    return mentions(text, phrase, exact=True) or mentions(text, phrase)
+
+
 def first_mention(text: str, phrase: str) -> Span | None:
-    """The first occurrence as it is spelt, or else with other endings."""
-    return next(iter(mentions(text, phrase, exact=True) or mentions(text, phrase)), None)
+    return next(iter(closest_mentions(text, phrase)), None)
 
 
 def shared_phrases(first: str, second: str) -> list[Span]:

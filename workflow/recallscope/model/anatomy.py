@@ -50,10 +50,14 @@ class Layer:
         return added
 
 
+def is_transposed(projection: nn.Module) -> bool:
+    return type(projection).__name__ == "Conv1D"
+
+
 def weight_of(projection: Any) -> Tensor:
     """A projection's weight as [out, in]; GPT-2 stores the transpose."""
     weight: Tensor = projection.weight
-    return weight.T if type(projection).__name__ == "Conv1D" else weight
+    return weight.T if is_transposed(projection) else weight
 
 
 @dataclass(frozen=True)

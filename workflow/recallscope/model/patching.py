@@ -86,7 +86,7 @@ def last_state(model: Model, tokens: Sequence[int], prefix: Prefix | None = None
     """What patching takes from a counterfactual, and the residual stream, at a sequence's last position."""
     # Without a prefix of its own, `capture` would run the last token in a second pass.
     seen = capture(model, [tokens], [[-1]], ["heads", "mlp", "residual"], prefix=prefix or Prefix())
-    return {site: values[:, 0] for site, values in seen[0].sites.items()}
+    return {site: values[:, 0] for site, values in seen[0].items()}
 
 
 @torch.no_grad()

@@ -32,7 +32,7 @@ def _first_fault(model: Model) -> str | None:
     with torch.no_grad():
         logits = model.hf(torch.tensor([tokens], device=model.device)).logits[0, -1]
         seen = capture(model, [tokens], [[-1]], ["input", "attention", "middle", "gate", "mlp", "residual"])
-        at = seen[0].sites
+        at = seen[0]
         if not same(model.unembed(at["residual"][-1, 0]), logits):
             return "our pass does not reproduce its logits"
         if not same(at["attention"], at["middle"] - at["input"]):

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recallscope.model.anatomy import unsupported, weight_of
+from recallscope.model.anatomy import is_transposed, unsupported, weight_of
 from recallscope.model.linear import linear
 from recallscope.model.model import Model
 
@@ -68,10 +68,6 @@ def projections(model: Model) -> list[Any]:
     """Every projection of every attention and MLP layer."""
     modules = (module for layer in model.anatomy.layers for module in layer.block.modules())
     return [module for module in modules if isinstance(module, nn.Linear) or is_transposed(module)]
-
-
-def is_transposed(projection: nn.Module) -> bool:
-    return type(projection).__name__ == "Conv1D"
 
 
 class SlicedProjection(nn.Module):

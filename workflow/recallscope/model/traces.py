@@ -1,7 +1,6 @@
 """Reading and editing activations, through nnsight. Every trace is in this file."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, get_args
 
 import torch
@@ -80,14 +79,8 @@ def shared_prefix(
     return compute_prefix(model, sequences[0][: min(most, common_length(sequences))])
 
 
-@dataclass(frozen=True)
-class Capture:
-    """One sequence's activations at the positions that were asked for."""
-
-    sites: dict[Site, Tensor]
-    """Each is [layers, positions, size], in the model's dtype, on its input device."""
-    patterns: Tensor | None
-    """Attention weights, [layers, positions, heads, the sequence's length]."""
+Capture = dict[Site, Tensor]
+"""One sequence's activations, each [layers, positions, size], in the model's dtype, on its input device."""
 
 
 @torch.no_grad()
@@ -98,7 +91,6 @@ def capture(
     sites: Iterable[Site],
     *,
     layers: Sequence[int] | None = None,
-    patterns: bool = False,
     prefix: Prefix | None = None,
 ) -> list[Capture]:
     """Activations of each sequence at its own positions, which may be negative, in any order.
@@ -115,25 +107,16 @@ def capture(
     def read(batch: list[int]) -> list[Capture]:
         rows = Rows([sequences[i][len(shared) : max(places[i]) + 1] for i in batch], shared)
         starts = (rows.starts - len(shared)).tolist()
-        rows.watched = torch.tensor([s + p for s, i in zip(starts, batch, strict=True) for p in places[i]])
-        rows.patterns = {} if patterns else None
+        watched = torch.tensor([s + p for s, i in zip(starts, batch, strict=True) for p in places[i]])
         seen: dict[tuple[int, Site], Tensor] = {}
 
         def keep(layer: int, site: Site) -> Visit:
-            return lambda value: seen.__setitem__((layer, site), value[rows.watched].to(model.device))
+            return lambda value: seen.__setitem__((layer, site), value[watched].to(model.device))
 
-        visited: list[Site] = [*sites, "heads"] if patterns else sites
-        run(model, rows, {(i, site): keep(i, site) for i in layers for site in visited}, stop_early=True)
+        run(model, rows, {(i, site): keep(i, site) for i in layers for site in sites}, stop_early=True)
         counts = [len(places[i]) for i in batch]
         split = {site: torch.stack([seen[i, site] for i in layers]).split(counts, 1) for site in sites}
-        weights: list[Tensor | None] = [None] * len(batch)
-        if rows.patterns:
-            parts = torch.stack([rows.patterns[i].to(model.device) for i in layers]).split(counts, 1)
-            weights = [
-                torch.nn.functional.pad(part, (0, len(sequences[i]) - part.shape[-1]))
-                for i, part in zip(batch, parts, strict=True)
-            ]
-        return [Capture({site: split[site][i] for site in sites}, weights[i]) for i in range(len(batch))]
+        return [{site: split[site][i] for site in sites} for i in range(len(batch))]
 
     longest = max(map(max, places)) + 1
     cost = pass_bytes(model, longest - len(shared), longest)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recallscope.report.groups import where
 from recallscope.report.statistics import Estimate, bootstrap, mean, rate, rate_difference
 from recallscope.tables.commonsense import ITEM
 from recallscope.tables.features import ALL_DATASETS, TOP_FEATURES
@@ -17,7 +18,7 @@ _LATENT = ["model", "layer", "latent"]
 def quality(reconstructions: pd.DataFrame, census: pd.DataFrame, seed: int) -> Iterator[Row]:
     """Rows of `FEATURE_QUALITY`."""
     for each in census.to_dict("records"):
-        rows = _where(reconstructions, model=each["model"], layer=each["layer"])
+        rows = where(reconstructions, model=each["model"], layer=each["layer"])
         plain, spliced, ablated = rows["loss"], rows["spliced_loss"], rows["ablated_loss"]
         ratios = {
             "unexplained_variance": (rows["error"], rows["variance"]),
@@ -45,7 +46,7 @@ def quality(reconstructions: pd.DataFrame, census: pd.DataFrame, seed: int) -> I
 def top_features(active: pd.DataFrame, descriptions: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
     """The rows of `TOP_FEATURES`."""
     own = scores[scores["target"] != "general"].rename(columns={"target_text": "anchor"})
-    described = _where(active, prompting="cot").merge(descriptions, on=_LATENT)
+    described = where(active, prompting="cot").merge(descriptions, on=_LATENT)
     return described.merge(own, "left", [*ITEM, "position", "layer", "latent"])[list(TOP_FEATURES.columns)]
 
 
@@ -80,7 +81,7 @@ def tuned_precision(
     seed: int,
 ) -> Iterator[Row]:
     """Rows of `TUNED_FEATURE_PRECISION`. Each of `runs` has a model, a `trained_on` and a method."""
-    untuned = _where(verdicts, condition="cot").assign(condition="untuned")
+    untuned = where(verdicts, condition="cot").assign(condition="untuned")
     latent = [*ITEM, "layer", "latent"]
     same = pd.MultiIndex.from_frame(tuned[latent]).isin(pd.MultiIndex.from_frame(untuned[latent]))
     kept = tuned.assign(condition="same_latents", attributes=same)
@@ -103,10 +104,10 @@ def _rates(items: pd.DataFrame, pairs: Sequence[tuple[str, str]], seed: int) -> 
 def _by_dataset(
     table: pd.DataFrame, keys: Mapping[str, str], datasets: Sequence[str]
 ) -> Iterator[tuple[Row, pd.DataFrame]]:
-    rows = _where(table, **keys)
+    rows = where(table, **keys)
     named = {**keys, "judge": next(iter(rows["judge"].dropna()), None)}
     for dataset in datasets:
-        yield named | {"dataset": dataset}, _where(rows, dataset=dataset)
+        yield named | {"dataset": dataset}, where(rows, dataset=dataset)
     yield named | {"dataset": ALL_DATASETS}, rows
 
 
@@ -117,10 +118,6 @@ def _by_item(rows: pd.DataFrame, condition: str, value: str, conditions: Sequenc
     of_seeds = numbers.groupby([*item, "seed"], dropna=False)["value"].mean()
     means = of_seeds.groupby(item).mean().unstack(condition)
     return means.reindex(columns=conditions).astype("float64").reset_index(drop=True)
-
-
-def _where(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
-    return table[np.logical_and.reduce([table[key] == value for key, value in values.items()])]
 
 
 def _rows(keys: Row, column: str, estimates: Mapping[str, Estimate]) -> list[Row]:

@@ -148,10 +148,6 @@ def _backend(job: "Job", settings: AssistantSettings) -> Backend:
         from recallscope.services.chat_server import ChatServer
 
         return ChatServer(settings)
-    import torch
-
-    from recallscope.model.loading import load_pinned
     from recallscope.services.chat_local import LocalChat
 
-    torch.set_num_threads(job.threads)
-    return LocalChat(load_pinned(job.read("assistant").iloc[0], job.runtime))
+    return LocalChat(job.load(job.read("assistant").iloc[0]))

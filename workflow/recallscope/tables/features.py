@@ -16,6 +16,12 @@ _JUDGE = text("The assistant whose model-labelled judgements these are; missing 
 _DATASETS = text(f"The data set, or `{ALL_DATASETS}` for all together.")
 _RUN = {"trained_on": text("The data set that the model was tuned on."), "method": text("The tuning method.")}
 _TARGET = text("`concept`; at the attribute, the `predicted` one and the `general` ones; or `response`.")
+_AUTOENCODER = {
+    "origin": text("`trained`, or the source that published it."),
+    "site": text("What it reads."),
+    "latents": integer("Its width."),
+    "components": integer("The principal components that it is compared with: its mean active latents."),
+}
 _DESCRIPTION = {
     "description": text("What the latent stands for."),
     "described_by": text("`neuronpedia`; `assistant:` and its name; or `tokens`, a plain list of them."),
@@ -55,10 +61,7 @@ CENSUS = Table(
     "What each autoencoder is, and how many of its latents never fire.",
     model=MODEL,
     layer=_LAYER,
-    origin=text("`trained`, or the source that published it."),
-    site=text("What it reads."),
-    latents=integer("Its width."),
-    components=integer("The principal components that it is compared with: its mean active latents."),
+    **_AUTOENCODER,
     sample_tokens=integer("The training tokens that those components were fitted on."),
     held_out_tokens=integer("The held-out tokens."),
     dead=integer("Latents that fire on neither."),
@@ -159,10 +162,7 @@ FEATURE_QUALITY = Table(
     "How good each autoencoder is on held-out text, first tokens left out. Clusters are sequences.",
     model=MODEL,
     layer=_LAYER,
-    origin=text("`trained`, or the source that published it."),
-    site=text("What it reads."),
-    latents=integer("Its width."),
-    components=integer("The principal components that it is compared with: its mean active latents."),
+    **_AUTOENCODER,
     measure=text(
         "`unexplained_variance`, `pca_unexplained_variance` and `gain_over_pca` (their difference); "
         "`active_latents`; `loss`, `spliced_loss`, `ablated_loss`, `loss_increase` (spliced minus plain) and "

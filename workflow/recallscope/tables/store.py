@@ -97,3 +97,7 @@ class Store:
                 elif line.endswith(b"\n"):
                     log.warning("%s is damaged at byte %d; that work will be done again", path, offset)
                 offset += len(line)
+
+
+Stores = Callable[..., Store]
+"""Opens saved work by its name and scope, as `Job.store` does."""

@@ -1,7 +1,7 @@
 """Answers and lens curves on held-out items, the same for a model before and after tuning."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,11 +12,9 @@ from recallscope.commonsense.lens import item_lens
 from recallscope.commonsense.passages import Anchors, align
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.words import words
-from recallscope.tables.store import Store
+from recallscope.tables.store import Stores
 
 log = logging.getLogger(__name__)
-Stores = Callable[..., Store]
-"""Opens saved work by its name and scope, as `Job.store` does."""
 
 
 def evaluation_items(

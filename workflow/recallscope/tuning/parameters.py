@@ -6,9 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from recallscope.model.anatomy import is_transposed
 from recallscope.model.delta import Change
 from recallscope.model.model import Model
-from recallscope.model.slices import SlicedProjection, head_slices, is_transposed, projections, rank_cost
+from recallscope.model.slices import SlicedProjection, head_slices, projections, rank_cost
 from recallscope.tuning.components import Components
 from recallscope.tuning.processes import whole
 

@@ -1,6 +1,6 @@
 """Putting questions to a model, under one prompting, with any edit. Every reply is saved as it comes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,11 +17,9 @@ from recallscope.model.model import Model
 from recallscope.model.neurons import Edit, Neurons
 from recallscope.model.prompts import Prompt, render, token_at
 from recallscope.model.traces import compute_prefix
-from recallscope.tables.store import Store
+from recallscope.tables.store import Store, Stores
 from recallscope.twohop.demonstrations import read_demonstrations
 
-Stores = Callable[..., Store]
-"""Opens saved work by name and scope, as `Job.store` does."""
 _QUESTION = "Question: "
 
 

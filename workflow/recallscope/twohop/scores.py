@@ -92,7 +92,7 @@ def _activity(asker: Asker, chain: Chain, ask: Ask, reply: Answered) -> Iterator
     (seen,) = capture(
         asker.model, [tokens], [range(request.watch_start, len(tokens))], ["gate"], prefix=asker.prefix
     )
-    peaks = seen.sites["gate"].float().amax(1)
+    peaks = seen["gate"].float().amax(1)
     grouped = torch.nn.functional.adaptive_max_pool1d(peaks, min(_MAP_COLUMNS, peaks.shape[1]))
     for layer, values in enumerate(grouped.tolist()):
         yield {"rank": chain.rank, "layer": layer, "peaks": values}

@@ -1,13 +1,12 @@
 """Describing latents, and the assistant's judgements of them. With no assistant, judgements are missing."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from recallscope.bundle import prompts
+from recallscope.bundle import prompt_for
 from recallscope.services.assistant import Assistant
 from recallscope.tables.commonsense import ITEM
 
@@ -104,11 +103,7 @@ def _ask(
 ) -> list[T | None]:
     if assistant is None:
         return [None] * len(fields)
-    template = prompts("features")[name]
-    texts = [
-        template.format(**{key: json.dumps(value, ensure_ascii=False) for key, value in each.items()})
-        for each in fields
-    ]
+    texts = [prompt_for("features", name, **each) for each in fields]
     return [reply.value for reply in assistant.ask(texts, schema)]
 
 

@@ -105,7 +105,7 @@ def _read_group(
             [
                 {"position": position, "layer": coder.layer} | row
                 for index, (coder, positions) in enumerate(coders)
-                for position, vector in zip(reading.positions, seen.sites[coder.site][index], strict=True)
+                for position, vector in zip(reading.positions, seen[coder.site][index], strict=True)
                 if position in positions
                 for row in _most_active(coder, vector.float(), top)
             ]

@@ -39,8 +39,8 @@ def _draw_pairs(axes: Axes, grid: pd.DataFrame) -> None:
         fmt=".0f",
         annot_kws={"fontsize": 6.5},
         linewidths=0.5,
-        xticklabels=[_short(label) for label in grid.columns],
-        yticklabels=[_short(label) for label in grid.index],
+        xticklabels=[style.shortened(label, 28) for label in grid.columns],
+        yticklabels=[style.shortened(label, 28) for label in grid.index],
         cbar_kws={"label": "chains", "ticks": MaxNLocator(5, integer=True), "shrink": 0.7},
     )
     for label in axes.get_xticklabels():
@@ -67,7 +67,3 @@ def _draw_steps(axes: Axes, attrition: pd.DataFrame) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.yaxis.grid(False)
     axes.legend(loc="lower right", fontsize=7)
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= 28 else f"{label[:27]}…"

@@ -2,10 +2,8 @@
 
 import textwrap
 from collections.abc import Sequence
-from functools import cache
 
 import pandas as pd
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -170,13 +168,4 @@ def _height(row: list[list[str]]) -> float:
 
 
 def _wrap(text: str, width: int) -> list[str]:
-    """Letters that the font lacks are written as escapes, where it would draw empty boxes."""
-    plain = "".join(each if ord(each) in _glyphs() else ascii(each)[1:-1] for each in " ".join(text.split()))
-    return textwrap.wrap(plain, width - 2, max_lines=5, placeholder="…")
-
-
-@cache
-def _glyphs() -> frozenset[int]:
-    return frozenset(
-        font_manager.get_font(font_manager.findfont(font_manager.FontProperties())).get_charmap()
-    )
+    return textwrap.wrap(style.drawable(" ".join(text.split())), width - 2, max_lines=5, placeholder="…")

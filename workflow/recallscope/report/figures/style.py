@@ -1,6 +1,7 @@
 """One look for every figure: a condition has the same colour and name wherever it appears."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from recallscope.tables.files import atomic
 
@@ -93,6 +95,20 @@ def curves(
             axes.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.15, linewidth=0)
     if not table[value].notna().any():
         say_empty(axes)
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def drawable(text: str) -> str:
+    """Letters that the font lacks are written as their codes, where it would draw empty boxes."""
+    return "".join(each if ord(each) in _letters() else f"U+{ord(each):04X}" for each in text)
+
+
+@cache
+def _letters() -> frozenset[int]:
+    return frozenset(get_font(findfont(FontProperties())).get_charmap())
 
 
 def title(axes: Axes, text: str) -> None:

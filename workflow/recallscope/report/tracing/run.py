@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from recallscope.report.groups import where
 from recallscope.report.statistics import Estimate
 
 POSITIONS = ("attribute", "response")
@@ -27,7 +28,7 @@ class Run:
     seed: int = 0
 
     def rows(self, table: str, **wanted: Any) -> pd.DataFrame:
-        return select(self.tables[table], model=self.model, dataset=self.dataset, **wanted)
+        return where(self.tables[table], model=self.model, dataset=self.dataset, **wanted)
 
     def matrix(self, table: str, column: str, **wanted: Any) -> pd.DataFrame:
         """A column of lists, with a row for each item and a column for each layer, or for each head."""
@@ -43,12 +44,6 @@ class Run:
 
     def place(self, index: int) -> dict[str, int]:
         return {"layer": index // self.heads, "head": index % self.heads}
-
-
-def select(table: pd.DataFrame, **wanted: Any) -> pd.DataFrame:
-    for column, value in wanted.items():
-        table = table[table[column] == value]
-    return table
 
 
 def column_means(matrix: pd.DataFrame) -> list[Estimate]:

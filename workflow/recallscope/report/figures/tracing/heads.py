@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from recallscope.report.figures.style import BLACK, BLUE, DIVERGING, GREY, bars, legend
+from recallscope.report.figures.style import BLACK, BLUE, DIVERGING, GREY, bars, legend, shortened
 from recallscope.report.figures.tracing.layout import ROLES, Row, Study, blank, head_name, shown
 from recallscope.report.tracing.run import POSITIONS
 
-_LISTED_HEADS, _LISTED_TOKENS = 5, 7
+_LISTED_HEADS = 5
 
 
 def patching(study: Study, mode: str) -> Figure:
@@ -108,7 +108,7 @@ def _heat_map(axes: Axes, weights: np.ndarray, heads: pd.DataFrame, columns: lis
 
 def projections(study: Study) -> Figure:
     """Figures 5b and 8b, and the tables of A.9."""
-    figure, rows = study.grid(3, width=4.8, height=2.7)
+    figure, rows = study.grid(3, width=5.4, height=2.7)
     for row in rows:
         for axes, position in zip(row.axes, ("concept", *POSITIONS), strict=True):
             lines = _projection_lines(row, position)
@@ -117,7 +117,7 @@ def projections(study: Study) -> Figure:
             for index, cells in enumerate(
                 [("head", "related", "items", "top tokens"), *lines] if lines else []
             ):
-                for x, cell in zip((0, 0.09, 0.21, 0.35), cells, strict=True):
+                for x, cell in zip((0, 0.08, 0.18, 0.34), cells, strict=True):
                     style = {"fontsize": 7, "fontweight": "normal" if index else "bold", "clip_on": True}
                     axes.text(
                         x,
@@ -141,10 +141,8 @@ def _projection_lines(row: Row, position: str) -> list[tuple[str, str, str, str]
         (
             head_name(head),
             f"{head.related:.0%}",
-            f"said {head.answer}" if len(split) else shown(anchors[head.example])[:10],
-            ", ".join(
-                map(shown, (head.common_tokens if len(split) else head.example_tokens)[:_LISTED_TOKENS])
-            ),
+            f"said {head.answer}" if len(split) else shortened(shown(anchors[head.example]), 13),
+            shortened(", ".join(map(shown, head.common_tokens if len(split) else head.example_tokens)), 58),
         )
         for head in (split if len(split) else table).itertuples()
     ]

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from recallscope.report.figures.style import (
     BLACK,
@@ -19,10 +17,11 @@ from recallscope.report.figures.style import (
     PURPLE,
     SKY,
     VERMILION,
+    drawable,
     panels,
     say_empty,
 )
-from recallscope.report.tracing.run import select
+from recallscope.report.groups import where
 
 ROLES = {
     "demonstrations": ("examples", GREY),
@@ -67,7 +66,7 @@ class Row:
     axes: list[Axes]
 
     def table(self, name: str, **wanted: Any) -> pd.DataFrame:
-        return select(self.study.tables[name], model=self.model, dataset=self.dataset, **wanted)
+        return where(self.study.tables[name], model=self.model, dataset=self.dataset, **wanted)
 
     def title(self, axes: Axes, what: str, n: float | None = None) -> None:
         count = "" if n is None else f" (n = {0 if pd.isna(n) else int(n)})"
@@ -81,15 +80,7 @@ def blank(axes: Axes, reason: str = "no observations (n = 0)") -> None:
 
 def shown(token: str) -> str:
     """A token as it can be printed on one line."""
-    visible = token.replace("\n", "↵").strip()
-    known = _letters()
-    return "".join(each if ord(each) in known else f"U+{ord(each):04X}" for each in visible) or "␣"
-
-
-@cache
-def _letters() -> frozenset[int]:
-    """Those that the figures' font can draw."""
-    return frozenset(get_font(findfont(FontProperties())).get_charmap())
+    return drawable(token.replace("\n", "↵").strip()) or "␣"
 
 
 def head_name(row: Any) -> str:
