@@ -105,9 +105,9 @@ def test_selection_needs_the_threshold_the_share_and_two_paraphrases():
     assert select(table, 0.15, 0.2) == {"f": [(0, 1), (0, 2), (0, 4)]}
 
 
-def test_a_top_score_below_its_layers_completeness_gap_is_counted():
+def test_a_top_score_far_below_its_layers_completeness_gap_is_counted():
     common = {"model": "m", "fact_id": "f", "question": "", "spelling": "", "probability": 1.0, "top": 0.5}
-    common |= {"layers": [0, 1], "neurons": [7, 7], "gaps": [-0.6, 0.4]}
+    common |= {"layers": [0, 1], "neurons": [7, 7], "gaps": [-1.1, 0.9]}
     table = ATTRIBUTIONS.frame(
         common | {"paraphrase": index, "held_back": index == 0, "scores": scores}
         for index, scores in enumerate([[0.5, 0.2], [0.5, 0.2], [0.2, 0.5], [0.2, 0.5], [0.2, 0.5]])

@@ -49,7 +49,7 @@ def noisy_neurons(localization: pd.DataFrame | None) -> list[str]:
         return []
     return [
         f"Some of {row.model}'s knowledge neurons are numerical noise: for {row.estimate:.0%} of the "
-        "questions, the top score is smaller than the error of its layer's sum. That layer is usually the "
+        "questions, the top score is under half the error of its layer's sum. That layer is usually the "
         "first; the setting twohop.locate.skip_layers leaves it out."
         for row in localization[localization.measure == "unconverged"].itertuples()
         if row.estimate > _MOST_UNCONVERGED

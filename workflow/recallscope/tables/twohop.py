@@ -85,7 +85,7 @@ KNOWLEDGE_NEURONS = Table(
     paraphrases=integer("Paraphrases that chose them."),
     overlap=number("The mean Jaccard index between those paraphrases' own sets."),
     probability=number("Their mean probability of the answer's first token."),
-    unconverged=number("The share of them whose top score is smaller than its layer's completeness gap."),
+    unconverged=number("The share of them whose top score is under half of its layer's completeness gap."),
     baseline_question=text("The paraphrase that was held back."),
     spelling=text("The answer as the model spells it."),
 )

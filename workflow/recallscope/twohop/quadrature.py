@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 # A layer is rough when one of these exceeds its share of the top score.
-_QUADRATIC, _CUBIC, _UNEXPLAINED = 0.1, 0.02, 0.1
+_QUADRATIC, _CUBIC, _UNEXPLAINED = 0.1, 0.02, 0.02
 
 
 class Rule(NamedTuple):

@@ -46,8 +46,8 @@ def fact_shares(selected: dict[str, list[Neuron]]) -> dict[Neuron, float]:
 
 
 def is_unconverged(row: Any) -> bool:
-    """Whether a paraphrase's top score lies in a layer whose completeness gap is larger than that score."""
-    return len(row.scores) > 0 and bool(abs(row.gaps[row.layers[row.scores.argmax()]]) > row.top)
+    """Whether a paraphrase's top score lies in a layer whose completeness gap is over twice that score."""
+    return len(row.scores) > 0 and bool(abs(row.gaps[row.layers[row.scores.argmax()]]) > 2 * row.top)
 
 
 def knowledge_neurons(attributions: pd.DataFrame, settings: Selection) -> list[dict[str, Any]]:
