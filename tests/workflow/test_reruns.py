@@ -84,6 +84,11 @@ def test_a_setting_reruns_what_it_affects_and_no_more(finished, tmp_path, key):
     assert {job.rule for job in rerun(finished, tmp_path, nested(key, value))} == expected
 
 
+def test_one_models_skipped_layers_rerun_its_localization(finished, tmp_path):
+    settings = nested("twohop.per_model", {"HuggingFaceTB/SmolLM2-135M-Instruct": {"skip_layers": [0]}})
+    assert {job.rule for job in rerun(finished, tmp_path, settings)} == LOCATE
+
+
 def test_a_second_run_does_nothing(finished):
     assert "Nothing to be done" in snakemake(finished)
 

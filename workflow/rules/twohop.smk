@@ -103,7 +103,9 @@ rule locate_facts:
     resources:
         **model_resources(WORK.locate),
     params:
-        settings=use(**DIRECT, locate=TWOHOP.locate, shards=TWOHOP.locate.shards, seed=S.seed),
+        settings=lambda w: use(
+            **DIRECT, locate=TWOHOP.locate_of(w.model), shards=TWOHOP.locate.shards, seed=S.seed
+        ),
     script:
         "../scripts/locate_facts.py"
 

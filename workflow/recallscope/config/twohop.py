@@ -12,6 +12,7 @@ Method = Literal["exact", "adaptive", "reference"]
 AnswerPrefix = Literal["gold", "greedy"]
 Position = Literal["max", "strict", "before_answer", "last_prompt", "mean"]
 Definition = Literal["gate", "product"]
+Layers = Annotated[list[Annotated[int, Field(ge=0)]], AfterValidator(distinct)]
 Control = Literal[
     "matched", "same_relation", "same_answer", "specific", "logit_bias", "unrelated_facts", "held_out"
 ]
@@ -56,7 +57,7 @@ class Locate(Section):
     only in the layers that need it."""
     steps: Count = 20
     """N in Eq. 12."""
-    skip_layers: Annotated[list[Annotated[int, Field(ge=0)]], AfterValidator(distinct)] = []
+    skip_layers: Layers = []
     """Layers whose neurons are never chosen. `[0]` helps where the first layer's scores are noise."""
     answer_prefix: AnswerPrefix = "gold"
     """Whether later answer tokens follow the answer's own tokens, or the model's greedy ones (the paper)."""
@@ -138,13 +139,15 @@ class Conflicts(Section):
     """The promptings under which they are tried."""
 
 
-class Reduced(Section):
-    """Less work for one model, such as a large one."""
+class PerModel(Section):
+    """What one model does otherwise, such as less work for a large one."""
 
     chains: Count | None = None
     """Only so many of the data set's first chains are put to it. A sample's are even over relation pairs."""
     promptings: Distinct[Prompting] | None = None
     """Those of `twohop.promptings` that it runs."""
+    skip_layers: Layers | None = None
+    """Overrides `twohop.locate.skip_layers`."""
 
 
 class TwoHop(Section):
@@ -154,7 +157,7 @@ class TwoHop(Section):
     """Hub ids, folders, or names from `models`."""
     promptings: Distinct[Prompting] = list(get_args(Prompting))
     """The promptings that are scored and intervened on."""
-    per_model: dict[str, Reduced] = {}
+    per_model: dict[str, PerModel] = {}
     """By a name in `twohop.models`."""
     shards: Count = 1
     """Jobs per model and prompting for scores, interventions and conflicts."""
@@ -170,18 +173,22 @@ class TwoHop(Section):
     conflicts: Conflicts = Conflicts()
 
     def promptings_of(self, label: str) -> list[Prompting]:
-        return self._reduced(label).promptings or self.promptings
+        return self._own(label).promptings or self.promptings
+
+    def locate_of(self, label: str) -> Locate:
+        skipped = self._own(label).skip_layers
+        return self.locate if skipped is None else self.locate.model_copy(update={"skip_layers": skipped})
 
     def chains_asked(self, label: str) -> int | None:
         """How many of the data set's chains are put to a model, if not all. A shared cohort has one limit."""
-        limits = self.per_model.values() if self.cohort.shared else [self._reduced(label)]
+        limits = self.per_model.values() if self.cohort.shared else [self._own(label)]
         return min((limit.chains for limit in limits if limit.chains), default=None)
 
-    def _reduced(self, label: str) -> Reduced:
-        return next((own for name, own in self.per_model.items() if model_label(name) == label), Reduced())
+    def _own(self, label: str) -> PerModel:
+        return next((own for name, own in self.per_model.items() if model_label(name) == label), PerModel())
 
     @model_validator(mode="after")
-    def _reductions_fit(self) -> Self:
+    def _exceptions_fit(self) -> Self:
         for name, own in self.per_model.items():
             if name not in self.models:
                 raise ValueError(f"per_model names '{name}', which is not in twohop.models")
