@@ -4,8 +4,11 @@ export PATH := $(BIN):$(PATH)
 
 .PHONY: run install test test-slurm lint bench
 
+# The demo's models are small, so two jobs side by side end sooner than one after the other on all cores.
+HALF_OF_THE_CORES = $(shell $(BIN)/python -c "from snakemake.utils import available_cpu_count as n; print(max(1, n() // 2))")
+
 run: .venv/installed
-	$(BIN)/snakemake $(ARGS)
+	$(BIN)/snakemake $(or $(ARGS),--max-threads $(HALF_OF_THE_CORES))
 
 install: .venv/installed-dev
 
