@@ -112,3 +112,9 @@ def test_the_verdict_rule(comparisons, verdict, reason):
     row, _ = claims({("m", "scores_fall"): comparisons, ("m", "upper_layers"): [measured(0)]})
     assert row["verdict"] == verdict
     assert reason in row["reason"]
+
+
+def test_a_finding_that_was_not_run_says_what_it_needs():
+    absent, present = claims({("a", "ssft_matches_sft"): [], ("b", "ssft_matches_sft"): [measured(5)]})
+    assert "tuning.methods" in absent["reason"]
+    assert "tuning.methods" not in present["reason"]

@@ -39,7 +39,8 @@ def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> l
         if few:
             cautions.append(
                 f"The commonsense study's n is too small for conclusions: {'; '.join(few)}. A verdict needs "
-                f"{needed}. For more, see the settings commonsense.datasets and commonsense.traced."
+                f"{needed}, since half of them choose what the others measure. For more, see the settings "
+                "commonsense.datasets and commonsense.traced."
             )
     return cautions
 
@@ -48,9 +49,9 @@ def noisy_neurons(localization: pd.DataFrame | None) -> list[str]:
     if localization is None:
         return []
     return [
-        f"Some of {row.model}'s knowledge neurons are numerical noise: for {row.estimate:.0%} of the "
-        "questions, the top score is under half the error of its layer's sum. That layer is usually the "
-        "first; the setting twohop.locate.skip_layers leaves it out."
+        f"Some of the neurons found for {row.model}'s facts are numerical noise: for {row.estimate:.0%} of "
+        "the questions, the paper's method did not converge in the layer of the top neuron. That layer is "
+        "usually the first; twohop.locate.skip_layers: [0] leaves it out."
         for row in localization[localization.measure == "unconverged"].itertuples()
         if row.estimate > _MOST_UNCONVERGED
     ]

@@ -13,7 +13,11 @@ from recallscope.report.statistics import Estimate
 STAGES = ("augmentation", "broadcast", "retrieval", "reranking", "answer_generation")
 # The paper draws no line for "matches"; this one is ours.
 MATCHES = -0.03
-_MEASURES = {"log_probability": "log-probability", "margin": "margin", "attention": "key heads' attention"}
+_MEASURES = {
+    "log_probability": "the attributes' log-probability",
+    "margin": "the MLPs' lead for the chosen word",
+    "attention": "the key heads' attention",
+}
 
 
 def comparisons(tables: Mapping[str, pd.DataFrame], model: str) -> dict[str, list[Comparison]]:
@@ -44,14 +48,14 @@ def _estimate(table: pd.DataFrame | None, value: str = "estimate", **values: Any
 def _stage(table: pd.DataFrame | None, stage: str) -> Iterator[Comparison]:
     name, rows = _main_data_set(table)
     for measure in [] if rows is None else where(rows, stage=stage).measure:
-        what = f"{_MEASURES[measure]} minus its control, on {name}"
+        what = f"{_MEASURES[measure]} minus its control, on '{name}' questions"
         yield Comparison(what, _estimate(rows, stage=stage, measure=measure))
 
 
 def _reference_errors(table: pd.DataFrame | None) -> Iterator[Comparison]:
     name, rows = _main_data_set(table)
     if rows is not None:
-        what = f"share of reference errors, model-labelled, on {name}"
+        what = f"share of the errors that are a wrong fact, model-labelled, on '{name}' questions"
         share = replace(_estimate(rows, "share", measure="reference"), is_rate=True)
         yield Comparison(what, share, threshold=0.5)
 
@@ -60,7 +64,7 @@ def _ssft(table: pd.DataFrame | None, domain: str, threshold: float) -> Iterator
     name, rows = _main_data_set(table, "trained_on")
     if rows is None:
         return
-    place = f"on {name}" if domain == "in" else f"outside {name}"
+    place = f"on '{name}' questions" if domain == "in" else "on the other data sets"
     for against, items, least, what in [
         ("sft", "all", threshold, "full tuning"),
         ("sft", "parsed", threshold, "full tuning, where both gave an answer"),
@@ -78,8 +82,9 @@ def _precision(table: pd.DataFrame | None, tuned: pd.DataFrame | None) -> Iterat
     tuned = _main_data_set(tuned, "trained_on")[1]
     after = _estimate(tuned, dataset=name, method="ssft", measure="tuned_minus_untuned")
     yield Comparison(
-        f"precision on {name}, with CoT minus without", _estimate(rows, measure="cot_minus_no_cot")
+        f"precision on '{name}' questions, with CoT minus without",
+        _estimate(rows, measure="cot_minus_no_cot"),
     )
-    yield Comparison(f"precision on {name}, after SSFT minus before", after)
+    yield Comparison(f"precision on '{name}' questions, after SSFT minus before", after)
     control = _estimate(rows, measure="cot_minus_other_concept")
-    yield Comparison(f"precision on {name} minus that for another concept", control, control=True)
+    yield Comparison(f"precision on '{name}' questions minus that for another concept", control, control=True)

@@ -7,6 +7,12 @@ class Finding(NamedTuple):
     study: str
     words: str
     paper: str | None = None
+    needs: str = ""
+    """What a run must have for it, where that is easily left out."""
+
+
+_COT = "It needs a model's answers with and without chain of thought (twohop.promptings)."
+_FULL_TUNING = "It needs ssft and sft in tuning.methods"
 
 
 FINDINGS = {
@@ -16,7 +22,10 @@ FINDINGS = {
         "−8% to −13%",
     ),
     "cot_raises_scores": Finding(
-        "twohop", "Chain of thought strengthens the recall of both facts.", "few-shot: +11 to +28 points of Δ"
+        "twohop",
+        "Chain of thought strengthens the recall of both facts.",
+        "few-shot adds 11% to 28% of the single-hop score",
+        _COT,
     ),
     "recall_goes_with_accuracy": Finding("twohop", "Recall is stronger in right answers than in wrong ones."),
     "enhance_order": Finding(
@@ -36,16 +45,20 @@ FINDINGS = {
         "twohop",
         "With chain of thought, suppressing breaks fewer answers.",
         "64–92% without; 32–66% few-shot",
+        _COT,
     ),
     "cot_raises_enhance": Finding(
-        "twohop", "With chain of thought, enhancing repairs more answers.", "31–38% without; 40–51% few-shot"
+        "twohop",
+        "With chain of thought, enhancing repairs more answers.",
+        "31–38% without; 40–51% few-shot",
+        _COT,
     ),
     "shortcuts_are_common": Finding(
         "twohop", "Without chain of thought, many right answers skip a fact.", "Mistral-7B: 44%"
     ),
     "shortcuts_skip_hop1": Finding("twohop", "Most shortcuts recall the second fact but not the first."),
     "cot_reduces_shortcuts": Finding(
-        "twohop", "Chain of thought makes shortcuts rarer.", "2% to 11% few-shot"
+        "twohop", "Chain of thought makes shortcuts rarer.", "2% to 11% few-shot", _COT
     ),
     "conflict_raises_recall": Finding("twohop", "A sentence that contradicts a fact strengthens its recall."),
     "distraction_is_harmless": Finding("twohop", "An unrelated sentence does not weaken recall."),
@@ -56,18 +69,26 @@ FINDINGS = {
     "reranking": Finding("commonsense", "MLPs then raise the attribute that gets named above the others."),
     "answer_generation": Finding("commonsense", "Heads read that attribute, and MLPs pick the answer."),
     "reference_errors": Finding(
-        "commonsense", "Most wrong answers come from recalling a wrong attribute.", "74%"
+        "commonsense",
+        "Most wrong answers come from recalling a wrong attribute.",
+        "74%",
+        "It needs an assistant LLM to sort the errors (the setting assistant).",
     ),
     "ssft_matches_sft": Finding(
         "commonsense",
         "Tuning only the key components does as well as tuning everything, on the data set trained on.",
         "78.5% against 77.3%",
+        f"{_FULL_TUNING}.",
     ),
     "ssft_beats_sft_outside": Finding(
-        "commonsense", "It does better than tuning everything on the other data sets.", "62.8% against 55.5%"
+        "commonsense",
+        "Tuning only the key components does better than tuning everything, on the other data sets.",
+        "62.8% against 55.5%",
+        f"{_FULL_TUNING}, and a second data set in commonsense.datasets.",
     ),
     "feature_precision_rises": Finding(
         "commonsense",
         "The MLPs' features fit the concept better with chain of thought, and better still after tuning.",
+        needs="It needs the extra sae, and an assistant LLM to judge the features (the setting assistant).",
     ),
 }

@@ -101,7 +101,7 @@ class Evidence:
         rows = rows.merge(self.answers[["prompting", "chain_id", "right"]])
         # CoT may raise both the scores and the accuracy, which is not the link that is claimed.
         rows["rise"] -= rows.groupby("prompting").rise.transform("mean")
-        what = "the KN score over its single-hop value, in right minus wrong answers"
+        what = "the KN score's rise from its single-hop value, in right minus wrong answers"
         yield Comparison(what, self.design.gap(rows, rows.rise, rows.right))
 
     def _order(self, action: str) -> Comparisons:
@@ -146,7 +146,9 @@ class Evidence:
     def _shortcuts_skip_hop1(self, classes: pd.DataFrame) -> Comparisons:
         rows = where(classes[classes.recalled != "TT"], prompting="no_cot")
         yield Comparison(
-            "share of FT among shortcuts", self.design.rate(rows, rows.recalled == "FT"), threshold=0.5
+            "share of the shortcuts that skip only hop 1",
+            self.design.rate(rows, rows.recalled == "FT"),
+            threshold=0.5,
         )
 
     def _cot_reduces_shortcuts(self, classes: pd.DataFrame) -> Comparisons:

@@ -41,7 +41,7 @@ class Comparison:
         return float(np.nan_to_num(distance / self.estimate.error if self.estimate.error > 0 else 0))
 
     def __str__(self) -> str:
-        return f"{self.what}; should be {self.direction} {self.threshold:.2g}"
+        return f"{self.what}; should be {self.direction} " + f"{self.threshold:.2g}".replace("-", "−")
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -78,7 +78,7 @@ def claims(evidence: Mapping[Key, list[Comparison]]) -> Iterator[dict[str, Any]]
             **{f"control_{name}": getattr(controlled, name) for name in ("low", "high", "n")},
             "p": p_against if verdict == "contradicted" else p_for,
             "verdict": verdict,
-            "reason": reason,
+            "reason": f"{reason} {finding.needs}".strip() if verdict == "not run" else reason,
         }
 
 
