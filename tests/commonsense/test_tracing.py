@@ -183,9 +183,9 @@ def test_the_lens_ends_at_the_models_own_probabilities(few_shot, tables):
 
 
 def test_a_margin_is_a_difference_of_lens_curves(tables):
-    where = {"item_id": "town", "position": "attribute", "stream": "mlp"}
-    curves = where(tables["lens"], **where).set_index("tokens")["log_probability"]
-    margin = where(tables["margins"], **where)["margin"].item()
+    place = {"item_id": "town", "position": "attribute", "stream": "mlp"}
+    curves = where(tables["lens"], **place).set_index("tokens")["log_probability"]
+    margin = where(tables["margins"], **place)["margin"].item()
     np.testing.assert_allclose(margin, curves["predicted"] - curves["general"], atol=1e-4)
 
 
