@@ -53,6 +53,9 @@ class LastPositions:
         sites: list[Site] = ["middle", "neurons", "down"]
         run(model, rows, {(i, site): keep(i, site) for i in range(model.layers) for site in sites})
 
+    def __len__(self) -> int:
+        return len(self._target)
+
     def activations(self, pick: int) -> Tensor:
         return torch.stack([self._clean[i, "neurons"][pick].float().cpu() for i in range(self.model.layers)])
 
@@ -73,11 +76,11 @@ class LastPositions:
         """
         model = self.model
         keys = len(self._prefix) + 4 * int(self._rows.lengths.max())
-        per_layer = model.dtype.itemsize * (3 * model.neurons + 6 * model.width) + 4 * model.heads * keys
+        per_layer = model.dtype.itemsize * (3 * model.neurons + 8 * model.width) + 4 * model.heads * keys
         parts = in_batches(
             model,
             scalings,
-            lambda scaling: per_layer * (model.layers - scaling.layer),
+            lambda scaling: per_layer * (1 if scaling.alpha == 1 else model.layers - scaling.layer),
             lambda batch: [self._walk(batch)],
         )
         gradients, probabilities = zip(*parts, strict=True)
@@ -85,29 +88,43 @@ class LastPositions:
 
     def probabilities(self, scalings: Sequence[Scaling]) -> Tensor:
         with torch.no_grad():
-            return self._read_out(*self._forward(scalings)[:2])[1][self._order(scalings).argsort()]
+            return self._read_out(*self._forward(scalings))[1][self._order(scalings).argsort()]
 
-    def unscaled_gradients(self) -> tuple[Tensor, Tensor]:
-        """At α = 1 one row serves every layer. Gradients as [layers, picks, width], and the probabilities."""
-        scalings = [Scaling(pick, 0, 1.0) for pick in range(len(self._target))]
-        with torch.enable_grad():
-            streams: list[Tensor] = []
-            final, pick, _ = self._forward(scalings, streams)
-            slope, probabilities = self._read_out(final, pick)
-            by_stream = torch.autograd.grad(final, streams, slope)
-            gradients = []
-            for index, (layer, gradient) in enumerate(zip(self.model.anatomy.layers, by_stream, strict=True)):
-                down = self._clean[index, "down"].clone().requires_grad_()
-                gradients.append(torch.autograd.grad(layer.added_by_mlp(down), down, gradient)[0])
-        return torch.stack([g.float().to(self.model.device) for g in gradients]), probabilities
-
+    @torch.enable_grad()
     def _walk(self, scalings: Sequence[Scaling]) -> tuple[Tensor, Tensor]:
-        with torch.enable_grad():
-            final, pick, leaves = self._forward(scalings)
-            slope, probabilities = self._read_out(final, pick)
-            gradients = torch.autograd.grad(final, leaves, slope)
-        back = self._order(scalings).argsort()
-        return torch.cat([g.float().to(self.model.device) for g in gradients])[back], probabilities[back]
+        # At α = 1 one row serves every layer.
+        served_by = [scaling._replace(layer=0) if scaling.alpha == 1 else scaling for scaling in scalings]
+        rows = sorted(dict.fromkeys(served_by), key=lambda row: row.layer)
+        place = {row: index for index, row in enumerate(rows)}
+        streams: list[Tensor] = []
+        final, picks = self._forward(rows, streams)
+        slope, probabilities = self._read_out(final, picks)
+        layers, counts = torch.tensor([scaling.layer for scaling in scalings]).unique(return_counts=True)
+        by_stream = torch.autograd.grad(final, [streams[index] for index in layers.tolist()], slope)
+
+        order, device = self._order(scalings), self.model.device
+        row = torch.tensor([place[served] for served in served_by]).to(device)
+        pick, alpha = self._columns(scalings)
+        parts = (column.to(device).split(counts.tolist()) for column in (row[order], pick, alpha))
+        gradients = []
+        for index, gradient, own, *scaled in zip(layers.tolist(), by_stream, *parts, strict=True):
+            down = self._scaled(index, *scaled).requires_grad_()
+            added = self.model.anatomy.layers[index].added_by_mlp(down)
+            gradients.append(torch.autograd.grad(added, down, gradient[own.to(gradient.device)])[0])
+        return torch.cat([g.float().to(device) for g in gradients])[order.argsort()], probabilities[row]
+
+    def _scaled(self, index: int, picks: Tensor, alpha: Tensor) -> Tensor:
+        """A layer's down projection, with the neurons at these picks times α."""
+        clean, down = self._clean[index, "down"], self.model.anatomy.layers[index].down
+        # The bias is not a neuron's doing, so it is not scaled.
+        bias: Any = 0 if down.bias is None else down.bias
+        scaled: Tensor = bias + alpha.to(clean.device)[:, None] * (clean[picks.to(clean.device)] - bias)
+        return scaled.to(self.model.dtype)
+
+    def _columns(self, scalings: Sequence[Scaling]) -> tuple[Tensor, Tensor]:
+        """The picks and the α, in the order of the layers."""
+        order, (picks, _, alphas) = self._order(scalings), zip(*scalings, strict=True)
+        return torch.tensor(picks)[order], torch.tensor(alphas)[order]
 
     @staticmethod
     def _order(scalings: Sequence[Scaling]) -> Tensor:
@@ -115,33 +132,27 @@ class LastPositions:
 
     def _forward(
         self, scalings: Sequence[Scaling], streams: list[Tensor] | None = None
-    ) -> tuple[Tensor, Tensor, list[Tensor]]:
-        """The rows' last residual, their picks and their leaves, all in the order of their layers."""
-        model, order = self.model, self._order(scalings)
-        pick = torch.tensor([scaling.pick for scaling in scalings])[order]
-        alpha = torch.tensor([scaling.alpha for scaling in scalings])[order, None].to(model.device)
+    ) -> tuple[Tensor, Tensor]:
+        """The rows' last residual and their picks, by layer. `streams` gains the residual after each."""
+        model, (pick, alpha) = self.model, self._columns(scalings)
+        alpha = alpha.to(model.device)
         joining = torch.tensor([scaling.layer for scaling in scalings]).bincount(minlength=model.layers)
         memory = _Earlier(self._rows, self._written, self._sequence[pick], self._position[pick])
         picks, positions = pick.to(model.device), self._position[pick][None].to(model.device)
         stream = torch.empty(0, model.width, dtype=model.dtype, device=model.device)
         rotation = model.anatomy.rotary(stream, positions) if model.anatomy.rotary else None
-        leaves = []
         for index, (layer, count) in enumerate(zip(model.anatomy.layers, joining.tolist(), strict=True)):
             if present := len(stream):
                 rotary = {"position_embeddings": [part[:, :present] for part in rotation]} if rotation else {}
                 stream = layer.block(stream[None], memory=memory, **rotary)[0]
             if count:
-                clean = self._clean[index, "down"]
-                new = picks[present : present + count].to(clean.device)
-                # The bias is not a neuron's doing, so it is not scaled.
-                bias: Any = 0 if layer.down.bias is None else layer.down.bias
-                scale = alpha[present : present + count].to(clean.device)
-                leaves.append((bias + scale * (clean[new] - bias)).to(model.dtype).requires_grad_())
-                joined = self._clean[index, "middle"][new] + layer.added_by_mlp(leaves[-1])
+                new = slice(present, present + count)
+                down = self._scaled(index, picks[new], alpha[new]).requires_grad_()
+                joined = self._clean[index, "middle"][picks[new].to(down.device)] + layer.added_by_mlp(down)
                 stream = torch.cat([stream.to(joined.device), joined])
             if streams is not None:
                 streams.append(stream)
-        return stream, pick, leaves
+        return stream, pick
 
     def _read_out(self, final: Tensor, pick: Tensor) -> tuple[Tensor, Tensor]:
         """The targets' probabilities and their slope in the last residual, a few rows at a time."""

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from recallscope.model.anatomy import unsupported
-from recallscope.model.engine import LastPositions
+from recallscope.model.engine import LastPositions, Scaling
 from recallscope.model.model import Model
 from recallscope.model.traces import capture
 
@@ -41,6 +41,7 @@ def _first_fault(model: Model) -> str | None:
             return "its MLPs are not simply added to the residual stream"
     target = int(logits.argmax())
     last = LastPositions(model, [tokens], [(0, len(tokens) - 1, target)])
-    if not same(last.unscaled_gradients()[1].log(), logits.float().log_softmax(-1)[target][None]):
+    _, probability = last.gradients([Scaling(0, 0, 1.0)])
+    if not same(probability.log(), logits.float().log_softmax(-1)[target][None]):
         return "running its last position alone gives other probabilities"
     return None

@@ -71,18 +71,16 @@ def attribute_tokens(
     ]
     lengths = [len(answer) for _, answer in batch]
     last = LastPositions(model, sequences, picks, prefix)
-    unscaled, probabilities = last.unscaled_gradients()
+    probabilities = last.probabilities([Scaling(pick, model.layers - 1, 1.0) for pick in range(len(picks))])
     every = [(pick, layer) for pick in range(len(picks)) for layer in range(model.layers)]
     places = [(pick, layer) for pick, layer in every if layer not in skip_layers]
-    unscaled[list(skip_layers)] = 0
     if method == "reference":
         scores = torch.stack([plain_scores(model, sequences[i][: p + 1], t, steps) for i, p, t in picks], 1)
         scores[list(skip_layers)] = 0
     elif method == "exact" or steps <= 4:
-        alphas = [step / steps for step in range(1, steps)]
-        scores = last.neuron_scores(_summed(last, unscaled, places, alphas) / steps)
+        scores = last.neuron_scores(_summed(last, places, range(1, steps + 1), steps) / steps)
     else:
-        scores = _adaptive(last, unscaled, probabilities, places, steps, lengths)
+        scores = _adaptive(last, places, steps, lengths)
     missed = None
     if gaps:
         without = last.probabilities([Scaling(pick, layer, 0.0) for pick, layer in every])
@@ -98,45 +96,50 @@ def attribute_tokens(
     ]
 
 
-def _summed(last: LastPositions, known: Tensor, places: Places, alphas: list[float]) -> Tensor:
-    """`known`, as [layers, picks, width], plus the gradients at these places for each α."""
-    total = known.clone()
-    if alphas and places:
-        picks, layers = torch.tensor(places).T
-        total[layers, picks] += _at(last, places, alphas)[0].sum(1)
-    return total
+def _summed(last: LastPositions, places: Places, chosen: Sequence[int], steps: int) -> Tensor:
+    """The gradients' sum over the chosen steps, as [layers, picks, width]."""
+    gradients, _ = last.gradients(_scalings(places, chosen, steps))
+    return _laid_out(last, places, gradients.unflatten(0, (len(places), -1)).sum(1))
 
 
-def _at(last: LastPositions, places: Places, alphas: list[float]) -> tuple[Tensor, Tensor]:
-    """Gradients as [places, alphas, width], and probabilities as [places, alphas]."""
-    gradients, probabilities = last.gradients(
-        [Scaling(*place, alpha) for place in places for alpha in alphas]
-    )
-    return gradients.view(len(places), len(alphas), -1), probabilities.view(len(places), -1)
-
-
-def _adaptive(
-    last: LastPositions, unscaled: Tensor, clean: Tensor, places: Places, steps: int, lengths: list[int]
-) -> Tensor:
+def _adaptive(last: LastPositions, places: Places, steps: int, lengths: list[int]) -> Tensor:
     rule = four_step_rule(steps)
-    gradients = unscaled[:, :, None].repeat(1, 1, 4, 1)
-    probabilities = clean[:, None].repeat(len(unscaled), 1, 4)
-    picks, layers = torch.tensor(places).T
-    gradients[layers, picks, :3], probabilities[layers, picks, :3] = _at(
-        last, places, [step / steps for step in rule.steps[:3]]
-    )
-    found = estimate(rule, last.neuron_scores(gradients), probabilities)
+    others = [step for step in range(1, steps) if step not in rule.steps]
     # The first MLP rewrites the embedding. Scaling it is never smooth, whatever four steps may suggest.
-    found.roughness[0, picks[layers == 0]] = torch.inf
-    others = [step / steps for step in range(1, steps) if step not in rule.steps]
+    first = [(pick, layer) for pick, layer in places if layer == 0]
+    scalings = _scalings(places, rule.steps, steps) + _scalings(first, others, steps)
+    # One walk takes both, by pick: a walk of few rows would spend its time reading the weights.
+    order = sorted(range(len(scalings)), key=lambda index: scalings[index].pick)
+    back, count = torch.tensor(order).argsort(), len(rule.steps) * len(places)
+    gradients, probabilities = (part[back] for part in last.gradients([scalings[i] for i in order]))
+    four, along = (
+        _laid_out(last, places, part[:count].unflatten(0, (len(places), -1)))
+        for part in (gradients, probabilities)
+    )
+    found = estimate(rule, last.neuron_scores(four), along)
+    total = four.sum(2)
+    if first:
+        total[0] += gradients[count:].unflatten(0, (len(first), -1)).sum(1)
+        found.roughness[0] = torch.inf
     # Refining may lower the top score, against which further layers are then rough.
     while (rough := rough_layers(found, lengths)).any():
-        total = _summed(
-            last, gradients.sum(2), [(p, layer) for p, layer in rough.T.nonzero().tolist()], others
-        )
+        if later := [(pick, layer) for pick, layer in rough.T.nonzero().tolist() if layer]:
+            total += _summed(last, later, others, steps)
         found.scores[rough] = last.neuron_scores(total / steps)[rough]
         found.doubt[rough] = found.roughness[rough] = 0
     return found.scores
+
+
+def _scalings(places: Places, chosen: Sequence[int], steps: int) -> list[Scaling]:
+    return [Scaling(*place, step / steps) for place in places for step in chosen]
+
+
+def _laid_out(last: LastPositions, places: Places, values: Tensor) -> Tensor:
+    """From a row for each place to [layers, picks, ...], with zeros elsewhere."""
+    picks, layers = torch.tensor(places).T
+    table = values.new_zeros(last.model.layers, len(last), *values.shape[1:])
+    table[layers, picks] = values
+    return table
 
 
 def _greedy(model: Model, prompt: list[int], count: int) -> list[int]:
