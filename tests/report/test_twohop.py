@@ -159,3 +159,11 @@ def test_every_table_and_figure_is_made(planted_study, neurons_found):
         neuron_figures.activity(t.activity),
     ]
     assert all(figure.axes[0].get_title().startswith("planted") for figure in drawn)
+
+
+def test_a_prompting_that_one_model_leaves_out_has_an_empty_panel(planted_study):
+    direct = planted_study.activity
+    reasoned = where(direct, prompting="no_cot").assign(prompting="few_shot")
+    figure = neuron_figures.activity(pd.concat([direct, reasoned, direct.assign(model="large")]))
+    assert [len(axes.images) for axes in figure.axes[:6]] == [1, 1, 1, 1, 1, 0]
+    assert [text.get_text() for text in figure.axes[5].texts] == ["not run"]

@@ -18,14 +18,20 @@ def activity(table: pd.DataFrame) -> Figure:
     models, asked = list(table.model.unique()), [key for key in _ASKED if (table.prompting == key).any()]
     figure, grid = style.panels(len(models), len(asked), width=2.7, height=2.8, sharey="row")
     for row, model in zip(grid, models, strict=False):
-        maps = [
-            np.stack([np.mean(list(peaks), 0) for _, peaks in rows.groupby("layer").peaks])
-            for rows in (where(table, model=model, prompting=key) for key in asked)
-        ]
-        top = np.quantile(maps, 0.995)
-        for axes, key, values in zip(row, asked, maps, strict=True):
+        maps = {
+            key: np.stack([np.mean(list(peaks), 0) for _, peaks in rows.groupby("layer").peaks])
+            for key, rows in where(table, model=model).groupby("prompting")
+        }
+        top = np.quantile(list(maps.values()), 0.995)
+        for axes, key in zip(row, asked, strict=True):
+            axes.set(xticks=[], xlabel="neurons, in groups")
+            axes.grid(False)
+            style.title(axes, f"{model}\n{_ASKED[key]}")
+            if key not in maps:
+                style.say_empty(axes, "not run")
+                continue
             image = axes.imshow(
-                values,
+                maps[key],
                 style.SEQUENTIAL,
                 vmin=0,
                 vmax=top,
@@ -33,9 +39,6 @@ def activity(table: pd.DataFrame) -> Figure:
                 aspect="auto",
                 interpolation="nearest",
             )
-            axes.set(xticks=[], xlabel="neurons, in groups")
-            axes.grid(False)
-            style.title(axes, f"{model}\n{_ASKED[key]}")
         row[0].set_ylabel("layer")
         figure.colorbar(image, ax=row, label="highest act(gate)", extend="max")
     return figure
