@@ -6,6 +6,7 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/grading.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/assistant.smk"
 include: "workflow/rules/dataset.smk"

@@ -12,6 +12,7 @@ from recallscope.config.cluster import Cluster
 from recallscope.config.commonsense import Commonsense
 from recallscope.config.dataset import Dataset
 from recallscope.config.features import Features
+from recallscope.config.grading import Grading
 from recallscope.config.models import ModelSettings, Runtime, model_label
 from recallscope.config.tuning import Tuning
 from recallscope.config.twohop import TwoHop
@@ -37,6 +38,7 @@ class Settings(Section):
     cluster: Cluster = Cluster()
     assistant: AssistantSettings = AssistantSettings()
     dataset: Dataset = Dataset()
+    grading: Grading = Grading()
     twohop: TwoHop = TwoHop()
     commonsense: Commonsense = Commonsense()
     features: Features = Features()

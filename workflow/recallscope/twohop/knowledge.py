@@ -6,10 +6,13 @@ from typing import Any
 import pandas as pd
 
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.matching import is_right
+from recallscope.twohop.grader import Grader
 
 
-def ask_facts(asker: Asker, facts: pd.DataFrame, questions: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def ask_facts(
+    asker: Asker, facts: pd.DataFrame, questions: pd.DataFrame, grader: Grader | None = None
+) -> Iterator[dict[str, Any]]:
+    grader = grader or Grader(facts)
     asked = questions.merge(facts[["fact_id", "answers"]]).sort_values(["fact_id", "paraphrase"])
     replies = asker.ask([Ask(question) for question in asked.question], "single-hop questions")
     for row, reply in zip(asked.itertuples(), replies, strict=True):
@@ -19,5 +22,5 @@ def ask_facts(asker: Asker, facts: pd.DataFrame, questions: pd.DataFrame) -> Ite
             "paraphrase": row.paraphrase,
             "question": row.question,
             "reply": reply.answer,
-            "right": is_right(reply.answer, row.answers),
+            "right": grader.is_right(row.question, reply.answer, row.answers),
         }
