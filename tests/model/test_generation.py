@@ -105,10 +105,10 @@ def test_batches_shrink_when_memory_runs_out(tiny, monkeypatch):
     requests = [Request(tuple(model.encode(text))) for text in TEXTS]
     expected, run = generate(model, requests, [Stage(4)]), generation.run
 
-    def small_card(model, rows, visits):
+    def small_card(model, rows, hooks):
         if len(rows.lengths) > 1:
             raise torch.OutOfMemoryError
-        return run(model, rows, visits)
+        return run(model, rows, hooks)
 
     monkeypatch.setattr(generation, "run", small_card)
     assert generate(model, requests, [Stage(4)]) == expected

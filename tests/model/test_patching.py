@@ -21,7 +21,7 @@ def hooked(plain, tokens, held=None):
     """The last logits and activations, with `held[layer, site]` written over the last position's."""
     seen, handles, held = {}, [], held or {}
 
-    def visit(key, value):
+    def hook(key, value):
         value = value.clone()
         if key in held:
             value[0, -1] = torch.where(held[key].isnan(), value[0, -1], held[key])
@@ -31,8 +31,8 @@ def hooked(plain, tokens, held=None):
     for index, layer in enumerate(dissect(plain).layers):
         before = layer.attention_out.register_forward_pre_hook
         after = (layer.after_mlp or layer.mlp).register_forward_hook
-        handles.append(before(lambda _, inputs, i=index: (visit((i, "heads"), inputs[0]),)))
-        handles.append(after(lambda _, __, output, i=index: visit((i, "mlp"), output)))
+        handles.append(before(lambda _, inputs, i=index: (hook((i, "heads"), inputs[0]),)))
+        handles.append(after(lambda _, __, output, i=index: hook((i, "mlp"), output)))
     logits = plain(torch.tensor([tokens])).logits[0, -1]
     for handle in handles:
         handle.remove()
@@ -83,16 +83,16 @@ def test_components_sum_to_the_residual_and_the_last_lens_is_the_models_output(m
         reading = read(model, tokens, 3, compute_prefix(model, tokens[:2]))
     sites = reading.sites
     assert_close(
-        output.hidden_states[0][0, 3:] + (sites["attention"] + sites["mlp"]).cumsum(0), sites["residual"]
+        output.hidden_states[0][0, 3:] + (sites["attn_out"] + sites["mlp_out"]).cumsum(0), sites["resid_post"]
     )
     everything = range(model.vocabulary)
-    assert_close(lens(model, sites["residual"], everything)[-1], output.logits[0, 3:].log_softmax(-1))
-    assert_close(chosen_logits(model, sites["residual"][-1], [7, 3]), output.logits[0, 3:, [7, 3]])
+    assert_close(lens(model, sites["resid_post"], everything)[-1], output.logits[0, 3:].log_softmax(-1))
+    assert_close(chosen_logits(model, sites["resid_post"][-1], [7, 3]), output.logits[0, 3:, [7, 3]])
     assert_close(reading.attention(5), torch.stack(output.attentions)[:, 0, :, 5, :6])
     biases = [layer.attention_out.bias for layer in model.anatomy.layers]
     summed = head_outputs(model, reading.at(5)["heads"]).sum(1)
     summed += 0 if biases[0] is None else torch.stack(biases)
-    assert_close(summed, reading.at(5)["attention"], atol=1e-4, rtol=1e-4)
+    assert_close(summed, reading.at(5)["attn_out"], atol=1e-4, rtol=1e-4)
 
 
 def test_a_knockout_recomputes_everything_after_it(model, plain):

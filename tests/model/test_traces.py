@@ -58,7 +58,7 @@ def test_gradients_flow_through_the_shared_prefix(tiny_folder, family):
         assert_close(ours.grad, theirs.grad, atol=1e-3, rtol=1e-3)
 
 
-def test_an_error_in_a_visit_is_raised_and_the_model_stays_usable(tiny):
+def test_an_error_in_a_hook_is_raised_and_the_model_stays_usable(tiny):
     model = tiny("llama3")
     tokens = model.encode(TEXTS[0])
 

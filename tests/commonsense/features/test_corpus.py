@@ -83,6 +83,6 @@ def test_the_pass_stops_at_the_layer_and_is_made_once(tiny, tmp_path, monkeypatc
     model, above = tiny("llama3"), []
     with model.anatomy.layers[1].block.register_forward_hook(lambda *_: above.append(1)):
         (first,) = texts_of(model, tmp_path)[0].activations(range(4), [(0, "mlp")])
-    monkeypatch.delattr(corpus, "run")
+    monkeypatch.delattr(corpus, "run_with_cache")
     assert texts_of(model, tmp_path)[0].activations(range(4), [(0, "mlp")])[0].equal(first)
     assert (first.shape, above) == ((4, 15, 32), [])

@@ -11,11 +11,10 @@ from recallscope.commonsense.passages import Anchors, Passage, Text, align, firs
 from recallscope.commonsense.prompts import FewShot
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
-from recallscope.model.anatomy import Site
 from recallscope.model.model import Model
 from recallscope.model.patching import Reading, State, chosen_logits, last_state, read
 
-STREAMS: tuple[Site, ...] = ("residual", "attention", "mlp")
+STREAMS = ("residual", "attention", "mlp")  # the stored names of resid_post, attn_out and mlp_out
 Groups = dict[str, list[int]]
 
 
@@ -104,7 +103,7 @@ def margins(
     drawn = random_stream(seed, "ordinary tokens", passage.tokens).permutation(plain)[:ordinary].tolist()
     contests: dict[str, list[tuple[int, list[int]]]] = {"ordinary": []}
     if drawn:
-        logits = model.unembed(torch.stack([reading.at(position)["residual"][-1] for position in drawn]))
+        logits = model.unembed(torch.stack([reading.at(position)["resid_post"][-1] for position in drawn]))
         leaders = logits.topk(1 + max(len(groups["general"]), 1)).indices.tolist()
         contests["ordinary"] = list(zip(drawn, leaders, strict=True))
     for anchor, rivals in (("attribute", groups["general"]), ("response", groups["rivals"])):
@@ -122,7 +121,7 @@ def margins(
 
 
 def _curves(
-    model: Model, position: str, state: State, streams: Sequence[Site], groups: Groups
+    model: Model, position: str, state: State, streams: Sequence[str], groups: Groups
 ) -> list[dict[str, Any]]:
     names = ("right", "wrong") if position == "response" else ("predicted", "general", "unrelated")
     tokens = [token for name in names for token in groups[name]]

@@ -47,7 +47,7 @@ def path_patch(
     reading = read(model, tokens, len(tokens) - 1)
     clean = reading.at(len(tokens) - 1)
     if wanted is None:
-        wanted = int(model.unembed(clean["residual"][-1]).argmax())
+        wanted = int(model.unembed(clean["resid_post"][-1]).argmax())
     if wanted == against:
         raise RecallscopeError("The target and the rival begin with the same token.")
     other = last_state(model, model.encode(counterfactual_prompt), reading.prefix)

@@ -55,7 +55,7 @@ def _check(few_shot: FewShot, question: str, rationale: str, wrong: str, right: 
     tokens = sorted({first_token(model, spelling) for spelling in spellings} - {text.tokens[position]})
     if not tokens:
         return {"failure": "no right attribute begins with another token than the wrong one"}
-    logits = model.unembed(last_state(model, text.tokens[:position], few_shot.prefix)["residual"][-1])
+    logits = model.unembed(last_state(model, text.tokens[:position], few_shot.prefix)["resid_post"][-1])
     rank = int((logits > logits[tokens].max()).sum()) + 1
     top = [model.decode([token], text.tokens[:position]) for token in logits.topk(_TOP).indices.tolist()]
     return {"top_tokens": top, "rank": rank, "among": rank <= _TOP}

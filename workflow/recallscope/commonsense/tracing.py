@@ -149,7 +149,7 @@ class _Item:
     def _predicts(self, passage: Passage, reading: Reading, anchor: str) -> bool:
         """It may not, where the text splits into other tokens than the model wrote."""
         position = passage.predicting(anchor)
-        logits = self.model.unembed(reading.at(position)["residual"][-1])
+        logits = self.model.unembed(reading.at(position)["resid_post"][-1])
         return bool(logits[passage.tokens[position + 1]] == logits.max())
 
     def _counterfactual(self, passage: Passage, anchor: str, prefix: Prefix) -> State | str:
@@ -164,7 +164,7 @@ class _Item:
             text = Text.of(self.few_shot, edit["question"], edit["reply"] + said)
             tokens = text.tokens[: text.in_reply((len(edit["reply"]), len(edit["reply"]) + 1))[0]]
             state = last_state(model, tokens, prefix)
-            predicted = model.decode([int(model.unembed(state["residual"][-1]).argmax())], tokens)
+            predicted = model.decode([int(model.unembed(state["resid_post"][-1]).argmax())], tokens)
             changed = predicted.strip().casefold() != token.strip().casefold()
             self.results["counterfactuals"].append(
                 {**edit, "token": token, "predicted": predicted, "changed": changed}

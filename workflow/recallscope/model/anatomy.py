@@ -9,13 +9,15 @@ from recallscope.errors import RecallscopeError
 
 TESTED_FAMILIES = ("llama", "mistral", "qwen2", "gemma2", "gpt2")
 
-Site = Literal["input", "heads", "attention", "middle", "gate", "neurons", "down", "mlp", "residual"]
+Site = Literal[
+    "resid_pre", "heads", "attn_out", "resid_mid", "gate", "neurons", "down", "mlp_out", "resid_post"
+]
 """What can be read or edited in a layer, in the order in which it is computed.
 
-input: the residual stream that enters. heads: the heads' outputs side by side, before their projection.
-attention: what attention adds to the stream. middle: the stream after that. gate: act(gate).
-neurons: the down projection's input. down: its output. mlp: what the MLP adds to the stream, which is
-`down` unless a norm follows (Gemma-2). residual: the stream that leaves.
+resid_pre, resid_mid, resid_post: the residual stream before the layer, after attention and after the layer.
+attn_out, mlp_out: what attention and the MLP add to it. heads: the heads' outputs side by side, before their
+projection. gate: act(gate). neurons: the down projection's input. down: its output, which is `mlp_out` unless
+a norm follows (Gemma-2).
 """
 
 
@@ -33,15 +35,15 @@ class Layer:
 
     def place(self, site: Site) -> tuple[nn.Module, Literal["input", "output"]]:
         places: dict[Site, tuple[nn.Module, Literal["input", "output"]]] = {
-            "input": (self.block, "input"),
+            "resid_pre": (self.block, "input"),
             "heads": (self.attention_out, "input"),
-            "attention": (self.after_attention or self.attention_out, "output"),
-            "middle": (self.before_mlp, "input"),
+            "attn_out": (self.after_attention or self.attention_out, "output"),
+            "resid_mid": (self.before_mlp, "input"),
             "gate": (self.activation, "output"),
             "neurons": (self.down, "input"),
             "down": (self.down, "output"),
-            "mlp": (self.after_mlp or self.down, "output"),
-            "residual": (self.block, "output"),
+            "mlp_out": (self.after_mlp or self.down, "output"),
+            "resid_post": (self.block, "output"),
         }
         return places[site]
 

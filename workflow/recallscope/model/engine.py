@@ -1,21 +1,33 @@
 """The last-position engine: gradients of a token's probability when one layer's neurons are scaled.
 
-Scaling at one position cannot affect earlier ones, so their keys and values are computed once. Each
-(layer, α) is then one row, which joins the batch as the walk up the layers passes its own.
+Scaling at one position cannot affect an earlier position or a lower layer. So:
+
+1. One clean pass keeps every key and value, and `resid_mid`, the neurons and the down projection's output at
+   the picked positions (`LastPositions`).
+2. Each (pick, layer, α) is one row of one token. The down projection is linear, so the row starts from the
+   clean `resid_mid` plus the clean output times α (`_scaled`).
+3. A walk up the layers takes each row in as it passes the row's own layer (`_forward`). A row attends to the
+   clean keys before its position, and to its own (`_Earlier`).
+4. The last residual gives each target's probability, and its slope (`_read_out`).
+5. One backward pass gives every row's gradient at its own down projection (`_walk`). At α = 1 all layers'
+   rows are the same, so one serves them all.
+6. The caller sums these over α. One product with the down projection's weight then turns the sum into a
+   score for each neuron (`neuron_scores`).
 """
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
-from recallscope.model.anatomy import Site, weight_of
+from recallscope.model.anatomy import weight_of
 from recallscope.model.attention import KeysValues, Prefix, Rows, Scoring
 from recallscope.model.batching import in_batches
 from recallscope.model.linear import linear
 from recallscope.model.model import Model
-from recallscope.model.traces import Visit, run, shared_prefix
+from recallscope.model.traces import run_with_cache, shared_prefix
 
 
 class Scaling(NamedTuple):
@@ -45,13 +57,8 @@ class LastPositions:
         self._written: dict[int, KeysValues] = {}
         rows.written = self._written
         packed = rows.starts[self._sequence] + self._position - len(self._prefix)
-        self._clean: dict[tuple[int, Site], Tensor] = {}
-
-        def keep(layer: int, site: Site) -> Visit:
-            return lambda value: self._clean.__setitem__((layer, site), value[packed])
-
-        sites: list[Site] = ["middle", "neurons", "down"]
-        run(model, rows, {(i, site): keep(i, site) for i in range(model.layers) for site in sites})
+        places = product(range(model.layers), ["resid_mid", "neurons", "down"])
+        self._clean = run_with_cache(model, rows, places, packed)
 
     def __len__(self) -> int:
         return len(self._target)
@@ -148,7 +155,9 @@ class LastPositions:
             if count:
                 new = slice(present, present + count)
                 down = self._scaled(index, picks[new], alpha[new]).requires_grad_()
-                joined = self._clean[index, "middle"][picks[new].to(down.device)] + layer.added_by_mlp(down)
+                joined = self._clean[index, "resid_mid"][picks[new].to(down.device)] + layer.added_by_mlp(
+                    down
+                )
                 stream = torch.cat([stream.to(joined.device), joined])
             if streams is not None:
                 streams.append(stream)

@@ -93,7 +93,7 @@ def next_log_odds(
     def measure(batch: list[tuple[Request, int]]) -> list[float]:
         rows = Rows([request.tokens[len(shared) :] for request, _ in batch], shared)
         taps = NeuronTaps([request.edit for request, _ in batch], [()] * len(batch))
-        states = run(model, rows, taps.visits(rows, list(range(len(batch))), model.device)[0])
+        states = run(model, rows, taps.hooks(rows, list(range(len(batch))), model.device)[0])
         logits = model.logits(states[rows.starts + rows.lengths - 1])
         places = torch.tensor([[target] for _, target in batch], device=logits.device)
         return (logits.gather(1, places)[:, 0] - logits.scatter(1, places, -torch.inf).logsumexp(1)).tolist()
@@ -171,8 +171,8 @@ def _decode(model: Model, writers: list[_Writer], prefix: Prefix, capacity: int)
     alive, cache = list(range(len(writers))), Cache(len(writers), capacity)
     while alive:
         rows = Rows([writers[row].pending for row in alive], prefix, cache)
-        visits, sums = taps.visits(rows, alive, model.device)
-        states = run(model, rows, visits)[rows.starts + rows.lengths - 1]
+        hooks, sums = taps.hooks(rows, alive, model.device)
+        states = run(model, rows, hooks)[rows.starts + rows.lengths - 1]
         active = [writers[row] for row in alive]
         tokens = _choose(model, states, active)
         for writer, token, part in zip(

@@ -7,20 +7,21 @@ from torch import Tensor
 
 from recallscope.model.anatomy import Site, weight_of
 from recallscope.model.model import Model
+from recallscope.model.sites import Place, site_named
 
-Place = tuple[int, Site]
 _TRANSFORMER_LENS: dict[str, Site] = {
     "attn.hook_z": "heads",
-    "hook_attn_out": "attention",
-    "hook_resid_mid": "middle",
-    "hook_mlp_out": "mlp",
-    "hook_resid_post": "residual",
+    "hook_attn_out": "attn_out",
+    "hook_resid_mid": "resid_mid",
+    "hook_mlp_out": "mlp_out",
+    "hook_resid_post": "resid_post",
 }
 
 
 def module_name(model: Model, place: Place) -> str:
     """The name, as sparsify writes it, of the module whose output is a site."""
-    return next(name for name, found in _module_outputs(model).items() if found == place)
+    layer, site = place
+    return next(name for name, found in _module_outputs(model).items() if found == (layer, site_named(site)))
 
 
 def place_of_module(model: Model, name: str) -> Place | None:
@@ -34,11 +35,11 @@ def place_of_hook(name: str) -> Place | None:
         return None
     layer, hook = int(match[1]), match[2]
     if hook == "hook_resid_pre" and layer:
-        return layer - 1, "residual"
+        return layer - 1, "resid_post"
     return (layer, _TRANSFORMER_LENS[hook]) if hook in _TRANSFORMER_LENS else None
 
 
-def site_width(model: Model, site: Site) -> int:
+def site_width(model: Model, site: str) -> int:
     return int(model.heads * model.head_size if site == "heads" else model.width)
 
 

@@ -7,9 +7,9 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from recallscope.model.anatomy import Site
 from recallscope.model.attention import Rows
-from recallscope.model.traces import Visit
+from recallscope.model.sites import Place
+from recallscope.model.traces import Hook
 
 Neurons = tuple[tuple[int, int], ...]
 """(layer, neuron) pairs."""
@@ -25,7 +25,7 @@ class Edit:
 
 
 class NeuronTaps:
-    """The edits and watched sets of a batch's rows, as visits for each pass over them."""
+    """The edits and watched sets of a batch's rows, as hooks for each pass over them."""
 
     def __init__(self, edits: Sequence[Edit | None], watched: Sequence[Sequence[Neurons]]) -> None:
         scaled = {(*at, row, 0) for row, edit in enumerate(edits) if edit for at in edit.neurons}
@@ -40,10 +40,8 @@ class NeuronTaps:
         self._starts = torch.tensor([edit.start if edit else 0 for edit in edits])
         self._sets = max(map(len, watched))
 
-    def visits(
-        self, rows: Rows, alive: list[int], device: torch.device
-    ) -> tuple[dict[tuple[int, Site], Visit], Tensor]:
-        """The visits for a pass over the rows `alive`, and the sums that they will fill.
+    def hooks(self, rows: Rows, alive: list[int], device: torch.device) -> tuple[dict[Place, Hook], Tensor]:
+        """The hooks for a pass over the rows `alive`, and the sums that they will fill.
 
         The sums are [2, packed tokens, sets]: of act(gate), and of the down projection's input.
         """
@@ -57,16 +55,16 @@ class NeuronTaps:
             step = torch.arange(len(entry)) - (counts.cumsum(0) - counts)[entry]
             return starts[entries[2, entry]] + step, entries[:, entry]
 
-        visits: dict[tuple[int, Site], Visit] = {}
+        hooks: dict[Place, Hook] = {}
         token, (layers, neuron, _, number) = at_each_token(self._read)
         for layer, places in _by_layer(layers, device, token, neuron, number):
-            visits[layer, "gate"] = partial(_add, sums[0], places)
-            visits[layer, "neurons"] = partial(_add, sums[1], places)
+            hooks[layer, "gate"] = partial(_add, sums[0], places)
+            hooks[layer, "neurons"] = partial(_add, sums[1], places)
         token, (layers, neuron, row, _) = at_each_token(self._scaled)
         factor = torch.where(rows.positions[token] >= self._starts[row], self._factors[row], 1.0)
         for layer, places in _by_layer(layers, device, token, neuron, factor):
-            visits[layer, "neurons"] = partial(_scale, visits.get((layer, "neurons")), places)
-        return visits, sums
+            hooks[layer, "neurons"] = partial(_scale, hooks.get((layer, "neurons")), places)
+        return hooks, sums
 
 
 def _by_layer(layers: Tensor, device: torch.device, *columns: Tensor) -> list[tuple[int, tuple[Tensor, ...]]]:
@@ -82,7 +80,7 @@ def _add(sums: Tensor, places: tuple[Tensor, ...], value: Tensor) -> None:
     sums.index_put_((token, number), picked.to(sums), accumulate=True)
 
 
-def _scale(read_first: Visit | None, places: tuple[Tensor, ...], value: Tensor) -> Tensor:
+def _scale(read_first: Hook | None, places: tuple[Tensor, ...], value: Tensor) -> Tensor:
     if read_first:
         read_first(value)
     token, neuron, factor = (part.to(value.device) for part in places)

@@ -7,6 +7,7 @@ its own, and carries only its difference from the clean residual stream, in floa
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import torch
@@ -17,11 +18,12 @@ from recallscope.model.anatomy import Layer, Site, weight_of
 from recallscope.model.attention import Prefix, Rows
 from recallscope.model.batching import pass_bytes
 from recallscope.model.model import Model
-from recallscope.model.traces import Visit, capture, run, shared_prefix
+from recallscope.model.sites import Activations
+from recallscope.model.traces import Hook, by_site, capture, run, run_with_cache, shared_prefix
 
-State = dict[Site, Tensor]
+State = Activations
 """One position's activations, each [layers, size]."""
-_SITES: tuple[Site, ...] = ("heads", "attention", "middle", "mlp", "residual")
+_SITES: tuple[Site, ...] = ("heads", "attn_out", "resid_mid", "mlp_out", "resid_post")
 
 
 class Effects(NamedTuple):
@@ -39,7 +41,7 @@ class Reading:
     """A clean pass over one sequence, kept from position `start` on."""
 
     start: int
-    sites: dict[Site, Tensor]
+    sites: Activations
     """Each is [layers, positions, size]."""
     patterns: Sequence[Tensor]
     """For each layer, [positions, heads, keys]."""
@@ -47,16 +49,15 @@ class Reading:
     """The keys and values of the whole sequence, for passes that start as it does."""
 
     def at(self, position: int) -> State:
-        return {site: values[:, position - self.start] for site, values in self.sites.items()}
+        return State({site: values[:, position - self.start] for site, values in self.sites.items()})
 
     def attention(self, position: int) -> Tensor:
         """[layers, heads, the keys up to that position]"""
         return torch.stack([layer[position - self.start, :, : position + 1].cpu() for layer in self.patterns])
 
     def mean_state(self) -> State:
-        return {
-            site: self.sites[site].float().mean(1).to(self.sites[site].dtype) for site in ("heads", "mlp")
-        }
+        values = {site: self.sites[site] for site in ("heads", "mlp_out")}
+        return State({site: each.float().mean(1).to(each.dtype) for site, each in values.items()})
 
 
 @torch.no_grad()
@@ -65,28 +66,23 @@ def read(model: Model, tokens: Sequence[int], start: int, prefix: Prefix | None 
     rows = Rows([tokens[len(shared) :]], shared)
     rows.written, rows.patterns = {}, {}
     rows.watched = torch.arange(start, len(tokens)) - len(shared)
-    seen: dict[tuple[int, Site], Tensor] = {}
-
-    def keep(layer: int, site: Site) -> Visit:
-        return lambda value: seen.__setitem__((layer, site), value[start - len(shared) :].to(model.device))
-
     layers = range(model.layers)
-    run(model, rows, {(i, site): keep(i, site) for i in layers for site in _SITES}, stop_early=True)
+    cache = run_with_cache(model, rows, product(layers, _SITES), slice(start - len(shared), None))
     own = [(keys.transpose(0, 1), values.transpose(0, 1)) for keys, values in rows.written.values()]
     if shared:
         own = [
             (torch.cat([k, keys], 1), torch.cat([v, values], 1))
             for (k, v), (keys, values) in zip(shared.layers, own, strict=True)
         ]
-    sites = {site: torch.stack([seen[i, site] for i in layers]) for site in _SITES}
+    sites = by_site(cache, layers, model.device)
     return Reading(start, sites, list(rows.patterns.values()), Prefix(tuple(tokens), own))
 
 
 def last_state(model: Model, tokens: Sequence[int], prefix: Prefix | None = None) -> State:
     """What patching takes from a counterfactual, and the residual stream, at a sequence's last position."""
     # Without a prefix of its own, `capture` would run the last token in a second pass.
-    seen = capture(model, [tokens], [[-1]], ["heads", "mlp", "residual"], prefix=prefix or Prefix())
-    return {site: values[:, 0] for site, values in seen[0].items()}
+    seen = capture(model, [tokens], [[-1]], ["heads", "mlp_out", "resid_post"], prefix=prefix or Prefix())
+    return State({site: values[:, 0] for site, values in seen[0].items()})
 
 
 @torch.no_grad()
@@ -107,14 +103,14 @@ def patch(
     for index, layer in enumerate(model.anatomy.layers):
         device = weight_of(layer.down).device
         heads = _head_shifts(model, layer, clean["heads"][index].to(device), other["heads"][index].to(device))
-        mlp = (other["mlp"][index].float() - clean["mlp"][index].float()).to(device)[None]
+        mlp = (other["mlp_out"][index].float() - clean["mlp_out"][index].float()).to(device)[None]
         if mode == "direct":
             joined += [heads.to(model.device), mlp.to(model.device)]
             continue
         shifts = torch.cat([shifts.to(device), heads])
-        added = _mlp_outputs(model, layer, clean["middle"][index].to(device) + shifts)
+        added = _mlp_outputs(model, layer, clean["resid_mid"][index].to(device) + shifts)
         shifts = torch.cat([shifts + (added - added[0]), mlp])
-    final = clean["residual"][-1] + torch.cat([shifts.to(model.device), *joined])
+    final = clean["resid_post"][-1] + torch.cat([shifts.to(model.device), *joined])
     logits = chosen_logits(model, final, [target] if rival is None else [target, rival]).cpu()
     metric = logits[:, 0] if rival is None else logits[:, 0] - logits[:, 1]
     scores = ((metric[1:] - metric[0]) / metric[0].abs()).view(model.layers, model.heads + 1)
@@ -136,7 +132,7 @@ def chosen_logits(model: Model, streams: Tensor, tokens: Sequence[int]) -> Tenso
 def head_outputs(model: Model, heads: Tensor) -> Tensor:
     """What each head adds to the residual stream, [layers, heads, width], from the site `heads`.
 
-    Where a norm follows attention the heads share its divisor. With the bias, they sum to `attention`.
+    Where a norm follows attention the heads share its divisor. With the bias, they sum to `attn_out`.
     """
     outputs = []
     for layer, values in zip(model.anatomy.layers, heads, strict=True):
@@ -157,7 +153,7 @@ def knock_out(model: Model, reading: Reading, position: int, sets: Tensor) -> Te
     """
     means, masks = reading.mean_state()["heads"], sets.repeat_interleave(model.head_size, -1)
 
-    def replace(layer: int) -> Visit:
+    def replace(layer: int) -> Hook:
         return lambda value: torch.where(
             masks[:, layer].to(value.device), means[layer].to(value.device), value
         )

@@ -31,13 +31,15 @@ def _first_fault(model: Model) -> str | None:
     tokens = model.encode("The river that runs through the old town is crossed by seven bridges")
     with torch.no_grad():
         logits = model.hf(torch.tensor([tokens], device=model.device)).logits[0, -1]
-        seen = capture(model, [tokens], [[-1]], ["input", "attention", "middle", "gate", "mlp", "residual"])
+        seen = capture(
+            model, [tokens], [[-1]], ["resid_pre", "attn_out", "resid_mid", "gate", "mlp_out", "resid_post"]
+        )
         at = seen[0]
-        if not same(model.unembed(at["residual"][-1, 0]), logits):
+        if not same(model.unembed(at["resid_post"][-1, 0]), logits):
             return "our pass does not reproduce its logits"
-        if not same(at["attention"], at["middle"] - at["input"]):
+        if not same(at["attn_out"], at["resid_mid"] - at["resid_pre"]):
             return "its attention is not simply added to the residual stream"
-        if not same(at["mlp"], at["residual"] - at["middle"]):
+        if not same(at["mlp_out"], at["resid_post"] - at["resid_mid"]):
             return "its MLPs are not simply added to the residual stream"
     target = int(logits.argmax())
     last = LastPositions(model, [tokens], [(0, len(tokens) - 1, target)])

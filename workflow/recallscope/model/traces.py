@@ -1,6 +1,7 @@
 """Reading and editing activations, through nnsight. Every trace is in this file."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any, get_args
 
 import torch
@@ -10,16 +11,17 @@ from recallscope.model.anatomy import Site
 from recallscope.model.attention import Prefix, Rows
 from recallscope.model.batching import in_batches, pass_bytes
 from recallscope.model.model import Model, common_length
+from recallscope.model.sites import Activations, Place, site_named
 
-Visit = Callable[[Tensor], Tensor | None]
+Hook = Callable[[Tensor], Tensor | None]
 """Gets a site's value as [packed tokens, size], and returns a replacement or None."""
-Visits = Mapping[tuple[int, Site], Visit]
+Hooks = Mapping[Place, Hook]
 
 
-def run(model: Model, rows: Rows, visits: Visits | None = None, stop_early: bool = False) -> Tensor:
+def run(model: Model, rows: Rows, hooks: Hooks | None = None, stop_early: bool = False) -> Tensor:
     """One pass. Returns the packed tokens' states after the final norm, ready for `Model.logits`.
 
-    With `stop_early` the pass ends at the last visit, and the result is empty.
+    With `stop_early` the pass ends at the last hook, and the result is empty.
     """
     model.check_length(int(rows.positions.max()) + 1)
     inputs = {
@@ -30,24 +32,43 @@ def run(model: Model, rows: Rows, visits: Visits | None = None, stop_early: bool
         "use_cache": False,
         "memory": rows,
     }
-    if not visits:
+    if not hooks:
         states: Tensor = model.anatomy.body(**inputs).last_hidden_state[0]
         return states
     root, envoys = _envoys(model)
-    stops = []
-    for layer, site in sorted(visits, key=lambda place: (place[0], get_args(Site).index(place[1]))):
-        module, side = model.anatomy.layers[layer].place(site)
-        stops.append((envoys[id(module)], side, visits[layer, site]))
+    stops, order = [], get_args(Site)
+    for layer, site in sorted(hooks, key=lambda place: (place[0], order.index(site_named(place[1])))):
+        module, side = model.anatomy.layers[layer].place(site_named(site))
+        stops.append((envoys[id(module)], side, hooks[layer, site]))
     result: list[Tensor] = []
     with root.trace(**inputs) as tracer:
-        for envoy, side, visit in stops:
-            replacement = visit(getattr(envoy, side)[0])
+        for envoy, side, hook in stops:
+            replacement = hook(getattr(envoy, side)[0])
             if replacement is not None:
                 setattr(envoy, side, replacement[None])
         if stop_early:
             tracer.stop()
         result.append(root.output.last_hidden_state[0])
     return result.pop() if result else torch.empty(0)
+
+
+def run_with_cache(
+    model: Model, rows: Rows, places: Iterable[Place], tokens: Tensor | slice = slice(None)
+) -> dict[Place, Tensor]:
+    """The activation cache of a pass that ends at the last place: there, these packed tokens' values."""
+    cache: dict[Place, Tensor] = {}
+
+    def keep(place: Place) -> Hook:
+        return lambda value: cache.__setitem__(place, value[tokens])
+
+    run(model, rows, {place: keep(place) for place in places}, stop_early=True)
+    return cache
+
+
+def by_site(cache: Mapping[Place, Tensor], layers: Sequence[int], device: torch.device) -> Activations:
+    """Each site's values, [layers, tokens, size]."""
+    sites = dict.fromkeys(site for _, site in cache)
+    return Activations({site: torch.stack([cache[i, site].to(device) for i in layers]) for site in sites})
 
 
 def _envoys(model: Model) -> tuple[Any, Mapping[int, Any]]:
@@ -79,24 +100,20 @@ def shared_prefix(
     return compute_prefix(model, sequences[0][: min(most, common_length(sequences))])
 
 
-Capture = dict[Site, Tensor]
-"""One sequence's activations, each [layers, positions, size], in the model's dtype, on its input device."""
-
-
 @torch.no_grad()
 def capture(
     model: Model,
     sequences: Sequence[Sequence[int]],
     positions: Sequence[Sequence[int]],
-    sites: Iterable[Site],
+    sites: Iterable[str],
     *,
     layers: Sequence[int] | None = None,
     prefix: Prefix | None = None,
-) -> list[Capture]:
+) -> list[Activations]:
     """Activations of each sequence at its own positions, which may be negative, in any order.
 
-    A start that all share is computed once, or taken from `prefix`. So is nothing past the last layer or
-    position asked for.
+    Each is [layers, positions, size], in the model's dtype, on its input device. A start that all share is
+    computed once, or taken from `prefix`. Nothing is computed past the last layer or position asked for.
     """
     if not sequences:
         return []
@@ -104,19 +121,13 @@ def capture(
     places = [[range(len(tokens))[p] for p in ps] for tokens, ps in zip(sequences, positions, strict=True)]
     shared = shared_prefix(model, sequences, min(map(min, places)), prefix)
 
-    def read(batch: list[int]) -> list[Capture]:
+    def read(batch: list[int]) -> list[Activations]:
         rows = Rows([sequences[i][len(shared) : max(places[i]) + 1] for i in batch], shared)
         starts = (rows.starts - len(shared)).tolist()
         watched = torch.tensor([s + p for s, i in zip(starts, batch, strict=True) for p in places[i]])
-        seen: dict[tuple[int, Site], Tensor] = {}
-
-        def keep(layer: int, site: Site) -> Visit:
-            return lambda value: seen.__setitem__((layer, site), value[watched].to(model.device))
-
-        run(model, rows, {(i, site): keep(i, site) for i in layers for site in sites}, stop_early=True)
-        counts = [len(places[i]) for i in batch]
-        split = {site: torch.stack([seen[i, site] for i in layers]).split(counts, 1) for site in sites}
-        return [{site: split[site][i] for site in sites} for i in range(len(batch))]
+        seen = by_site(run_with_cache(model, rows, product(layers, sites), watched), layers, model.device)
+        split = [values.split([len(places[i]) for i in batch], 1) for values in seen.values()]
+        return [Activations(zip(seen, own, strict=True)) for own in zip(*split, strict=True)]
 
     longest = max(map(max, places)) + 1
     cost = pass_bytes(model, longest - len(shared), longest)

@@ -13,21 +13,22 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from recallscope.errors import RecallscopeError
-from recallscope.model.anatomy import Site
-from recallscope.model.hook_points import Place, place_of_hook, place_of_module, site_width
+from recallscope.model.hook_points import place_of_hook, place_of_module, site_width
 from recallscope.model.model import Model
+from recallscope.model.sites import Place, stored_name
 from recallscope.services.autoencoders import GEMMA_SCOPE_FILE, SAELENS_FILE, SPARSIFY_FILE
 
 Coding = Callable[[Tensor], tuple[Tensor, Tensor]]
 _NUMBERS_AT_ONCE = 2**25
-_GEMMA_SCOPE_SITES: dict[str, Site] = {"res": "residual", "mlp": "mlp", "att": "heads"}
+_GEMMA_SCOPE_SITES = {"res": "resid_post", "mlp": "mlp_out", "att": "heads"}
 _TRANSCODER = "it is a transcoder or has a skip connection, so its latents do not decompose what it reads"
 
 
 @dataclass(frozen=True)
 class Autoencoder:
     layer: int
-    site: Site
+    site: str
+    """By its stored name, as in settings and tables: saved work is keyed by it."""
     revision: str
     directions: Tensor
     """The decoder, [latents, width]."""
@@ -63,7 +64,7 @@ class _Files:
     directions: Tensor
     coding: Coding
     layer: int | None
-    site: Site | None
+    site: str | None
     k: int | None = None
 
 
@@ -86,12 +87,12 @@ def load_autoencoder(pin: Mapping[str, Any], model: Model) -> Autoencoder:
     return Autoencoder(layer, site, pin["revision"], files.directions.detach(), files.coding, files.k)
 
 
-def _checked_site(files: _Files, layer: int, stated: Any, model: Model) -> Site:
+def _checked_site(files: _Files, layer: int, stated: str | None, model: Model) -> str:
     if files.layer not in (None, layer):
         raise ValueError(f"it reads layer {files.layer}, not {layer}. Check `path` in features.published.")
-    if files.site and stated not in (None, files.site):
-        raise ValueError(f"it reads the site '{files.site}', not '{stated}'. Leave `site` out.")
-    site: Site | None = files.site or stated
+    site = stored_name(files.site) if files.site else stated
+    if stated not in (None, site):
+        raise ValueError(f"it reads the site '{site}', not '{stated}'. Leave `site` out.")
     if site is None:
         raise ValueError("nothing says what it reads. Give `site` in features.published.")
     if (width := files.directions.shape[1]) != site_width(model, site):

@@ -17,9 +17,9 @@ from recallscope.errors import RecallscopeError
 from recallscope.keys import digest, random_stream
 from recallscope.model.attention import Rows
 from recallscope.model.batching import in_batches, pass_bytes
-from recallscope.model.hook_points import Place
 from recallscope.model.model import Model
-from recallscope.model.traces import Visit, run
+from recallscope.model.sites import Place, stored_name
+from recallscope.model.traces import run_with_cache
 from recallscope.tables.files import atomic, check_format
 
 FORMAT_VERSION = 1
@@ -71,7 +71,8 @@ class Sequences:
         if chunk.start not in self.sample:
             return _compute(self.model, tokens, places)
         name = digest(self.model.identity, tokens)
-        paths = {place: self._cache / "activations" / f"{name}-{place[1]}-{place[0]}" for place in places}
+        folder = self._cache / "activations"
+        paths = {(layer, site): folder / f"{name}-{stored_name(site)}-{layer}" for layer, site in places}
         if missing := [place for place in places if not paths[place].exists()]:
             for place, values in zip(missing, _compute(self.model, tokens, missing), strict=True):
                 save_tensors(paths[place], {"activations": values})
@@ -86,18 +87,12 @@ class Sequences:
 def _compute(model: Model, sequences: list[list[int]], places: Sequence[Place]) -> list[Tensor]:
     """The pass ends at the highest place."""
     length = len(sequences[0])
-
-    def read(batch: list[list[int]]) -> list[dict[Place, Tensor]]:
-        seen: dict[Place, Tensor] = {}
-
-        def keep(place: Place) -> Visit:
-            return lambda value: seen.__setitem__(place, value.view(len(batch), length, -1)[:, 1:])
-
-        run(model, Rows(batch), {place: keep(place) for place in places}, stop_early=True)
-        return [seen]
-
-    parts = in_batches(model, sequences, lambda _: pass_bytes(model, length, length), read)
-    return [torch.cat([part[place] for part in parts]).to(model.device) for place in places]
+    cost = pass_bytes(model, length, length)
+    parts = in_batches(
+        model, sequences, lambda _: cost, lambda batch: [run_with_cache(model, Rows(batch), places)]
+    )
+    whole = (torch.cat([part[place] for part in parts]).unflatten(0, (-1, length)) for place in places)
+    return [values[:, 1:].contiguous().to(model.device) for values in whole]
 
 
 def _tokenize(model: Model, documents: Iterator[str], length: int, most: int, path: Path) -> None:

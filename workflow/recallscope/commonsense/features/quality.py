@@ -14,9 +14,9 @@ from recallscope.commonsense.features.firings import Firings
 from recallscope.errors import RecallscopeError
 from recallscope.model.attention import Rows
 from recallscope.model.batching import in_batches, pass_bytes
-from recallscope.model.hook_points import Place
 from recallscope.model.model import Model
-from recallscope.model.traces import Visit, run
+from recallscope.model.sites import Place
+from recallscope.model.traces import Hook, run
 from recallscope.progress import Progress
 from recallscope.tables.store import Store
 
@@ -143,7 +143,7 @@ def spliced_losses(survey: Survey, text: Sequences, tokens: int, store: Store) -
 
 
 @torch.no_grad()
-def losses(model: Model, sequences: list[list[int]], place: Place, replace: Visit | None) -> list[float]:
+def losses(model: Model, sequences: list[list[int]], place: Place, replace: Hook | None) -> list[float]:
     """Each sequence's mean loss. First tokens keep their activations, and their predictions are left out."""
     length = len(sequences[0])
 

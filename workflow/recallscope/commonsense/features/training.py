@@ -58,7 +58,7 @@ def train(model: Model, plan: Plan) -> dict[int, Path]:
     if team.rank() != 0:
         text = Sequences(model, plan.documents, "training", plan.corpus, plan.seed, plan.cache)
     run = plan.folder / digest(METHOD_VERSION, model.identity, text.identity, plan.training)
-    folders = {layer: run / module_name(model, (layer, "mlp")) for layer in plan.layers}
+    folders = {layer: run / module_name(model, (layer, "mlp_out")) for layer in plan.layers}
     saved = {layer: run / f"checkpoints-{layer}" for layer in plan.layers if not folders[layer].exists()}
     if saved:
         _optimise(text, plan, saved)
@@ -121,7 +121,9 @@ def _activations(text: Sequences, buffer: range, layers: Sequence[int], report: 
     own = range(team.rank(), len(chunks), team.size())
     progress = Progress("Chunks of the first buffer's activations", len(own))
     for index in own:
-        parts[index].copy_(torch.stack(text.activations(chunks[index], [(layer, "mlp") for layer in layers])))
+        parts[index].copy_(
+            torch.stack(text.activations(chunks[index], [(layer, "mlp_out") for layer in layers]))
+        )
         if report:
             progress.advance()
     for index, part in enumerate(parts):
