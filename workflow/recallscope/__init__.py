@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from recallscope import former_names as former_names  # installs its import hook
+
 if TYPE_CHECKING:
     from recallscope.commonsense.patching import path_patch as path_patch
     from recallscope.explanation.measure import explain as explain

@@ -1,0 +1,100 @@
+"""What has moved or been renamed since a release, and the import hook that keeps its former name working.
+
+A row is one of these, without the leading `recallscope.`. Rows chain, so a second move only adds a row.
+
+    "old.module": "new.module"               a module, or a package with all that is in it
+    "old.module": "one.part other.part"      a module that was split; it may still exist, with fewer names
+    "old.module:name": "new.module"          one name that moved
+    "old.module:name": "new.module:other"    one name that was renamed
+"""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+FORMER_NAMES = {
+    "model.hook_points:Place": "model.sites",
+    "model.traces:Capture": "model.sites:Activations",
+    "model.traces:Visit": "model.traces:Hook",
+    "model.traces:Visits": "model.traces:Hooks",
+}
+_PREFIX = "recallscope."
+
+
+def _exists(module: str) -> bool:
+    path = Path(__file__).parent.joinpath(*module.split("."))
+    return path.with_suffix(".py").is_file() or (path / "__init__.py").is_file()
+
+
+def _has_rows(module: str) -> bool:
+    return any(f"{row}:".startswith((f"{module}:", f"{module}.")) for row in FORMER_NAMES)
+
+
+def _homes(module: str) -> list[str]:
+    """Where its contents went, by its own row or by that of its package."""
+    package, _, leaf = module.rpartition(".")
+    if module in FORMER_NAMES or not package or _exists(module):
+        return FORMER_NAMES.get(module, "").split()
+    moved = (f"{home}.{leaf}" for home in _homes(package))
+    return [home for home in moved if _exists(home) or _has_rows(home) or _homes(home)]
+
+
+def _today(module: str, name: str) -> tuple[ModuleType, str] | None:
+    """The module that holds a name now, and what it is called there."""
+    places = [f"{module}:{name}"]
+    for place in places:
+        module, _, name = place.partition(":")
+        if _exists(module) and name in vars(found := import_module(_PREFIX + module)):
+            return found, name
+        homes = FORMER_NAMES.get(place, "").split() or _homes(module)
+        onward = (home if ":" in home else f"{home}:{name}" for home in homes)
+        places += [each for each in onward if each not in places]
+    return None
+
+
+class _Forwarding(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        module = self.__name__.removeprefix(_PREFIX)
+        if name == "__all__" and not _exists(module):
+            homes = (vars(import_module(_PREFIX + home)) for home in _homes(module))
+            return [each for names in homes for each in names if not each.startswith("_")]
+        # Importing a submodule first asks for it here, and must not import the homes: they may need torch.
+        if not name.startswith("__") and not _exists(f"{module}.{name}") and (found := _today(module, name)):
+            return getattr(*found)
+        raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
+
+
+class _Remaining(SourceFileLoader):
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _Forwarding(spec.name)
+
+
+class _Finder(MetaPathFinder, Loader):
+    def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
+        module = name.removeprefix(_PREFIX)
+        if module == name or not (_has_rows(module) or _homes(module)):
+            return None
+        if _exists(module) and (spec := PathFinder.find_spec(name, path)):
+            spec.loader = _Remaining(name, str(spec.origin))
+            return spec
+        return ModuleSpec(name, self, is_package=True)
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return _Forwarding(spec.name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        """A module that only moved is the very same module, so that its constants can still be set."""
+        former = module.__name__.removeprefix(_PREFIX)
+        if len(homes := _homes(former)) == 1 and not any(
+            row.startswith(f"{former}:") for row in FORMER_NAMES
+        ):
+            home = import_module(_PREFIX + homes[0])
+            sys.modules[module.__name__] = module if hasattr(home, "__path__") else home
+
+
+sys.meta_path.insert(0, _Finder())
