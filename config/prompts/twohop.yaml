@@ -22,3 +22,20 @@ neutral:
     - " at one time or another in passing talk"
     - " at one time or another in passing talk with a friend"
     - " at one time or another in passing talk with a friend on a slow day"
+
+# Subjects that stand for nothing, for the null of the KN score.
+invented: [Brelvon, Quindrath, Zolmera, Tavrusk, Ombrelith, Fenzaro, Drosquel, Marnuvia]
+
+# A placebo for localization: the answer stands in the question, so no knowledge is needed.
+password:
+  questions:
+    - The password is {password}. What is the password?
+    - Today's password is {password}. Which word is today's password?
+    - Our secret word is {password}. What is our secret word?
+    - The guard wants to hear the word {password}. Which word does the guard want to hear?
+  words: [
+    lantern, pepper, marble, button, ladder, velvet, hammer, candle, basket, pencil,
+    mirror, rabbit, copper, saddle, pillow, garlic, helmet, ribbon, carpet, bucket,
+    turtle, needle, blanket, cherry, anchor, walnut, feather, kettle, barrel, tunnel,
+    onion, wagon, spider, lemon, pocket, shovel, curtain, whistle, monkey, biscuit,
+  ]

@@ -41,7 +41,7 @@ def chain_frames(count, name="Fuji", models=("m",), promptings=PROMPTINGS[:2], l
             for prompting in promptings:
                 run, right = chain | {"prompting": prompting}, i % 2 == 0
                 tokens = [f"🗻{name}", *words[random.integers(len(words), size=length - 1)]]
-                reply = {"reasoning": "".join(tokens), "reply": name, "cut_off": False}
+                reply = {"reasoning": "".join(tokens), "reply": name, "cut_off": False, "collapsed": False}
                 gate = [-1.0, 4.0, *random.random(length - 2)]
                 answers.append(run | reply | {"right": right, "tokens": tokens, "hop1_gate": gate})
                 edit = run | reply | {"asked": "chain", "action": "suppress" if right else "enhance"}

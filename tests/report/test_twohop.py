@@ -3,13 +3,14 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from recallscope.config.twohop import Interventions, Score
+from recallscope.config.twohop import Interventions, Score, Shortcuts
 from recallscope.report.figures import neurons as neuron_figures
 from recallscope.report.figures import twohop as figures
 from recallscope.report.groups import where
 from recallscope.report.twohop import breakdown, conflicts, interventions, neurons, scores, shortcuts
 from recallscope.report.twohop.design import Design
 from recallscope.tables import recall
+from recallscope.twohop.shortcuts import recall_classes
 
 SETTINGS = Interventions()
 
@@ -59,8 +60,46 @@ def test_an_empty_group_is_missing_with_n_0(planted_study):
 
 def test_errors_are_sorted_by_kind(planted_study):
     answers, _ = with_wrong_answers(planted_study)
+    answers = answers.assign(
+        right=False, collapsed=answers.chain_id == "town4", cut_off=answers.chain_id >= "town4"
+    ).fillna({"reply": "land4 land4"})
     rows = scores.error_kinds(design_of(planted_study), answers, planted_study.facts)
-    assert {row["kind"]: row["rate"] for row in rows} == dict.fromkeys(scores.ERROR_KINDS, 0.25)
+    assert {row["kind"]: row["rate"] for row in rows} == dict.fromkeys(scores.ERROR_KINDS, 1 / 6)
+    row = next(scores.accuracy(design_of(planted_study), answers, planted_study.guesses))
+    assert (row["wrong"], row["collapsed"], row["cut_off"]) == (4, 1, 1)
+
+
+def test_collapsed_and_cut_off_replies_are_not_counted_as_broken_answers(planted_study):
+    edited = planted_study.edited
+    edited = edited.assign(
+        collapsed=edited.chain_id.isin(["town0", "town1"]),
+        cut_off=edited.chain_id.isin(["town1", "town2"]),
+        right=edited.right | (edited.chain_id == "town3"),
+    )
+    rows = interventions.interventions(design_of(planted_study), edited, planted_study.answers, SETTINGS)
+    row = where(recall.INTERVENTIONS.frame(rows), action="suppress", neurons="both").iloc[0]
+    columns = ["n", "flipped", "rate", "collapsed", "cut_off", "rate_as_graded", "accuracy_change"]
+    assert row[columns].tolist() == pytest.approx([3, 2, 2 / 3, 2, 1, 5 / 6, -5 / 6])
+    assert row.log_odds_high < 0
+
+
+def test_a_hop_whose_null_passes_is_not_called_recalled(planted_study):
+    t = planted_study
+    assert set(where(t.classes, position="max", tau=0.8).recalled_beyond_null) == {"TT"}
+    generic = (t.nulls.hop == 1) & (t.nulls.draw == 1) & (t.nulls.chain_id < "town3")
+    answers = t.answers.assign(right=t.answers.chain_id != "town5")
+    nulls = t.nulls.assign(max=t.nulls["max"].mask(generic, 1))[t.nulls.chain_id != "town4"]
+    classes = recall_classes(answers, t.scores, t.baselines, Score(), Shortcuts(), nulls)
+    own = where(classes, position="max", tau=0.8).sort_values("chain_id")
+    assert own.recalled.fillna("").tolist() == ["TT"] * 5 + [""]
+    assert own.recalled_beyond_null.fillna("").tolist() == ["?T", "?T", "?T", "TT", "??", ""]
+    assert own.hop1_ratio.tolist() == pytest.approx([1] * 6, abs=0.01)  # the wrong answer's too
+    row = next(shortcuts.shortcuts(design_of(t), classes, ["max"], [0.8]))
+    assert [row[key] for key in ("rate", "rate_beyond_null", "hop1_null", "n")] == [1, 0.2, 1.5 / 4, 5]
+    table = recall.RECALL_NULLS.frame(shortcuts.recall_nulls(design_of(t), classes, 0.8))
+    rows = where(table, position="max", answers="right", hop=1)
+    assert rows.estimate.tolist() == [1, 1.5 / 4, 2.5 / 4, 1 / 4]
+    assert figures.recall_nulls(table, "max").axes[0].get_title() == "planted\nhop 1"
 
 
 def test_delta_leaves_out_and_counts_baselines_that_are_not_positive(planted_study):

@@ -11,6 +11,7 @@ from recallscope.twohop.interventions import intervene
 from recallscope.twohop.knowledge import ask_facts
 from recallscope.twohop.locate import locate_facts
 from recallscope.twohop.neuron_sets import SetMaker
+from recallscope.twohop.nulls import measure_nulls
 from recallscope.twohop.scores import measure_baselines, measure_chains
 from recallscope.twohop.selection import knowledge_neurons
 from recallscope.twohop.shortcuts import recall_classes
@@ -37,12 +38,13 @@ def run_study(model, chains, facts, questions, stores=in_memory, prompting="no_c
     single, two_hop = measure_baselines(direct, study), measure_chains(asker, study)
     t.guesses, t.baselines = raw.GUESSES.frame(single.answers), raw.BASELINES.frame(single.scores)
     t.answers, t.scores = raw.ANSWERS.frame(two_hop.answers), raw.SCORES.frame(two_hop.scores)
+    t.nulls = raw.NULL_SCORES.frame(measure_nulls(asker, study, 2, 0))
     t.activity = raw.ACTIVITY.frame(single.activity + two_hop.activity)
     settings = SETTINGS.interventions.model_copy(update={"control_promptings": [prompting]})
     t.edited = raw.EDITED.frame(intervene(asker, study, t.answers, settings, 0))
     replies, scores = measure_conflicts(asker, study, 0)
     t.context_answers, t.context_scores = raw.CONTEXT_ANSWERS.frame(replies), raw.CONTEXT_SCORES.frame(scores)
     t.classes = raw.CLASSES.frame(
-        recall_classes(t.answers, t.scores, t.baselines, SETTINGS.score, SETTINGS.shortcuts)
+        recall_classes(t.answers, t.scores, t.baselines, SETTINGS.score, SETTINGS.shortcuts, t.nulls)
     )
     return t

@@ -10,6 +10,7 @@ from recallscope.tables.twohop import ATTRIBUTIONS, KNOWLEDGE
 from recallscope.twohop.asking import Answered, Ask, Asker
 from recallscope.twohop.cohort import choose_cohort
 from recallscope.twohop.demonstrations import Demonstration, read_demonstrations
+from recallscope.twohop.fact_pool import Fact
 from recallscope.twohop.kn_score import score_rows
 from recallscope.twohop.locate import _plan
 from recallscope.twohop.selection import knowledge_neurons, select
@@ -24,7 +25,7 @@ def knowing(model, unknown=()):
     _, _, questions = planted_data()
     right = questions.paraphrase < np.where(questions.fact_id.isin(unknown), 1, 2)
     rows = questions.drop(columns="author").assign(
-        model=model, reply=" " + questions.fact_id.map(HOLDS), right=right
+        model=model, reply=" " + questions.fact_id.map(HOLDS), right=right, cut_off=False, collapsed=False
     )
     return KNOWLEDGE.frame(rows)
 
@@ -67,13 +68,24 @@ def test_each_rule_for_positions(tiny):
     # Two positions of question, then the one before each of those tokens, then the last.
     series = np.array([1, 2, 3, 9, 4, 5, 8, 6, 7], np.float32)
     answered = Answered("", "", False, reply, 0, np.stack([series, -series])[..., None])
-    gate, product = score_rows(model, answered, {(2, "own"): ((0, 0),)}, ["France"], ["Tokyo"])
-    assert [gate[key] for key in ("max", "strict", "before_answer", "last_prompt", "mean")] == [9, 7, 9, 3, 5]
+    gate, product = score_rows(model, answered, {(2, "own"): ((0, 0),)}, ["France"], ["Tokyo"], slice(1))
+    assert [gate[key] for key in ("max", "strict", "before_answer", "last_prompt", "mean")] == [9, 1, 9, 3, 5]
     assert (product["neuron"], product["max"]) == ("product", -1)
     (gate, _) = score_rows(model, answered, {(1, "own"): ((0, 0),)}, ["France"], ["Tokyo"])
     assert gate["before_answer"] == 3
     (gate, _) = score_rows(model, answered, {(2, "own"): ((0, 0),)}, [], ["France"])
-    assert (gate["strict"], gate["before_answer"]) == (8, 3)
+    assert (gate["strict"], gate["before_answer"]) == (2, 3)
+
+
+def test_the_strict_score_runs_from_the_subject_to_the_end_of_the_question(model):
+    asker, ask = (
+        Asker(model, SETTINGS.prompts, "few_shot"),
+        Ask("What is the capital of Japan?", "Japan is far."),
+    )
+    request = asker.request(ask)
+    start, _ = Fact("", "Japan", "", "", "", "", (), "").subject_span(ask.question)
+    tokens = request.tokens[request.watch_start :][asker.question_positions(ask, start)]
+    assert model.decode(tokens).strip() == "Japan?"
 
 
 def test_the_answer_is_attributed_as_the_model_spells_it():

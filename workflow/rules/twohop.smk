@@ -14,6 +14,7 @@ DEMONSTRATIONS = TWOHOP.prompts.demonstrations or str(BUNDLED)
 DIRECT_PROMPTS = TWOHOP.prompts.model_dump(exclude={"reasoning_tokens"})
 ASKING = {"model": out(MODEL_PIN), "demonstrations": DEMONSTRATIONS, "facts": out(dataset_tables.FACTS)}
 STUDY = ASKING | {
+    **GRADING_FILES,
     "cohort": out(raw.COHORT),
     "neurons": out(raw.KNOWLEDGE_NEURONS),
     "sets": out(raw.NEURON_SETS),
@@ -24,6 +25,7 @@ PROMPTED = {
     "wording": bundled_prompts("twohop"),
     "shards": TWOHOP.shards,
     "version": 1,
+    **GRADING,
 }
 
 
@@ -37,6 +39,7 @@ include: "functions/twohop.smk"
 rule ask_facts:
     input:
         **ASKING,
+        **GRADING_FILES,
         chains=out(dataset_tables.CHAINS),
         questions=out(dataset_tables.QUESTIONS),
     output:
@@ -51,7 +54,9 @@ rule ask_facts:
     resources:
         **model_resources(WORK.filter),
     params:
-        settings=lambda w: use(**DIRECT, chains=TWOHOP.chains_asked(w.model), shards=TWOHOP.filter.shards),
+        settings=lambda w: use(
+            **DIRECT, **GRADING, chains=TWOHOP.chains_asked(w.model), shards=TWOHOP.filter.shards
+        ),
     script:
         "../scripts/ask_facts.py"
 
@@ -110,6 +115,34 @@ rule locate_facts:
         "../scripts/locate_facts.py"
 
 
+rule locate_passwords:
+    input:
+        model=out(MODEL_PIN),
+        demonstrations=DEMONSTRATIONS,
+        cohort=out(raw.COHORT),
+    output:
+        attributions=out(raw.PASSWORD_ATTRIBUTIONS),
+    log:
+        log_file("locate_passwords/{model}"),
+    benchmark:
+        benchmark_file("locate_passwords/{model}")
+    conda:
+        ENVIRONMENT
+    threads: MODEL_THREADS
+    resources:
+        **model_resources(WORK.passwords),
+    params:
+        settings=lambda w: use(
+            **DIRECT,
+            locate=TWOHOP.locate_of(w.model),
+            passwords=TWOHOP.placebos.passwords,
+            questions=bundled_prompts("twohop")["password"],
+            seed=S.seed,
+        ),
+    script:
+        "../scripts/locate_passwords.py"
+
+
 rule select_neurons:
     input:
         model=out(MODEL_PIN),
@@ -117,7 +150,9 @@ rule select_neurons:
         cohort=out(raw.COHORT),
         attributions=lambda w: parts(raw.ATTRIBUTIONS, TWOHOP.locate.shards, w.model),
         matches=lambda w: parts(raw.MATCHES, TWOHOP.locate.shards, w.model),
+        passwords=out(raw.PASSWORD_ATTRIBUTIONS),
     output:
+        passwords=out(raw.PASSWORD_NEURONS),
         neurons=out(raw.KNOWLEDGE_NEURONS),
         sets=out(raw.NEURON_SETS),
     log:
@@ -155,7 +190,7 @@ rule measure_baselines:
     resources:
         **model_resources(WORK.baselines),
     params:
-        settings=use(**DIRECT, shards=TWOHOP.shards),
+        settings=use(**DIRECT, **GRADING, shards=TWOHOP.shards),
     script:
         "../scripts/measure_baselines.py"
 
@@ -166,6 +201,7 @@ rule measure_scores:
     output:
         answers=out(raw.ANSWERS),
         scores=out(raw.SCORES),
+        nulls=out(raw.NULL_SCORES),
         activity=out(raw.ACTIVITY),
     log:
         log_file("measure_scores/{model}/{prompting}/{shard}"),
@@ -175,9 +211,9 @@ rule measure_scores:
         ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        **model_resources(lambda w: WORK.scores(w.prompting)),
+        **model_resources(lambda w: (1 + TWOHOP.placebos.nulls) * WORK.scores(w.prompting)),
     params:
-        settings=use(**PROMPTED),
+        settings=use(**PROMPTED, nulls=TWOHOP.placebos.nulls, seed=S.seed),
     script:
         "../scripts/measure_scores.py"
 

@@ -2,7 +2,7 @@
 
 from recallscope.tables import recall
 
-DESIGN = {"promptings": TWOHOP.promptings, "score": TWOHOP.score, "seed": S.seed, "version": 1}
+DESIGN = {"promptings": TWOHOP.promptings, "score": TWOHOP.score, "seed": S.seed, "version": 2}
 CONFLICT_PROMPTINGS = TWOHOP.conflicts.promptings
 
 
@@ -111,11 +111,13 @@ rule classify_shortcuts:
         answers=parts(raw.ANSWERS),
         scores=parts(raw.SCORES),
         baselines=parts(raw.BASELINES),
+        nulls=parts(raw.NULL_SCORES),
     output:
         classes=out(raw.CLASSES),
         shortcuts=out(recall.SHORTCUTS),
         sensitivity=out(recall.SHORTCUT_SENSITIVITY),
-        figures=figure_files("Two-hop recall", "shortcuts", "shortcut_sensitivity"),
+        nulls=out(recall.RECALL_NULLS),
+        figures=figure_files("Two-hop recall", "shortcuts", "recall_nulls", "shortcut_sensitivity"),
     log:
         log_file("classify_shortcuts"),
     benchmark:

@@ -89,6 +89,15 @@ class Sensitivity(Section):
     """Other values of `selection.sharing`."""
 
 
+class Placebos(Section):
+    """Questions on which a measure of recall should find nothing."""
+
+    nulls: Count = 2
+    """Times that each chain's question is also asked about another subject. The first is invented."""
+    passwords: Count = Field(24, le=40)
+    """Passwords whose copying is localized like a fact. At most one for each of the cohort's bridges is."""
+
+
 class Score(Section):
     """Which of the stored KN scores the tables use."""
 
@@ -167,6 +176,7 @@ class TwoHop(Section):
     locate: Locate = Locate()
     selection: Selection = Selection()
     sensitivity: Sensitivity = Sensitivity()
+    placebos: Placebos = Placebos()
     score: Score = Score()
     interventions: Interventions = Interventions()
     shortcuts: Shortcuts = Shortcuts()

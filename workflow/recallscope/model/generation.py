@@ -94,15 +94,18 @@ def next_log_odds(
         rows = Rows([request.tokens[len(shared) :] for request, _ in batch], shared)
         taps = NeuronTaps([request.edit for request, _ in batch], [()] * len(batch))
         states = run(model, rows, taps.hooks(rows, list(range(len(batch))), model.device)[0])
-        logits = model.logits(states[rows.starts + rows.lengths - 1])
-        places = torch.tensor([[target] for _, target in batch], device=logits.device)
-        return (logits.gather(1, places)[:, 0] - logits.scatter(1, places, -torch.inf).logsumexp(1)).tolist()
+        return log_odds(model.logits(states[rows.starts + rows.lengths - 1]), [target for _, target in batch])
 
     def cost(pair: tuple[Request, int]) -> float:
         length = len(pair[0].tokens)
         return pass_bytes(model, length - len(shared), length) + 8 * model.vocabulary
 
     return in_batches(model, list(zip(requests, targets, strict=True)), cost, measure)
+
+
+def log_odds(logits: Tensor, targets: Sequence[int]) -> list[float]:
+    places = torch.tensor(targets, device=logits.device)[:, None]
+    return (logits.gather(1, places)[:, 0] - logits.scatter(1, places, -torch.inf).logsumexp(1)).tolist()
 
 
 def _cue_tokens(model: Model, cue: str) -> list[int]:

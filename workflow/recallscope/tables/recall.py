@@ -56,13 +56,21 @@ SCORE_SENSITIVITY = Table(
     **_DELTA,
 )
 _CHAINS = text("`all`, or `unguessable`: without those answered with a blank subject or with no first hop.")
-ACCURACY = Table("tables/accuracy.parquet", "Two-hop accuracy (Figure 3).", **_RUN, chains=_CHAINS, **_RATE)
+_FAILURES = {
+    "wrong": integer("Replies that are not right, and neither collapsed nor cut off."),
+    "collapsed": integer("Those that are not right and have collapsed."),
+    "cut_off": integer("Those that are not right and were cut off, without having collapsed."),
+}
+ACCURACY = Table(
+    "tables/accuracy.parquet", "Two-hop accuracy (Figure 3).", **_RUN, chains=_CHAINS, **_RATE, **_FAILURES
+)
 ERROR_KINDS = Table(
     "tables/errors.parquet",
-    "What the wrong two-hop answers were.",
+    "What the two-hop replies that are not right were.",
     **_RUN,
     kind=text(
-        "The `bridge`; `same_type`, another object of relation 2 in the data set; `no_answer`; `other`."
+        "The `bridge`; `same_type`, another object of relation 2 in the data set; `no_answer`; `other`; "
+        "or, whatever it says, `collapsed` or `cut_off`."
     ),
     **_RATE,
 )
@@ -78,10 +86,16 @@ _FLIPS = {
 _INTERVENTION = {
     **_RUN,
     **_FLIPS,
-    "rate": number("ER or SR (Eq. 7, 8): `flipped` over n."),
+    "rate": number("ER or SR (Eq. 7, 8): `flipped` over n. Collapsed and cut-off replies are in neither."),
+    "collapsed": number("Chains whose edited reply collapsed; a mean where there are several draws."),
+    "cut_off": number("Likewise, those whose edited reply was cut off."),
+    "rate_as_graded": number("ER or SR over all replies, with those that are not right counted as wrong."),
     "accuracy_change": number(
-        "What that does to the accuracy: the rate times the share of wrong or right answers."
+        "What that does to the accuracy: `rate_as_graded` times the share of wrong or right answers."
     ),
+    "log_odds_change": number("The mean change in the log-odds of the answer's first token."),
+    "log_odds_low": number("Lower end of its 95% interval."),
+    "log_odds_high": number("Upper end of its 95% interval."),
 }
 INTERVENTIONS = Table(
     "tables/interventions.parquet",
@@ -104,12 +118,13 @@ CONTROL_GAPS = Table(
 )
 FACT_CHECKS = Table(
     "tables/fact_checks.parquet",
-    "How many single-hop answers an edit breaks. Unedited, all of them are right.",
+    "How many single-hop answers an edit breaks, in any way. Unedited, all of them are right.",
     model=MODEL,
     asked=text("`held_out`: the fact's own held-back question. `unrelated`: other facts'."),
     action=_FLIPS["action"],
     neurons=text("The fact's `own`, `matched` or `same_relation` neurons, or the chain's `both`."),
     **_RATE,
+    **_FAILURES,
 )
 _SHORTCUT = {
     **_RUN,
@@ -118,10 +133,31 @@ _SHORTCUT = {
     "recalled": text("`TT`, `TF`, `FT`, `FF`, or `shortcut` for the last three together."),
     **_RATE,
     "unclassified": integer("Right answers left out: a set is empty, or its baseline is not positive."),
+    "rate_beyond_null": number(
+        "The share that is in this class even when a `T` needs all its nulls to fail τ."
+    ),
+    "hop1_null": number(
+        "The share of these chains' nulls in which hop 1 passes τ, though nothing asks for it."
+    ),
+    "hop2_null": number("The same for hop 2."),
 }
 SHORTCUTS = Table("tables/shortcuts.parquet", "Recall in the right answers (Table 5, Figure 4).", **_SHORTCUT)
 SHORTCUT_SENSITIVITY = Table(
     "tables/shortcut_sensitivity.parquet", "The same for other τ, and on the strict score.", **_SHORTCUT
+)
+RECALL_NULLS = Table(
+    "tables/recall_nulls.parquet",
+    "How often a hop passes τ, beside how often it does when the question is about another subject.",
+    **_RUN,
+    position=_DELTA["position"],
+    answers=text("Among the `right` answers, or the `wrong` ones."),
+    tau=number("τ."),
+    hop=HOP,
+    measure=text(
+        "The share that passes τ in the `question`, and in its `null`; their `difference`; and the share "
+        "that passes while none of its nulls does, `beyond_null`."
+    ),
+    **_ESTIMATE,
 )
 _CONTEXT = text("`none`, `distraction`, or `conflict`, `true` or `neutral` with the hop's number.")
 CONFLICTS = Table(
@@ -138,7 +174,7 @@ CONFLICT_ANSWERS = Table(
     "Whether those answers follow memory or the context.",
     **_RUN,
     context=_CONTEXT,
-    follows=text("`memory`, `context` or `other`."),
+    follows=text("`memory`, `context`, `other`, `collapsed` or `cut_off`."),
     **_RATE,
 )
 BREAKDOWN = Table(

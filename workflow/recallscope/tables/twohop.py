@@ -13,13 +13,19 @@ _REPLY = {
     "reply": text("Its final answer, the only text that is graded."),
     "right": flag("Whether that names a right answer."),
     "cut_off": flag("Whether the reasoning or the answer ran into its token limit."),
+    "collapsed": flag("Whether either is a loop, such as `the the the`, or the answer is only punctuation."),
 }
+UNUSABLE = ("collapsed", "cut_off")
+"""The columns that mark replies which are counted apart from wrong ones, the graver first."""
+_GRADE = {name: _REPLY[name] for name in ("right", "cut_off", "collapsed")}
 _SCORE = {
     "hop": HOP,
     "neurons": text("`own`, a control's name, or another threshold such as `threshold=0.1`."),
     "neuron": text("`gate` is act(gate); `product` is the down projection's input."),
     "max": number("The set's mean activation: its maximum from the question's first token on."),
-    "strict": number("That maximum without the positions that predict the bridge or the answer."),
+    "strict": number(
+        "Its maximum from the subject's first token to the question's last, whatever the reply."
+    ),
     "before_answer": number("That maximum until the answer is first predicted; for hop 1, or the bridge."),
     "last_prompt": number("Its value at the prompt's last token."),
     "mean": number("Its mean over the positions."),
@@ -33,7 +39,7 @@ KNOWLEDGE = Table(
     paraphrase=integer("Its number in `dataset/questions`."),
     question=text("The question."),
     reply=text("The model's answer, exactly as it wrote it."),
-    right=_REPLY["right"],
+    **_GRADE,
 )
 COHORT = Table(
     "twohop/{model}/cohort.parquet",
@@ -65,6 +71,12 @@ ATTRIBUTIONS = Table(
     scores=numbers("Its score (Eq. 13)."),
     gaps=numbers("Each layer's completeness gap: its scores' sum minus what zeroing the layer costs."),
 )
+PASSWORD_ATTRIBUTIONS = Table(
+    "twohop/{model}/password_attributions.parquet",
+    "The same for a placebo that needs no knowledge: copying a password from the question.",
+    **ATTRIBUTIONS.columns
+    | {"fact_id": text("The password."), "paraphrase": integer("The wording's number.")},
+)
 MATCHES = Table(
     "twohop/{model}/matches/{shard}.parquet",
     "For each neuron that a fact might select, others of its layer that are as active yet hardly score.",
@@ -88,6 +100,14 @@ KNOWLEDGE_NEURONS = Table(
     unconverged=number("The share of them whose top score is under half of its layer's completeness gap."),
     baseline_question=text("The paraphrase that was held back."),
     spelling=text("The answer as the model spells it."),
+)
+PASSWORD_NEURONS = Table(
+    "twohop/{model}/password_neurons.parquet",
+    "The neurons that the same rule selects for each password that the model copies rightly.",
+    model=MODEL,
+    password=text("The password."),
+    layers=integers("Each neuron's layer."),
+    neurons=integers("Its index in that layer."),
 )
 NEURON_SETS = Table(
     "twohop/{model}/neuron_sets.parquet",
@@ -116,7 +136,7 @@ GUESSES = Table(
     asked=text("`blank`: with the subject blanked. `direct`: relation 2 asked of the subject."),
     question=text("The question."),
     reply=_REPLY["reply"],
-    right=_REPLY["right"],
+    **_GRADE,
 )
 ANSWERS = Table(
     "twohop/{model}/answers/{prompting}/{shard}.parquet",
@@ -136,6 +156,16 @@ SCORES = Table(
     model=MODEL,
     prompting=PROMPTING,
     chain_id=CHAIN_ID,
+    **_SCORE,
+)
+NULL_SCORES = Table(
+    "twohop/{model}/null_scores/{prompting}/{shard}.parquet",
+    "The null of the KN score: a chain's neurons, read on its question about another subject.",
+    model=MODEL,
+    prompting=PROMPTING,
+    chain_id=CHAIN_ID,
+    draw=integer("The null's number. The first has an invented subject."),
+    subject=text("The subject that stands in the question."),
     **_SCORE,
 )
 _ACTIVITY = {
@@ -166,9 +196,13 @@ EDITED = Table(
     fact_id=text("The fact asked for, unless it is the chain."),
     action=text("`enhance` or `suppress`. A chain is enhanced if it was answered wrongly, else suppressed."),
     neurons=text("`hop1`, `hop2`, `both`, `random`, `unchanged`, or another control."),
-    factor=number("What they were multiplied by. For `logit_bias`, the factor whose effect it copies."),
+    factor=number("What they were multiplied by. For `logit_bias`, the factor whose direct path it copies."),
     draw=integer("The number of a random or matched draw; else 0."),
     **_REPLY,
+    log_odds_change=number(
+        "For a chain: the edit's change in the log-odds of the answer's first token, after the unedited "
+        "reasoning."
+    ),
 )
 _CONTEXT = {
     "model": MODEL,
@@ -182,7 +216,10 @@ CONTEXT_ANSWERS = Table(
     **_CONTEXT,
     sentence=text("The sentence."),
     **_REPLY,
-    follows=text("`memory` if right, `context` if it takes up the sentence's object, else `other`."),
+    follows=text(
+        "`memory` if right; `context` if it takes up the sentence's object; else `collapsed`, `cut_off` or "
+        "`other`."
+    ),
 )
 CONTEXT_SCORES = Table(
     "twohop/{model}/context_scores/{prompting}/{shard}.parquet",
@@ -192,13 +229,21 @@ CONTEXT_SCORES = Table(
 )
 CLASSES = Table(
     "twohop/shortcut_classes.parquet",
-    "Which hops were recalled in each right answer.",
+    "How strongly each hop was recalled in each answer, and the class of each right one.",
     model=MODEL,
     prompting=PROMPTING,
     chain_id=CHAIN_ID,
+    right=_REPLY["right"],
     position=text("The score's position: the chosen one, and `strict`."),
     tau=number("τ: the chosen one, and those for the sensitivity table."),
     hop1_ratio=number("Hop 1's KN score over its single-hop score; missing where that is not positive."),
     hop2_ratio=number("The same for hop 2."),
-    recalled=text("`TT`, `TF`, `FT` or `FF`; missing if a ratio is."),
+    recalled=text(
+        "The paper's class: `TT`, `TF`, `FT` or `FF`. Missing if a ratio is, or the answer is wrong."
+    ),
+    hop1_null=number("The share of the chain's nulls (its question about another subject) that also pass τ."),
+    hop2_null=number("The same for hop 2."),
+    recalled_beyond_null=text(
+        "The class with `?` for a hop that passes τ but whose null does too, or that has no null."
+    ),
 )

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from recallscope.bundle import prompts
 from recallscope.config.twohop import Prompting, Prompts
+from recallscope.methods.collapse import has_collapsed
+from recallscope.methods.direct_path import direct_effects
 from recallscope.model.attention import Prefix
 from recallscope.model.generation import Request, Stage, generate, next_log_odds
 from recallscope.model.model import Model
@@ -48,6 +50,14 @@ class Answered:
     """Where in `tokens` the final answer starts."""
     activations: NDArray[np.float32] | None
     """[2, positions from the question's first token to the reply's last, watched sets]."""
+
+    def graded(self, right: bool) -> dict[str, bool]:
+        """The columns that say how a reply came out."""
+        return {
+            "right": right,
+            "cut_off": self.cut_off,
+            "collapsed": has_collapsed(self.answer, self.reasoning),
+        }
 
 
 class Asker:
@@ -92,6 +102,14 @@ class Asker:
         edit = Edit(ask.edited, ask.factor, start) if ask.edited else None
         return Request(tuple(tokens), edit, ask.watch, question, ask.bias)
 
+    def question_positions(self, ask: Ask, start: int = 0) -> slice:
+        """In `Answered.activations`: from the token at the question's character `start` to its last."""
+        prompt = self.prompt(ask)
+        spans = self.model.encode_with_spans(prompt.text)[1]
+        characters = 0, start, len(ask.question.rstrip()) - 1
+        first, subject, last = (token_at(spans, prompt.user_start + at) for at in characters)
+        return slice(subject - first, last - first + 1)
+
     @cached_property
     def prefix(self) -> Prefix:
         request = self.request(Ask("What?"))
@@ -103,15 +121,19 @@ class Asker:
             activations = saved.pop("activations")
             yield Answered(**saved, activations=np.array(activations, np.float32) if activations else None)
 
-    def log_odds(self, cases: Sequence[tuple[Ask, list[int], int]]) -> list[float]:
-        """For each (ask, reply so far, token): the log-odds that the token comes next."""
+    def log_odds(self, cases: Sequence[tuple[Ask, list[int], int]], direct: bool = False) -> list[float]:
+        """For each (ask, reply so far, token): the log-odds that the token comes next.
+
+        With `direct`, their change along the edit's direct path instead.
+        """
+        name, method = ("direct_effects", direct_effects) if direct else ("log_odds", next_log_odds)
 
         def measure(batch: list[tuple[Ask, list[int], int]]) -> list[float]:
             requests = [(self.request(ask), reply) for ask, reply, _ in batch]
             longer = [replace(request, tokens=(*request.tokens, *reply)) for request, reply in requests]
-            return next_log_odds(self.model, longer, [token for _, _, token in batch], self.prefix)
+            return method(self.model, longer, [token for _, _, token in batch], self.prefix)
 
-        return list(self.stores("log_odds", *self.scope).complete(cases, measure, self._batch, "log-odds"))
+        return list(self.stores(name, *self.scope).complete(cases, measure, self._batch, "log-odds"))
 
     def _reply(self, asks: list[Ask]) -> list[dict[str, Any]]:
         replies = generate(self.model, [self.request(ask) for ask in asks], self.stages, self.prefix)

@@ -1,15 +1,15 @@
 """One sentence before the question: a false hop, the true one, an empty one, or an unrelated fact (§7)."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from recallscope.bundle import prompts
 from recallscope.model.model import Model
+from recallscope.tables.twohop import UNUSABLE
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.fact_pool import Fact, draw_facts
-from recallscope.twohop.kn_score import score_rows, watched_sets
-from recallscope.twohop.matching import is_right
-from recallscope.twohop.scores import Rows, graded
+from recallscope.twohop.fact_pool import draw_facts
+from recallscope.twohop.kn_score import watched_sets
+from recallscope.twohop.scores import Rows, chain_scores, graded
 from recallscope.twohop.study import Chain, Study
 
 
@@ -30,17 +30,16 @@ def measure_conflicts(asker: Asker, study: Study, seed: int) -> tuple[Rows, Rows
     ]
     answers: Rows = []
     scores: Rows = []
-    for (chain, context), reply in zip(cases, asker.ask(asks, "questions with a context"), strict=True):
+    replies = asker.ask(asks, "questions with a context")
+    for (chain, context), ask, reply in zip(cases, asks, replies, strict=True):
         name = {"model": asker.model.name, "prompting": asker.prompting, "chain_id": chain.chain_id}
         name["context"] = context.name
-        grade = graded(reply, chain)
-        follows = (
-            "memory" if grade["right"] else "context" if is_right(reply.answer, context.suggests) else "other"
-        )
+        grade = graded(reply, ask, chain, study)
+        takes_up = study.grader.is_right(context.sentence, reply.answer, context.suggests)
+        kinds = {"memory": grade["right"], "context": takes_up, **{key: grade[key] for key in UNUSABLE}}
+        follows = next((kind for kind, holds in kinds.items() if holds), "other")
         answers.append({**name, **grade, "sentence": context.sentence, "follows": follows})
-        rows = score_rows(
-            asker.model, reply, watched_sets(chain.sets), chain.first.answers, chain.second.answers
-        )
+        rows = chain_scores(asker, chain, ask, reply)
         scores += [name | row for row in rows if "=" not in row["neurons"]]
     return answers, scores
 
@@ -50,23 +49,10 @@ def contexts(model: Model, chain: Chain, study: Study, seed: int) -> Iterator[Co
     yield Context("none")
     for other in draw_facts(study.facts.values(), chain.is_unrelated, 1, seed, "distraction", chain.chain_id):
         yield Context("distraction", other.sentence(), other.answers)
-    onward: dict[Any, Fact] = {
-        f.subject_id: f for f in study.facts.values() if f.relation_id == chain.second.relation_id
-    }
     for hop, fact in chain.hops.items():
-        rivals = [
-            other
-            for other in study.facts.values()
-            if other.relation_id == fact.relation_id
-            and other.object_id not in (chain.first.subject_id, chain.first.object_id)
-            and not any(map(other.shares_an_answer, chain.hops.values()))
-        ]
-        if hop == 1:  # best is a false bridge that is known to lead to another answer
-            leading = {r: onward[r.object_id] for r in rivals if r.object_id in onward}
-            apart = [r for r, second in leading.items() if not second.shares_an_answer(chain.second)]
-            rivals = apart or [rival for rival in rivals if rival not in leading]
+        rivals = study.leading_elsewhere(chain) if hop == 1 else study.rivals(chain, fact)
         for rival in draw_facts(rivals, lambda _: True, 1, seed, "conflict", chain.chain_id, hop):
-            second = onward.get(rival.object_id) if hop == 1 else None
+            second = study.onward(chain, rival) if hop == 1 else None
             false = fact.sentence(rival.object)
             yield Context(f"conflict{hop}", false, rival.answers + (second.answers if second else ()))
             yield Context(f"true{hop}", fact.sentence())

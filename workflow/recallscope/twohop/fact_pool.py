@@ -1,5 +1,6 @@
 """Facts by id, and which of them can stand in for one another."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -8,7 +9,7 @@ from itertools import islice
 import pandas as pd
 
 from recallscope.keys import digest
-from recallscope.twohop.matching import normalise
+from recallscope.twohop.matching import mention_spans, normalise
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,23 @@ class Fact:
     def shares_an_entity(self, other: "Fact") -> bool:
         ids = {self.subject_id, self.object_id} & {other.subject_id, other.object_id}
         return bool(ids) or self.shares_an_answer(other)
+
+    @property
+    def spoken_subject(self) -> str:
+        """With its article, if the stem gives it one."""
+        return (
+            f"the {self.subject}"
+            if f" the {self.subject}".lower() in f" {self.stem}".lower()
+            else self.subject
+        )
+
+    def subject_span(self, question: str) -> tuple[int, int] | None:
+        """Where a question names the subject. The spelling of the label itself is the surest sign."""
+        for name in (self.spoken_subject, self.subject):
+            for flags in (re.NOFLAG, re.IGNORECASE):
+                if found := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", question, flags):
+                    return found.span()
+        return next(iter(mention_spans(question, [self.subject])), None)
 
     def sentence(self, object: str | None = None) -> str:
         return f"{self.stem} {object or self.object}".removesuffix(".") + "."

@@ -1,7 +1,6 @@
 """Enhancing the neurons of chains that were answered wrongly, suppressing those of the others (Eq. 6)."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -36,6 +35,7 @@ class Trial(NamedTuple):
     draw: int = 0
     asked: str = "chain"
     fact: Fact | None = None
+    log_odds_change: float | None = None
 
 
 def intervene(
@@ -51,8 +51,7 @@ def intervene(
         if asker.prompting == "no_cot":
             trials += _held_out_trials(chain, study) if "held_out" in controls else []
             trials += _unrelated_trials(chain, study, settings, seed) if "unrelated_facts" in controls else []
-    if "logit_bias" in controls:
-        trials += _bias_trials(asker, study, trials, unedited)
+    trials = _with_log_odds(asker, study, trials, unedited, "logit_bias" in controls)
     replies = asker.ask([trial.ask for trial in trials], "edited replies")
     for trial, reply in zip(trials, replies, strict=True):
         yield {
@@ -61,7 +60,8 @@ def intervene(
             "chain_id": trial.chain.chain_id,
             "fact_id": trial.fact.fact_id if trial.fact else None,
             **{name: getattr(trial, name) for name in ("asked", "action", "neurons", "factor", "draw")},
-            **graded(reply, trial.fact or trial.chain),
+            **graded(reply, trial.ask, trial.fact or trial.chain, study),
+            "log_odds_change": trial.log_odds_change,
         }
 
 
@@ -114,17 +114,29 @@ def _unrelated_trials(chain: Chain, study: Study, settings: Interventions, seed:
     return trials
 
 
-def _bias_trials(asker: Asker, study: Study, trials: list[Trial], unedited: dict[str, Any]) -> list[Trial]:
-    """No neuron is edited; the answer's first token gains the log-odds that hop 2's edit gives it."""
-    copied = [trial for trial in trials if trial.neurons == "hop2"]
-    cases = []
-    for trial in copied:
-        spelling = study.located[trial.chain.second.fact_id].spelling.strip()
+def _with_log_odds(
+    asker: Asker, study: Study, trials: list[Trial], unedited: dict[str, Any], bias: bool
+) -> list[Trial]:
+    """Gives each chain's trial its change in the answer's log-odds, and adds the `logit_bias` trials.
+
+    In those no neuron is edited: the answer's first token gains what hop 2's edit gives it by the direct path
+    alone. The edit's total effect would flip the same answers whatever the mechanism.
+    """
+    next_token = {}
+    for chain in {trial.chain.chain_id: trial.chain for trial in trials}.values():
+        spelling = study.located[chain.second.fact_id].spelling.strip()
         token = asker.model.encode_answer("Answer:", f" {spelling}")[1][0]
-        lead = list(map(int, unedited[trial.chain.chain_id].lead_tokens))
-        cases += [(trial.ask, lead, token), (replace(trial.ask, factor=1.0), lead, token)]
-    odds = asker.log_odds(cases)
-    return [
-        trial._replace(neurons="logit_bias", ask=Ask(trial.chain.question, bias=((token, edited - plain),)))
-        for trial, (_, _, token), edited, plain in zip(copied, cases[::2], odds[::2], odds[1::2], strict=True)
+        next_token[chain.chain_id] = list(map(int, unedited[chain.chain_id].lead_tokens)), token
+    chains = [trial for trial in trials if trial.asked == "chain"]
+    asks = [(ask, trial.chain.chain_id) for trial in chains for ask in (trial.ask, Ask(trial.ask.question))]
+    odds = asker.log_odds([(ask, *next_token[chain_id]) for ask, chain_id in asks])
+    measured = [
+        trial._replace(log_odds_change=edited - plain)
+        for trial, edited, plain in zip(chains, odds[::2], odds[1::2], strict=True)
     ]
+    copied = [trial for trial in chains if bias and trial.neurons == "hop2"]
+    cases = [(trial.ask, *next_token[trial.chain.chain_id]) for trial in copied]
+    for trial, (_, _, token), effect in zip(copied, cases, asker.log_odds(cases, direct=True), strict=True):
+        ask = Ask(trial.ask.question, bias=((token, effect),))
+        measured.append(trial._replace(neurons="logit_bias", ask=ask, log_odds_change=effect))
+    return measured + [trial for trial in trials if trial.asked != "chain"]

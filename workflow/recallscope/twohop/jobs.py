@@ -6,6 +6,7 @@ from recallscope.config.twohop import Prompts
 from recallscope.job import Job
 from recallscope.keys import shard_of
 from recallscope.twohop.asking import Asker
+from recallscope.twohop.grader import job_grader
 from recallscope.twohop.study import Study, gather_study
 
 
@@ -16,7 +17,8 @@ def job_asker(job: Job, span: str = "question") -> Asker:
 
 def job_study(job: Job) -> Study:
     cohort, facts, neurons, sets = map(job.read, ("cohort", "facts", "neurons", "sets"))
-    return gather_study(cohort, facts, neurons, sets, int(job.wildcards.shard), job.setting("shards", int))
+    shard, shards = int(job.wildcards.shard), job.setting("shards", int)
+    return gather_study(cohort, facts, neurons, sets, shard, shards, job_grader(job))
 
 
 def job_facts(job: Job) -> pd.DataFrame:

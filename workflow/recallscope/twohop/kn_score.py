@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from recallscope.model.model import Model
 from recallscope.twohop.asking import Answered
 from recallscope.twohop.matching import mention_spans
@@ -26,9 +24,17 @@ def watched_sets(sets: ChainSets, hops: Sequence[int] = (1, 2)) -> Watched:
 
 
 def score_rows(
-    model: Model, reply: Answered, watched: Watched, bridge: Sequence[str], answer: Sequence[str]
+    model: Model,
+    reply: Answered,
+    watched: Watched,
+    bridge: Sequence[str],
+    answer: Sequence[str],
+    strict: slice | None = None,
 ) -> Iterator[dict[str, Any]]:
-    """A row for each watched set and each definition of a neuron. `bridge` and `answer` are their names."""
+    """A row for each watched set and each definition of a neuron. `bridge` and `answer` are their names.
+
+    `strict` holds the strict score's positions; by default, all of the prompt's but the last.
+    """
     if reply.activations is None:
         return
     last_prompt = reply.activations.shape[1] - len(reply.tokens) - 1
@@ -41,7 +47,7 @@ def score_rows(
                 "neurons": kind,
                 "neuron": definition,
                 "max": series.max(),
-                "strict": np.delete(series, to_answer + to_bridge).max(),
+                "strict": series[strict or slice(last_prompt)].max(),
                 "before_answer": series[
                     : min(to_answer + to_bridge if hop == 1 else to_answer, default=None)
                 ].max(),

@@ -22,5 +22,5 @@ def ask_facts(
             "paraphrase": row.paraphrase,
             "question": row.question,
             "reply": reply.answer,
-            "right": grader.is_right(row.question, reply.answer, row.answers),
+            **reply.graded(grader.is_right(row.question, reply.answer, row.answers)),
         }

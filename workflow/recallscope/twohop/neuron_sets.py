@@ -11,6 +11,7 @@ from recallscope.keys import random_stream
 from recallscope.twohop.fact_pool import Fact, draw_facts, facts_by_id
 from recallscope.twohop.selection import Neuron, as_columns, fact_shares, pairs, select
 
+_MOST_DONORS = 8
 SetKey = tuple[str, str, int]
 """(target, kind, draw)"""
 ChainSets = dict[SetKey, tuple[Neuron, ...]]
@@ -85,9 +86,10 @@ class SetMaker:
             yield "random", draw, self._random(facts, taken, draw), []
             yield "matched", draw, self._matched(facts, taken, draw), []
         for kind in ("same_relation", "same_answer"):
-            donors = [donor for fact in facts for donor in self._donor(kind, fact, hops)]
-            if len(donors) == len(facts):
-                yield kind, 0, _union(self._own, donors), [donor.fact_id for donor in donors]
+            neurons: set[Neuron] = set()
+            donors = [self._borrow(kind, fact, hops, taken, neurons) for fact in facts]
+            if all(donors):
+                yield kind, 0, sorted(neurons), [donor for own in donors for donor in own]
 
     def _random(self, facts: list[Fact], taken: set[Neuron], draw: int) -> list[Neuron]:
         count, (layers, width) = len(_union(self._own, facts)), self._shape
@@ -108,13 +110,28 @@ class SetMaker:
                     stand_ins.setdefault((layer, neuron), free[draw % len(free)])
         return sorted(stand_ins.values())
 
-    def _donor(self, kind: str, fact: Fact, hops: list[Fact]) -> list[Fact]:
+    def _borrow(
+        self, kind: str, fact: Fact, hops: list[Fact], taken: set[Neuron], borrowed: set[Neuron]
+    ) -> list[str]:
+        """Adds other facts' neurons to `borrowed`, and names those facts.
+
+        They are as many as the fact's own, as far as its donors have them. None is the chain's own: with
+        those, the control would partly repeat the edit.
+        """
+
         def suits(other: Fact) -> bool:
             if kind == "same_answer":
                 return other.object_id == fact.object_id and other not in hops
             return other.relation_id == fact.relation_id and not any(map(other.shares_an_entity, hops))
 
-        return draw_facts(self._donors, suits, 1, self._seed, kind, fact.fact_id)
+        donors, wanted = [], len(borrowed) + len(self._own[fact.fact_id])
+        for donor in draw_facts(self._donors, suits, _MOST_DONORS, self._seed, kind, fact.fact_id):
+            free = [n for n in self._own[donor.fact_id] if n not in taken and n not in borrowed]
+            order = random_stream(self._seed, kind, fact.fact_id, donor.fact_id).permutation(len(free))
+            if chosen := [free[index] for index in order[: wanted - len(borrowed)]]:
+                borrowed.update(chosen)
+                donors.append(donor.fact_id)
+        return donors
 
 
 def _union(selected: dict[str, list[Neuron]], facts: list[Fact]) -> list[Neuron]:

@@ -9,7 +9,6 @@ from recallscope.model.traces import capture
 from recallscope.twohop.asking import Answered, Ask, Asker
 from recallscope.twohop.fact_pool import Fact
 from recallscope.twohop.kn_score import score_rows, watched_sets
-from recallscope.twohop.matching import is_right
 from recallscope.twohop.study import Chain, Study
 
 _MAPPED_CHAINS, _MAP_COLUMNS = 4, 128
@@ -22,15 +21,22 @@ class Measured(NamedTuple):
     activity: Rows
 
 
-def graded(reply: Answered, asked: Chain | Fact) -> dict[str, Any]:
+def graded(reply: Answered, ask: Ask, asked: Chain | Fact, study: Study) -> dict[str, Any]:
     """The columns that describe a reply."""
     names = (asked.second.answers, asked.first.answers) if isinstance(asked, Chain) else (asked.answers, ())
-    return {
-        "reasoning": reply.reasoning,
-        "reply": reply.answer.strip(),
-        "right": is_right(reply.answer, *names),
-        "cut_off": reply.cut_off,
-    }
+    right = study.grader.is_right(ask.question, reply.answer, *names)
+    return {"reasoning": reply.reasoning, "reply": reply.answer.strip(), **reply.graded(right)}
+
+
+def chain_scores(asker: Asker, chain: Chain, ask: Ask, reply: Answered) -> Iterator[dict[str, Any]]:
+    names, strict = (chain.first.answers, chain.second.answers), _from_subject(asker, ask, chain.first)
+    return score_rows(asker.model, reply, watched_sets(chain.sets), *names, strict)
+
+
+def _from_subject(asker: Asker, ask: Ask, fact: Fact) -> slice:
+    """The strict score's positions. Where the question has another name for the subject, all of it counts."""
+    start, _ = fact.subject_span(ask.question) or (0, 0)
+    return asker.question_positions(ask, start)
 
 
 def measure_chains(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) -> Measured:
@@ -47,13 +53,12 @@ def measure_chains(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) -> 
         )
         result.answers.append(
             name
-            | graded(reply, chain)
+            | graded(reply, ask, chain, study)
             | {f"hop{hop}_gate": gates.get((hop, "own"), []) for hop in chain.hops}
             | {"lead_tokens": reply.tokens[: reply.answer_start]}
             | {"tokens": model.token_texts([*request.tokens[request.watch_start - 1 :], *reply.tokens])[1:]}
         )
-        scores = score_rows(model, reply, watched, chain.first.answers, chain.second.answers)
-        result.scores.extend(name | row for row in scores)
+        result.scores.extend(name | row for row in chain_scores(asker, chain, ask, reply))
         if chain.rank < mapped:
             result.activity.extend(name | row for row in _activity(asker, chain, ask, reply))
     return result
@@ -72,7 +77,8 @@ def measure_baselines(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) 
     ]
     for (chain, hop), ask, reply in zip(hops, asks, asker.ask(asks, "held-back questions"), strict=True):
         name = {"model": model.name, "chain_id": chain.chain_id}
-        scores = score_rows(model, reply, watched_sets(chain.sets, [hop]), (), chain.hops[hop].answers)
+        fact, watched = chain.hops[hop], watched_sets(chain.sets, [hop])
+        scores = score_rows(model, reply, watched, (), fact.answers, _from_subject(asker, ask, fact))
         result.scores.extend(name | row for row in scores)
         if hop == 2 and chain.rank < mapped:
             maps = _activity(asker, chain, ask, reply)
@@ -81,8 +87,8 @@ def measure_baselines(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) 
     replies = asker.ask([Ask(question) for _, _, question in guesses], "questions without the first hop")
     for (chain, asked, question), reply in zip(guesses, replies, strict=True):
         name = {"model": model.name, "chain_id": chain.chain_id, "asked": asked, "question": question}
-        right = graded(reply, chain)["right"]
-        result.answers.append(name | {"reply": reply.answer.strip(), "right": right})
+        right = graded(reply, Ask(question), chain, study)["right"]
+        result.answers.append(name | {"reply": reply.answer.strip()} | reply.graded(right))
     return result
 
 

@@ -78,3 +78,11 @@ def knowledge_neurons(attributions: pd.DataFrame, settings: Selection) -> list[d
             }
         )
     return rows
+
+
+def password_neurons(attributions: pd.DataFrame, settings: Selection) -> list[dict[str, Any]]:
+    """The rows of `PASSWORD_NEURONS`."""
+    return [
+        {"model": attributions.model.iloc[0], "password": password, **as_columns(neurons)}
+        for password, neurons in select(attributions, settings.threshold, settings.sharing).items()
+    ]

@@ -1,12 +1,14 @@
 """What every measurement of a cohort needs to look up."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from recallscope.keys import shard_of
 from recallscope.twohop.fact_pool import Fact, facts_by_id
+from recallscope.twohop.grader import Grader
 from recallscope.twohop.neuron_sets import ChainSets, sets_by_chain
 
 
@@ -37,6 +39,33 @@ class Study:
     """All of the data set's."""
     located: dict[str, Any]
     """The `KNOWLEDGE_NEURONS` row of each of the cohort's facts."""
+    grader: Grader
+
+    @cached_property
+    def _by_relation(self) -> dict[str, dict[str, Fact]]:
+        index: dict[str, dict[str, Fact]] = {}
+        for fact in self.facts.values():
+            index.setdefault(fact.relation_id, {})[fact.subject_id] = fact
+        return index
+
+    def onward(self, chain: Chain, first: Fact) -> Fact | None:
+        """The chain's second relation of another first hop's object, if the data set has it."""
+        return self._by_relation[chain.second.relation_id].get(first.object_id)
+
+    def rivals(self, chain: Chain, fact: Fact) -> list[Fact]:
+        """Facts of one hop's relation whose objects are none of the chain's entities."""
+        return [
+            other
+            for other in self._by_relation[fact.relation_id].values()
+            if other.object_id not in (chain.first.subject_id, chain.first.object_id)
+            and not any(map(other.shares_an_answer, chain.hops.values()))
+        ]
+
+    def leading_elsewhere(self, chain: Chain) -> list[Fact]:
+        """Rivals of hop 1 that are known to lead to another answer, or else those that may."""
+        onward = {rival: self.onward(chain, rival) for rival in self.rivals(chain, chain.first)}
+        apart = [r for r, second in onward.items() if second and not second.shares_an_answer(chain.second)]
+        return apart or [rival for rival, second in onward.items() if not second]
 
 
 def gather_study(
@@ -46,6 +75,7 @@ def gather_study(
     sets: pd.DataFrame,
     shard: int = 0,
     shards: int = 1,
+    grader: Grader | None = None,
 ) -> Study:
     own = [
         (rank, row) for rank, row in enumerate(cohort.itertuples()) if shard_of(row.chain_id, shards) == shard
@@ -60,4 +90,4 @@ def gather_study(
         }
         hops = by_id[row.fact1_id], by_id[row.fact2_id]
         chains.append(Chain(row.chain_id, rank, row.question, guesses, *hops, by_chain[row.chain_id]))
-    return Study(chains, by_id, {row.fact_id: row for row in neurons.itertuples()})
+    return Study(chains, by_id, {row.fact_id: row for row in neurons.itertuples()}, grader or Grader(facts))

@@ -32,12 +32,20 @@ class Workload:
 
     @property
     def locate(self) -> float:
+        facts = 2 * self.followed / self.study.locate.shards
+        return facts * (self.paraphrases - 1) * _ANSWER * self._attribution
+
+    @property
+    def passwords(self) -> float:
+        return self.study.placebos.passwords * self.paraphrases * self._attribution
+
+    @property
+    def _attribution(self) -> float:
         """A row passes half the layers, forward and back. The plain loop runs the whole prompt for each."""
         locate = self.study.locate
-        rows = (
+        return (
             _LAYERS * {"adaptive": 8, "exact": locate.steps, "reference": 250 * locate.steps}[locate.method]
         )
-        return 2 * self.followed * (self.paraphrases - 1) * _ANSWER * rows / locate.shards
 
     @property
     def baselines(self) -> float:
@@ -51,7 +59,7 @@ class Workload:
         conditions = 4 + settings.draws
         if prompting in settings.control_promptings:
             conditions += 10 + 2 * settings.unrelated_facts + (1 + settings.draws) * (1 + len(settings.doses))
-        return conditions * self.scores(prompting)
+        return 2 * conditions * self.scores(prompting)  # each edit's reply, and its log-odds
 
     def conflicts(self, prompting: str) -> float:
         return 10 * self.scores(prompting)

@@ -26,7 +26,7 @@ NEURONS = {
     "matched": ("matched in layer and activation", style.PURPLE),
     "same_relation": ("another fact's, same relation", "#332288"),
     "same_answer": ("another fact's, same answer", "#99DDBB"),
-    "logit_bias": ("a logit bias as large as hop 2's", style.YELLOW),
+    "logit_bias": ("hop 2's direct path, as a logit bias", style.YELLOW),
     "unchanged": ("factor 1", "#CCCCCC"),
 }
 _HOPS = {1: NEURONS["hop1"], 2: NEURONS["hop2"]}
@@ -44,6 +44,8 @@ _ERRORS = {
     "same_type": "same type\nof thing",
     "no_answer": "no\nanswer",
     "other": "other",
+    "collapsed": "collapsed",
+    "cut_off": "cut off",
 }
 _ACTIONS = {"enhance": "wrong answers put right (ER)", "suppress": "right answers broken (SR)"}
 Panel = Callable[[Axes, pd.DataFrame, Any], str]
@@ -115,10 +117,10 @@ def score_sensitivity(table: pd.DataFrame, position: str, neuron: str) -> Figure
 def errors(table: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
         style.bars(axes, rows, "kind", _ERRORS, "prompting", PROMPTINGS, "rate")
-        _as_share(axes, "share of wrong answers")
+        _as_share(axes, "share of replies that are not right")
         return ""
 
-    return _by_model(table, [None], panel, width=4.6)
+    return _by_model(table, [None], panel, width=5.6)
 
 
 def interventions(table: pd.DataFrame, factor: float) -> Figure:
@@ -177,6 +179,21 @@ def shortcuts(table: pd.DataFrame) -> Figure:
         return f"τ = {rows.tau.iloc[0]:g}"
 
     return _by_model(table, [None], panel, width=4.8)
+
+
+def recall_nulls(table: pd.DataFrame, position: str) -> Figure:
+    measures = {
+        "question": ("in the question", NEURONS["own"][1]),
+        "null": ("about another subject (null)", style.GREY),
+        "beyond_null": ("in the question and in no null", style.SKY),
+    }
+
+    def panel(axes: Axes, rows: pd.DataFrame, hop: int) -> str:
+        style.bars(axes, where(rows, hop=hop), "prompting", _BY_PROMPTING, "measure", measures)
+        _as_share(axes, "share that passes τ")
+        return f"hop {hop}"
+
+    return _by_model(where(table, position=position, answers="right"), [1, 2], panel, width=4)
 
 
 def shortcut_sensitivity(table: pd.DataFrame) -> Figure:

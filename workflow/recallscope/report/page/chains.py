@@ -5,11 +5,11 @@ from functools import partial
 import pandas as pd
 
 from recallscope.report.page.packing import Entry, Record, grouped, in_turns, only, short, trace
-from recallscope.tables.twohop import GUESSES, KNOWLEDGE
+from recallscope.tables.twohop import GUESSES, KNOWLEDGE, UNUSABLE
 
 _KEY = ("model", "chain_id")
 _NAMES = ("question", "subject", "relation1", "bridge", "relation2", "answer")
-_REPLY = ("reply", "right", "cut_off")
+_REPLY = ("reply", "right", "cut_off", "collapsed")
 
 
 class Chains:
@@ -48,11 +48,11 @@ class Chains:
     def _outcome(self, answer: Record) -> list[str]:
         """The tags that the list filters by."""
         key = answer["model"], answer["chain_id"], answer["prompting"]
-        tags = ["right" if answer["right"] else "wrong"]
+        tags = [next((kind for kind in ("right", *UNUSABLE) if answer[kind]), "wrong")]
         # A single hop is edited at the main factor alone, and both hops at the other doses too.
         main = {edit["factor"] for edit in self._edited[key] if edit["neurons"] in ("hop1", "hop2")}
         both = next((e for e in self._edited[key] if e["neurons"] == "both" and e["factor"] in main), None)
-        if both and both["right"] != answer["right"]:
+        if both and both["right"] != answer["right"] and not (both["collapsed"] or both["cut_off"]):
             tags.append("broken" if answer["right"] else "repaired")
         if (classes := self._classes[key]) and classes[0]["recalled"] not in (None, "TT"):
             tags.append("shortcut")
@@ -63,7 +63,7 @@ class Chains:
         return {
             "hops": [self._hop(chain["model"], chain[name], full) for name in ("fact1_id", "fact2_id")],
             "answers": [self._answer(answer, full) for answer in self._answers[key]],
-            "guesses": [only(guess, "asked", "question", "reply", "right") for guess in self._guesses[key]],
+            "guesses": [only(guess, "asked", "question", *_REPLY) for guess in self._guesses[key]],
         }
 
     def _hop(self, model: str, fact_id: str, full: bool) -> Record:
@@ -71,7 +71,7 @@ class Chains:
         hop = only(fact, "subject", "relation", "object") | {"answers": list(fact["answers"])}
         asked = self._knowledge[model, fact_id]
         hop["known"] = [sum(row["right"] for row in asked), len(asked)]
-        hop["asked"] = [only(row, "question", "reply", "right") for row in asked] if full else []
+        hop["asked"] = [only(row, "question", *_REPLY) for row in asked] if full else []
         for found in self._neurons[model, fact_id]:
             neurons = zip(found["layers"], found["neurons"], found["shares"], strict=True)
             hop |= {"count": len(found["neurons"]), "held_back": found["baseline_question"]}
@@ -86,8 +86,9 @@ class Chains:
             for edit in self._edited[key]
         ]
         classes = [
-            only(row, "position", "tau", "recalled")
+            only(row, "position", "tau", "recalled", "recalled_beyond_null")
             | {"ratios": [short(row["hop1_ratio"]), short(row["hop2_ratio"])]}
+            | {"nulls": [short(row["hop1_null"]), short(row["hop2_null"])]}
             for row in self._classes[key]
         ]
         shown = only(answer, "prompting", *_REPLY) | {"edits": edits, "classes": classes}

@@ -4,6 +4,7 @@ import pandas as pd
 
 from recallscope.report.groups import where
 from recallscope.report.twohop.design import Design, Rows
+from recallscope.tables.twohop import UNUSABLE
 
 CONTEXTS = (
     "none",
@@ -30,5 +31,5 @@ def conflicts(design: Design, scores: pd.DataFrame) -> Rows:
 
 def conflict_answers(design: Design, answers: pd.DataFrame) -> Rows:
     for key, rows in design.runs(answers, context=CONTEXTS):
-        for follows in ("memory", "context", "other"):
+        for follows in ("memory", "context", "other", *UNUSABLE):
             yield {**key, "follows": follows, **design.rate(rows, rows.follows == follows).columns("rate")}

@@ -6,6 +6,8 @@ from recallscope.config.twohop import Interventions
 from recallscope.report.groups import each_group, where
 from recallscope.report.statistics import Estimate
 from recallscope.report.twohop.design import Design, Rows
+from recallscope.report.twohop.outcomes import failure_counts, unusable
+from recallscope.tables.twohop import UNUSABLE
 
 STANDS_IN_FOR = {
     "random": "both",
@@ -18,11 +20,18 @@ STANDS_IN_FOR = {
 
 
 def flips(edited: pd.DataFrame) -> pd.DataFrame:
-    """For each chain and condition, the share of its draws in which the answer flipped."""
+    """For each chain and condition, means over its draws.
+
+    `flipped` is over the usable replies alone, whatever their grade, and is missing if there is none.
+    `flipped_as_graded` takes every reply that is not right for a wrong one, as the paper does.
+    """
     chains = where(edited, asked="chain")
-    chains = chains.assign(flipped=(chains.right == (chains.action == "enhance")).astype(float))
+    flipped = (chains.right == (chains.action == "enhance")).astype(float)
+    apart = unusable(chains)
+    chains = chains.assign(flipped=flipped.mask(apart.any(axis=1)), flipped_as_graded=flipped, **apart)
     keys = ["model", "prompting", "action", "neurons", "factor", "chain_id"]
-    return chains.groupby(keys, as_index=False).flipped.mean()
+    means = ["flipped", "flipped_as_graded", *UNUSABLE, "log_odds_change"]
+    return chains.groupby(keys, as_index=False)[means].mean()
 
 
 def main_flips(edited: pd.DataFrame, settings: Interventions) -> pd.DataFrame:
@@ -40,14 +49,17 @@ def interventions(
         accuracy = where(answers, model=key["model"], prompting=key["prompting"]).right.mean()
         for neurons, factor in _conditions(settings, key["prompting"], enhance):
             own = where(rows, neurons=neurons, factor=factor)
-            estimate = design.rate(own, own.flipped)
+            as_graded, odds = own.flipped_as_graded.mean(), design.mean(own, own.log_odds_change)
             yield {
                 **key,
                 "neurons": neurons,
                 "factor": factor,
                 "flipped": own.flipped.sum(min_count=1),
-                **estimate.columns("rate"),
-                "accuracy_change": estimate.value * (1 - accuracy if enhance else -accuracy),
+                **design.rate(own, own.flipped).columns("rate"),
+                **own[list(UNUSABLE)].sum(),
+                "rate_as_graded": as_graded,
+                "accuracy_change": as_graded * (1 - accuracy if enhance else -accuracy),
+                **{"log_odds_change": odds.value, "log_odds_low": odds.low, "log_odds_high": odds.high},
             }
 
 
@@ -99,4 +111,4 @@ def fact_checks(design: Design, edited: pd.DataFrame) -> Rows:
     ]
     for table, asked, actions, neurons in checks:
         for key, rows in each_group(table, model=design.models, asked=asked, action=actions, neurons=neurons):
-            yield key | design.rate(rows, ~rows.right).columns("rate")
+            yield key | design.rate(rows, ~rows.right).columns("rate") | failure_counts(rows)

@@ -8,9 +8,11 @@ import pandas as pd
 from recallscope.config.twohop import Definition, Position
 from recallscope.report.groups import where
 from recallscope.report.twohop.design import Design, Rows, unguessable
+from recallscope.report.twohop.outcomes import failure_counts, unusable
+from recallscope.tables.twohop import UNUSABLE
 from recallscope.twohop.matching import mentions, normalise
 
-ERROR_KINDS = ("bridge", "same_type", "no_answer", "other")
+ERROR_KINDS = ("bridge", "same_type", "no_answer", "other", *UNUSABLE)
 _NO_ANSWER = re.compile(
     r"\b(unknown|(dont|do not) know|not (known|sure)|no (answer|information)|cannot|none)\b"
 )
@@ -42,7 +44,9 @@ def score_sensitivity(design: Design, scores: pd.DataFrame, baselines: pd.DataFr
 def accuracy(design: Design, answers: pd.DataFrame, guesses: pd.DataFrame) -> Rows:
     for chains, table in [("all", answers), ("unguessable", unguessable(answers, guesses))]:
         for key, rows in design.runs(table):
-            yield {**key, "chains": chains, **design.rate(rows, rows.right).columns("rate")}
+            yield {**key, "chains": chains, **design.rate(rows, rows.right).columns("rate")} | failure_counts(
+                rows
+            )
 
 
 def error_kinds(design: Design, answers: pd.DataFrame, facts: pd.DataFrame) -> Rows:
@@ -52,6 +56,8 @@ def error_kinds(design: Design, answers: pd.DataFrame, facts: pd.DataFrame) -> R
     wrong["kind"] = [
         _kind(r.reply, names[r.fact1_id], of_relation[r.relation2_id]) for r in wrong.itertuples()
     ]
+    for kind, marked in unusable(wrong).items():
+        wrong.loc[marked, "kind"] = kind
     for key, rows in design.runs(wrong):
         for kind in ERROR_KINDS:
             yield {**key, "kind": kind, **design.rate(rows, rows.kind == kind).columns("rate")}

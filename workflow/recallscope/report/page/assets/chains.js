@@ -1,6 +1,8 @@
 const OUTCOMES = {
   right: "right",
   wrong: "wrong",
+  collapsed: "collapsed",
+  cut_off: "cut off",
   repaired: "wrong, repaired by enhancing",
   broken: "right, broken by suppressing",
   shortcut: "right by a shortcut",
@@ -13,7 +15,7 @@ const CLASSES = {
 };
 const GUESSES = { blank: "with the subject blanked", direct: "with the first hop skipped" };
 const route = (chain) => `${chain.subject} → ${chain.bridge} → ${chain.answer}`;
-const answered = (row) => [grade(row.right), " ", verbatim(row.reply), row.cut_off && make("small", {}, "cut off at the token limit")];
+const answered = (row) => [grade(row.right), " ", verbatim(row.reply), (row.collapsed || row.cut_off) && make("small", {}, row.collapsed ? "collapsed" : "cut off at the token limit")];
 
 function hopPanel(hop, index) {
   const [right, asked] = hop.known;
@@ -39,11 +41,14 @@ function hopPanel(hop, index) {
   );
 }
 
-function recallNote({ position, tau, recalled, ratios }) {
+function recallNote({ position, tau, recalled, recalled_beyond_null: sure, ratios, nulls }) {
   const shares = ratios.map((ratio, index) => `hop ${index + 1} ${ratio === null ? "cannot be compared" : percent(ratio)}`);
-  const how = position === "strict" ? "Without the tokens that spell the bridge or the answer" : "Recall";
+  const how = position === "strict" ? "From the subject to the end of the question" : "Recall";
   const measured = `Against the single-hop questions: ${shares.join(", ")}. The bar is ${percent(tau)}.`;
-  return make("p", {}, `${how}: `, make("b", {}, CLASSES[recalled] ?? "not classified"), make("small", {}, measured));
+  const doubts = [0, 1]
+    .filter((index) => sure?.[index] === "?")
+    .map((index) => `Hop ${index + 1} may not be recalled: ${nulls[index] ? "it also passes when the question is about another subject" : "it has no null"}.`);
+  return make("p", {}, `${how}: `, make("b", {}, CLASSES[recalled] ?? "not classified"), make("small", {}, [measured, ...doubts].join(" ")));
 }
 
 function editTable(answer) {
@@ -110,7 +115,7 @@ const CHAINS = {
     make(
       "span",
       { class: "badges" },
-      Object.entries(chain.outcomes).map(([key, tags]) => badge(tags[0], `${named("promptings", key)[0]}: ${tags.join(", ")}`)),
+      Object.entries(chain.outcomes).map(([key, tags]) => badge(tags[0], `${named("promptings", key)[0]}: ${tags.join(", ").replace("_", " ")}`)),
     ),
   ],
   opened: (chain, detail) => [

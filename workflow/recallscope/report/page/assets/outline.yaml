@@ -14,7 +14,9 @@ twohop:
     CoT: Chain of thought. The model reasons aloud before it answers, because it is told to (zero-shot) or shown examples (few-shot).
     enhance, suppress: To multiply some neurons' activity by a factor above 1, or by 0.
     ER, SR: The share of wrong answers that enhancing puts right, and of right answers that suppressing breaks.
-    strict score: The KN score without the moments at which the model writes the bridge or the answer, when it is high anyway.
+    strict score: The KN score from the subject to the end of the question. It is the same whatever the model replies.
+    "null": The same question about another subject. A score that is as high there shows no recall.
+    collapsed: A reply that has fallen into a loop or into punctuation. It is counted apart from wrong answers.
     shortcut: A right answer for which the model did not recall both facts.
     control: The same measurement on something that should show less, such as random neurons, or matched ones that are as active.
     independent groups: Chains that share a bridge tend to agree, so together they count as one.
@@ -53,6 +55,7 @@ twohop:
       sheets: [twohop_table5]
       figures:
         shortcuts: [shortcuts]
+        recall_nulls: [recall_nulls]
         shortcut_sensitivity: [shortcut_sensitivity]
     conflicts:
       title: When the context disagrees
