@@ -9,8 +9,8 @@ from statistics import fmean
 
 from benchmarks.common import gap, require
 from recallscope.config.twohop import Prompts, Selection
+from recallscope.loading import load_model
 from recallscope.model.batching import reuse_freed_memory
-from recallscope.model.loading import load_model
 from recallscope.tables.dataset import FACTS, QUESTIONS
 from recallscope.tables.parquet import read_table
 from recallscope.twohop.asking import Ask, Asker

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from transformers import AutoModelForCausalLM
 
+from recallscope.loading import load_model
 from recallscope.model.batching import reuse_freed_memory
 from recallscope.model.linear import linear
-from recallscope.model.loading import load_model
 from recallscope.model.model import Model
 from recallscope.services.hub import fetch_model
 

@@ -16,8 +16,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from recallscope.commonsense.patching import path_patch
-from recallscope.model.loading import load_model
+from recallscope.loading import load_model
+from recallscope.methods.patching import path_patch
 from recallscope.model.model import Model
 
 NAME_MOVERS, NEGATIVE_HEADS = {(9, 9), (9, 6), (10, 0)}, {(10, 7), (11, 10)}  # Wang et al. 2022

@@ -20,9 +20,9 @@ from transformers import AutoModelForCausalLM
 from transformers.utils.logging import disable_progress_bar
 
 from recallscope.config.tuning import Hardware, Training
+from recallscope.loading import load_model
 from recallscope.model.likelihood import Likelihood, Sample
 from recallscope.model.linear import accelerate_linears
-from recallscope.model.loading import load_model
 from recallscope.services.hub import fetch_model
 from recallscope.tuning.components import Components
 from recallscope.tuning.parameters import make_trainable

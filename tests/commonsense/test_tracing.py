@@ -17,10 +17,10 @@ from recallscope.commonsense.items import Item
 from recallscope.commonsense.judging import relate_tokens
 from recallscope.commonsense.lens import item_lens
 from recallscope.commonsense.passages import Anchors, align
-from recallscope.commonsense.patching import path_patch
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.top_five import check_top_five
 from recallscope.config.commonsense import Backtrace, KeyHeads
+from recallscope.methods.patching import path_patch
 from recallscope.report.figures.tracing.catalogue import drawings
 from recallscope.report.figures.tracing.layout import Study
 from recallscope.report.groups import where

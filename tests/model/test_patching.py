@@ -6,9 +6,9 @@ from torch.testing import assert_close
 
 from benchmarks import patching as benchmark
 from recallscope import load_model
-from recallscope.commonsense.lens import lens
-from recallscope.commonsense.patching import path_patch
 from recallscope.errors import RecallscopeError
+from recallscope.methods.lens import lens
+from recallscope.methods.patching import path_patch
 from recallscope.model.anatomy import dissect
 from recallscope.model.patching import chosen_logits, head_outputs, knock_out, read
 from recallscope.model.traces import compute_prefix

@@ -4,29 +4,57 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from recallscope import former_names as former_names  # installs its import hook
+from recallscope.errors import RecallscopeError
 
 if TYPE_CHECKING:
-    from recallscope.commonsense.patching import path_patch as path_patch
-    from recallscope.explanation.measure import explain as explain
-    from recallscope.model.loading import load_model as load_model
-    from recallscope.twohop.attribution import attribute as attribute
+    from recallscope import plot
+    from recallscope.explanation.measure import explain
+    from recallscope.explanation.telling import Explanation
+    from recallscope.loading import load_model
+    from recallscope.methods.generation import generate
+    from recallscope.methods.lens import logit_lens
+    from recallscope.methods.patching import path_patch
+    from recallscope.methods.promotion import promoted_tokens
+    from recallscope.model.model import Model
+    from recallscope.twohop.attribution import attribute
 
 __version__ = "0.1.0"
 
+__all__ = [
+    "Explanation",
+    "Model",
+    "RecallscopeError",
+    "attribute",
+    "explain",
+    "generate",
+    "load_model",
+    "logit_lens",
+    "path_patch",
+    "plot",
+    "promoted_tokens",
+]
+
 # Imported on first use: building the DAG must not wait for torch.
 _HOMES = {
-    "load_model": "recallscope.model.loading",
+    "Explanation": "recallscope.explanation.telling",
+    "Model": "recallscope.model.model",
     "attribute": "recallscope.twohop.attribution",
-    "path_patch": "recallscope.commonsense.patching",
     "explain": "recallscope.explanation.measure",
+    "generate": "recallscope.methods.generation",
+    "load_model": "recallscope.loading",
+    "logit_lens": "recallscope.methods.lens",
+    "path_patch": "recallscope.methods.patching",
+    "promoted_tokens": "recallscope.methods.promotion",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("recallscope.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'recallscope' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:
-    return sorted([*globals(), *_HOMES])
+    return sorted({*globals(), *__all__})

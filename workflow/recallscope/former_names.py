@@ -18,7 +18,9 @@ from types import ModuleType
 from typing import Any
 
 FORMER_NAMES = {
+    "commonsense.patching": "methods.patching",
     "model.hook_points:Place": "model.sites",
+    "model.loading": "loading",
     "model.traces:Capture": "model.sites:Activations",
     "model.traces:Visit": "model.traces:Hook",
     "model.traces:Visits": "model.traces:Hooks",

@@ -75,8 +75,8 @@ class Job:
     def load(self, pin: Mapping[str, Any]) -> "Model":
         import torch
 
+        from recallscope.loading import load_pinned
         from recallscope.model.batching import reuse_freed_memory
-        from recallscope.model.loading import load_pinned
 
         torch.set_num_threads(self.threads)
         reuse_freed_memory()

@@ -4,28 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
-from torch import Tensor
 
 from recallscope.commonsense.edits import swap
 from recallscope.commonsense.passages import Anchors, Passage, Text, align, first_token
 from recallscope.commonsense.prompts import FewShot
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
+from recallscope.methods.lens import lens
 from recallscope.model.model import Model
 from recallscope.model.patching import Reading, State, chosen_logits, last_state, read
 
 STREAMS = ("residual", "attention", "mlp")  # the stored names of resid_post, attn_out and mlp_out
 Groups = dict[str, list[int]]
-
-
-@torch.no_grad()
-def lens(model: Model, streams: Tensor, tokens: Sequence[int]) -> Tensor:
-    """The log-probabilities of some tokens, [..., tokens], after the final norm and the unembedding."""
-    parts = []
-    for rows in streams.flatten(0, -2).split(model.logit_rows):
-        logits = model.unembed(rows)
-        parts.append((logits[:, list(tokens)] - logits.logsumexp(-1, keepdim=True)).cpu())
-    return torch.cat(parts).view(*streams.shape[:-1], len(tokens))
 
 
 def item_lens(

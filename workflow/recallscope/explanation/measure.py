@@ -11,7 +11,7 @@ from recallscope.config.settings import load_settings
 from recallscope.config.twohop import Prompting, TwoHop
 from recallscope.errors import RecallscopeError
 from recallscope.explanation.telling import Explanation
-from recallscope.model.loading import load_model
+from recallscope.loading import load_model
 from recallscope.model.model import Model
 from recallscope.tables import dataset
 from recallscope.tables import twohop as raw

@@ -1,6 +1,7 @@
 """A loaded model: its shape, its tokens and its unembedding."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,8 +13,10 @@ from recallscope.errors import RecallscopeError
 from recallscope.model.anatomy import Anatomy, dissect, weight_of
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Model:
+    """What `load_model` returns, and every method takes first."""
+
     hf: Any
     tokenizer: Any
     name: str
@@ -33,14 +36,35 @@ class Model:
         self.vocabulary: int = config.vocab_size
         self.context: int = config.max_position_embeddings
 
+    def __repr__(self) -> str:
+        shape = f"{self.layers} layers, {self.heads} heads, {self.neurons} neurons a layer"
+        return f"Model({self.name!r}, {shape}, {str(self.dtype).removeprefix('torch.')} on {self.device})"
+
+    def refresh(self) -> None:
+        """Catches up with changes to the user's own model, if this one stands for one."""
+
+    @property
+    def nnsight(self) -> Any:
+        """An nnsight `TransformersModel` over the same frozen weights, for traces of your own."""
+        self.refresh()
+        return self._nnsight
+
+    @cached_property
+    def _nnsight(self) -> Any:
+        from nnsight import TransformersModel
+
+        # nnsight sets the tokenizer's padding, and would move the model to a GPU that it sees.
+        place = {} if hasattr(self.hf, "hf_device_map") else {"device": self.device}
+        return TransformersModel(self.hf, task="text-generation", tokenizer=deepcopy(self.tokenizer), **place)
+
     @property
     def device(self) -> torch.device:
         """Where the input goes. With a device map, later layers are elsewhere."""
-        return torch.device(self.hf.get_input_embeddings().weight.device)
+        return torch.device(next(self.hf.get_input_embeddings().parameters()).device)
 
     @property
     def dtype(self) -> torch.dtype:
-        return weight_of(self.anatomy.unembedding).dtype
+        return next(self.anatomy.unembedding.parameters()).dtype
 
     def encode(self, text: str) -> list[int]:
         return self.encode_with_spans(text)[0]
@@ -74,6 +98,10 @@ class Model:
 
     def token_texts(self, tokens: Sequence[int]) -> list[str]:
         return [self.decode([token], tokens[max(index - 1, 0) : index]) for index, token in enumerate(tokens)]
+
+    def tokenize(self, prompt: str) -> list[str]:
+        """The text of each position, a leading BOS included."""
+        return self.token_texts(self.encode(prompt))
 
     def check_length(self, tokens: int) -> None:
         if tokens > self.context:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recallscope.config.models import Runtime
-from recallscope.model.loading import load_pinned
+from recallscope.loading import load_pinned
 from recallscope.tables.files import atomic_folder
 
 

@@ -12,9 +12,9 @@ from recallscope.commonsense.prompts import FewShot
 from recallscope.config.models import Runtime
 from recallscope.config.tuning import Hardware, Method, Training
 from recallscope.keys import digest
+from recallscope.loading import load_pinned
 from recallscope.model.delta import save_delta
 from recallscope.model.likelihood import Likelihood
-from recallscope.model.loading import load_pinned
 from recallscope.tuning.components import Components
 from recallscope.tuning.parameters import changes, make_trainable
 from recallscope.tuning.processes import Team

@@ -12,7 +12,7 @@ import torch.distributed as dist
 
 from recallscope.commonsense.features.training import Plan, train
 from recallscope.errors import RecallscopeError
-from recallscope.model.loading import load_pinned
+from recallscope.loading import load_pinned
 from recallscope.model.workers import as_worker, run_workers, torchrun
 from recallscope.tables.files import write_text
 

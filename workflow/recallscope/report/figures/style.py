@@ -1,7 +1,6 @@
 """One look for every figure: a condition has the same colour and name wherever it appears."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,8 +10,8 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, get_font
 
+from recallscope.lettering import drawable as drawable
 from recallscope.tables.files import atomic
 
 # Okabe and Ito's palette, which stays distinct under the common forms of colour blindness.
@@ -99,16 +98,6 @@ def curves(
 
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
-def drawable(text: str) -> str:
-    """Letters that the font lacks are written as their codes, where it would draw empty boxes."""
-    return "".join(each if ord(each) in _letters() else f"U+{ord(each):04X}" for each in text)
-
-
-@cache
-def _letters() -> frozenset[int]:
-    return frozenset(get_font(findfont(FontProperties())).get_charmap())
 
 
 def title(axes: Axes, text: str) -> None:

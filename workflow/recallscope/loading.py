@@ -1,5 +1,6 @@
-"""Loading a model from the hub or a folder."""
+"""Loading a model from the hub, a folder or memory."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,32 +12,59 @@ from transformers.utils import logging
 
 from recallscope.config.models import Runtime
 from recallscope.errors import RecallscopeError
-from recallscope.model.anatomy import TESTED_FAMILIES
-from recallscope.model.attention import IMPLEMENTATION
-from recallscope.model.linear import accelerate_linears
+from recallscope.model.borrowing import BorrowedModel, is_model
 from recallscope.model.model import Model
-from recallscope.model.self_check import check_architecture
+from recallscope.model.wrapping import wrap
 from recallscope.services.hub import fetch_model, file_digest
 
 
 def load_model(
-    name_or_folder: str | Path,
-    dtype: str = "float32",
-    device: str = "cpu",
+    name_or_folder: str | Path | torch.nn.Module,
+    dtype: str | torch.dtype | None = None,
+    device: str | torch.device | None = None,
     *,
+    tokenizer: Any = None,
     revision: str | None = None,
     chat: bool | None = None,
     delta: str | Path | None = None,
     batch_gb: float | None = None,
 ) -> Model:
-    """A model, frozen and ready for every method. `device="auto"` spreads it over all visible GPUs."""
+    """A model that is ready for every method.
+
+    A name on the hub or a folder is loaded in float32 on the CPU, unless you say otherwise.
+    `device="auto"` spreads it over all visible GPUs.
+
+    A transformers or peft model in memory needs its `tokenizer`. It stays as it is and can still be trained.
+    Its weights are shared, not copied, and each call measures it as it is at that moment.
+    """
+    kind = "float32" if dtype is None else str(dtype).removeprefix("torch.")
     try:
-        runtime = Runtime.model_validate({"dtype": dtype, "device": str(device), "batch_gb": batch_gb})
+        runtime = Runtime.model_validate(
+            {"dtype": kind, "device": str(device or "cpu"), "batch_gb": batch_gb}
+        )
     except ValidationError as error:
         problem = error.errors()[0]
         raise RecallscopeError(f"{problem['loc'][0]}: {problem['msg']}, not {problem['input']!r}") from None
+    if is_model(name_or_folder):
+        model = BorrowedModel(name_or_folder, tokenizer, _uses_chat(tokenizer, chat, "The model"), batch_gb)
+        differs = {
+            "dtype": dtype and getattr(torch, kind) != model.dtype,
+            "device": device and str(device) not in ("auto", model.device.type, str(model.device)),
+            "revision": revision,
+            "delta": delta,
+        }
+        if option := next((name for name in differs if differs[name]), None):
+            raise RecallscopeError(f"A model in memory is taken as it is, so leave `{option}` out.")
+        return model
+    if not isinstance(name_or_folder, str | os.PathLike):
+        raise RecallscopeError(
+            "load_model takes a name on the hub, a folder, or a transformers or peft model, "
+            f"not {type(name_or_folder).__name__}."
+        )
+    if tokenizer is not None:
+        raise RecallscopeError("`tokenizer` goes with a model in memory. A name or a folder brings its own.")
     folder, pinned = fetch_model(str(name_or_folder), revision)
-    pin = {"model": str(name_or_folder), "folder": folder, "revision": pinned, "dtype": dtype}
+    pin = {"model": str(name_or_folder), "folder": folder, "revision": pinned, "dtype": kind}
     return load_pinned({**pin, "chat": chat, "delta": delta}, runtime)
 
 
@@ -66,31 +94,22 @@ def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
         from recallscope.model.delta import apply_delta
 
         apply_delta(hf, Path(delta), pin["revision"])
-    has_template = bool(tokenizer.chat_template)
-    chat = has_template if pin["chat"] not in (True, False) else bool(pin["chat"])
-    if chat and not has_template:
-        raise RecallscopeError(f"{name} has no chat template; leave its setting `chat` out.")
     identity = {
         "revision": pin["revision"],
         "dtype": pin["dtype"],
-        "chat": chat,
+        "chat": _uses_chat(tokenizer, pin["chat"], name),
         "delta": file_digest(Path(delta)) if delta else None,
     }
     return wrap(hf, tokenizer, name, identity, runtime.batch_gb)
 
 
-def wrap(
-    hf: Any, tokenizer: Any, name: str, identity: dict[str, Any], batch_gb: float | None = None
-) -> Model:
-    """Takes over a transformers model that is already in memory."""
-    hf.eval().requires_grad_(False)
-    hf.config._attn_implementation = IMPLEMENTATION
-    accelerate_linears(hf)
-    budget = batch_gb * 1e9 if batch_gb else _default_batch_bytes(hf)
-    model = Model(hf, tokenizer, name, identity, bool(identity.get("chat")), budget)
-    if hf.config.model_type not in TESTED_FAMILIES:
-        check_architecture(model)
-    return model
+def _uses_chat(tokenizer: Any, chat: Any, name: str) -> bool:
+    has_template = bool(getattr(tokenizer, "chat_template", None))
+    if chat not in (True, False):
+        return has_template
+    if chat and not has_template:
+        raise RecallscopeError(f"{name} has no chat template; leave its setting `chat` out.")
+    return bool(chat)
 
 
 def _device_map(device: str) -> str | None:
@@ -99,8 +118,3 @@ def _device_map(device: str) -> str | None:
     if not torch.cuda.is_available():
         raise RecallscopeError(f"The device '{device}' was asked for, but torch sees no GPU.")
     return device
-
-
-def _default_batch_bytes(hf: Any) -> float:
-    gpus = {parameter.device for parameter in hf.parameters() if parameter.is_cuda}
-    return min((torch.cuda.mem_get_info(gpu)[0] / 2 for gpu in gpus), default=1e9)

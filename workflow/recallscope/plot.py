@@ -1,0 +1,151 @@
+"""A plot for each result. Each draws on `ax`, or in a new figure, and returns the Axes.
+
+They follow your matplotlib style, and change none of its settings.
+"""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from recallscope.errors import RecallscopeError
+from recallscope.lettering import drawable
+
+__all__ = ["attribution", "lens", "neurons", "patching", "promoted_tokens"]
+
+_MOST_LABELS = 60
+
+
+def neurons(found: pd.DataFrame, ax: Axes | None = None, *, top: int = 20) -> Axes:
+    """The scores of the first `top` neurons of `find_neurons`."""
+    shown = _table(found, "find_neurons", ["layer", "neuron", "score"]).head(_count(top))
+    ax = _axes(ax, 5.5, 1.1 + 0.24 * max(len(shown), 3))
+    ax.barh(range(len(shown)), shown.score)
+    _name_rows(ax, shown, len(found))
+    ax.set_xlabel("score")
+    return ax
+
+
+def promoted_tokens(promoted: pd.DataFrame, ax: Axes | None = None, *, top: int = 20) -> Axes:
+    """A row of tokens for each of the first `top` neurons of `promoted_tokens`, shaded by logit."""
+    table = _table(promoted, "promoted_tokens", ["layer", "neuron", "rank", "token", "logit"])
+    every = table[["layer", "neuron"]].drop_duplicates()
+    shown, ranks = every.head(_count(top)), sorted(set(table["rank"]))
+    cells = table.merge(shown.assign(row=range(len(shown))))
+    ax = _axes(ax, 2.4 + 0.95 * max(len(ranks), 3), 1.1 + 0.28 * max(len(shown), 3))
+    if len(cells):
+        logits = np.full((len(shown), len(ranks)), np.nan)
+        columns = np.searchsorted(ranks, cells["rank"])
+        logits[cells.row, columns] = cells.logit
+        # The darker half of the colours is left out, so that black text stays readable.
+        _image(ax, logits, "logit", cmap=ListedColormap(colormaps["Blues"](np.linspace(0.05, 0.55))))
+        for column, row, token in zip(columns, cells.row, cells.token, strict=True):
+            ax.text(column, row, _label(token), ha="center", va="center", size=8, color="k", parse_math=False)
+    _name_rows(ax, shown, len(every))
+    ax.set_xticks(range(len(ranks)), map(str, ranks))
+    ax.set_xlabel("rank")
+    return ax
+
+
+def attribution(scores: Any, ax: Axes | None = None, *, top: int = 5) -> Axes:
+    """Every neuron's score from `attribute`, by layer. The `top` highest are named."""
+    values = _grid(scores, "attribute's [layers, neurons]")
+    ax = _axes(ax, 6.4, 3.6)
+    layers = np.indices(values.shape)[0]
+    ax.plot(layers.ravel(), values.ravel(), ".", markersize=4, rasterized=True)
+    for place in np.argsort(-values, axis=None)[: _count(top)]:
+        layer, neuron = np.unravel_index(place, values.shape)
+        at = float(layer), values[layer, neuron]
+        ax.annotate(str(neuron), at, (3, 0), textcoords="offset points", va="center", size=8)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="layer", ylabel="score")
+    return ax
+
+
+def lens(log_probabilities: Any, ax: Axes | None = None, *, tokens: Sequence[str] | None = None) -> Axes:
+    """The map of `logit_lens`. `tokens=model.tokenize(prompt)` names the positions."""
+    values = _grid(log_probabilities, "logit_lens's [layers, positions]")
+    if tokens is not None and (isinstance(tokens, str) or len(tokens) != values.shape[1]):
+        raise RecallscopeError(f"`tokens` must name all {values.shape[1]} positions: model.tokenize(prompt).")
+    ax = _axes(ax, 2.6 + 0.2 * min(max(values.shape[1], 12), _MOST_LABELS), 4.6)
+    # Early layers can reach -100, and would take all the colours from the part that matters.
+    low = max(values.min(), values.max() - 15)
+    _image(
+        ax, values, "log-probability", "min" if low > values.min() else "neither", vmin=low, origin="lower"
+    )
+    ax.set(xlabel="position", ylabel="layer")
+    if tokens is not None:
+        places = range(len(tokens) - 1, -1, -1 - (len(tokens) - 1) // _MOST_LABELS)
+        ax.set_xticks(places, [_label(tokens[at]) for at in places], rotation=90, parse_math=False)
+    return ax
+
+
+def patching(effects: Any, ax: Axes | None = None) -> Axes:
+    """The map of `path_patch`, for heads or for MLPs. Patching a red part lowers the target."""
+    of_mlps = getattr(effects, "ndim", None) == 1
+    values = _grid(effects[:, None] if of_mlps else effects, "path_patch's [layers, heads] or [layers]")
+    ax = _axes(ax, 2.4 + min(0.3 * values.shape[1], 5), 4.6)
+    reach = np.abs(values).max() or 1
+    _image(ax, values, "(patched − clean) / |clean|", cmap="RdBu", vmin=-reach, vmax=reach, origin="lower")
+    ax.set(xlabel="MLP" if of_mlps else "head", ylabel="layer")
+    if of_mlps:
+        ax.set_xticks([])
+    return ax
+
+
+def _axes(ax: Axes | None, width: float, height: float) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot  # it picks a backend, which a caller with their own Axes has no need of
+
+        return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        raise RecallscopeError(f"`ax` must be one matplotlib Axes, but is a {type(ax).__name__}.")
+    return ax
+
+
+def _count(top: int) -> int:
+    if not (isinstance(top, Integral) and top > 0):
+        raise RecallscopeError("`top` must be a whole number above 0.")
+    return top
+
+
+def _table(given: Any, source: str, columns: list[str]) -> pd.DataFrame:
+    if not (isinstance(given, pd.DataFrame) and set(columns) <= set(given.columns)):
+        raise RecallscopeError(f"This plot takes the table of {source}, with {', '.join(columns)}.")
+    return given[columns]
+
+
+def _grid(given: Any, expected: str) -> NDArray[np.float64]:
+    if getattr(given, "ndim", None) != 2 or isinstance(given, pd.DataFrame) or 0 in given.shape:
+        raise RecallscopeError(f"This plot takes {expected}.")
+    return np.array(given.tolist(), float)  # whatever a tensor's device and type
+
+
+def _image(
+    ax: Axes, values: NDArray[np.float64], label: str, extend: str = "neither", **options: Any
+) -> None:
+    image = ax.imshow(values, aspect="auto", interpolation="nearest", **options)
+    ax.figure.colorbar(image, ax=ax, label=label, extend=extend)
+    ax.grid(False)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def _name_rows(ax: Axes, shown: pd.DataFrame, total: int) -> None:
+    ax.set_yticks(range(len(shown)), [f"{row.layer}, {row.neuron}" for row in shown.itertuples()])
+    ax.set(ylabel="layer, neuron", ylim=(max(len(shown), 1) - 0.5, -0.5))
+    if len(shown) < total or not total:
+        ax.set_title(f"the first {len(shown)} of {total} neurons" if total else "no neurons", size="medium")
+
+
+def _label(token: str) -> str:
+    """A token with its spaces and line breaks made visible."""
+    text = drawable(token.replace(" ", "·").replace("\n", "\\n").replace("\t", "\\t"))
+    return text if len(text) <= 14 else f"{text[:13]}…"
