@@ -193,7 +193,7 @@ rule trace_tables:
     output:
         **by_stem(summed.OUTCOMES, summed.ATTRITION, summed.HEADS, summed.STABILITY, summed.KNOCKOUT),
         **by_stem(summed.LENS, summed.HEAD_ATTENTION, summed.HEAD_PROJECTIONS, summed.BACKTRACE),
-        **by_stem(summed.STAGES, summed.FAILURES),
+        **by_stem(summed.STAGES, summed.STAGE_PLACEBOS, summed.FAILURES),
     log:
         log_file("trace_tables"),
     benchmark:

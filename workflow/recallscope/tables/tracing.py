@@ -132,22 +132,42 @@ BACKTRACE = Table(
     **INTERVAL,
 )
 
+_STAGE_TEST = {
+    "first_layer": integer("The start of the layer range."),
+    "last_layer": integer("Its end, included."),
+    "statistic": number("The stage's statistic."),
+    "control": number("The same for its control."),
+    "estimate": number("The statistic minus the control, item by item, which the interval is for."),
+    **INTERVAL,
+}
+_STAGE = {
+    "stage": text("`augmentation`, `broadcast`, `retrieval`, `reranking` or `answer_generation`."),
+    "measure": text(
+        "`log_probability` or `margin` by the lens, in nats, or the key heads' `attention` a token."
+    ),
+}
+
 STAGES = Table(
     "tables/stages.parquet",
     "The five stages. Layers and key heads are chosen on half of the items, and measured on the rest.",
     **_RUN,
-    stage=text("`augmentation`, `broadcast`, `retrieval`, `reranking` or `answer_generation`."),
-    measure=text(
-        "`log_probability` or `margin` by the lens, in nats, or the key heads' `attention` a token."
-    ),
-    first_layer=integer("The start of the layer range."),
-    last_layer=integer("Its end, included."),
-    statistic=number("The stage's statistic."),
-    control=number("The same for its control."),
-    estimate=number("The statistic minus the control, item by item, which the interval is for."),
-    **INTERVAL,
+    **_STAGE,
+    **_STAGE_TEST,
     found=flag("Whether the interval lies above zero. Missing below 20 items."),
-    verdict=text("For the whole stage: `found` if every measure is, `not found`, or `too few items`."),
+    verdict=text(
+        "For the whole stage: `placebo passes` if one of its placebos does, which withholds the verdict; "
+        "else `found` if every measure is, `not found`, or `too few items`."
+    ),
+)
+
+STAGE_PLACEBOS = Table(
+    "tables/stage_placebos.parquet",
+    "Each test of a stage, run again on something that should show nothing.",
+    **_RUN,
+    **_STAGE,
+    placebo=text("What took the place of the real thing."),
+    **_STAGE_TEST,
+    passes=flag("Whether the interval lies above zero, as it should not. Missing below 20 items."),
 )
 
 FAILURES = Table(

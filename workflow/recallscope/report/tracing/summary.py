@@ -20,6 +20,7 @@ def final_tables(runs: Sequence[Run], top_heads: int, related_share: float) -> I
         tracing.HEAD_PROJECTIONS: partial(heads.projections, threshold=related_share),
         tracing.LENS: stages.lens,
         tracing.STAGES: stages.stages,
+        tracing.STAGE_PLACEBOS: lambda run: [],
         tracing.BACKTRACE: counts.backtrace,
         tracing.FAILURES: counts.failures,
     }

@@ -83,7 +83,7 @@ commonsense:
       title: The stages of recall
       text: The paper's account in one figure, and the items that it rests on.
       figures:
-        stages: [stages]
+        stages: [stages, stage_placebos]
         trace_attrition: [trace_attrition, commonsense_answers]
         failures: [failures]
     lens:
