@@ -13,8 +13,8 @@ from torch import Tensor
 
 from benchmarks.common import compare, exact_flop, gap, load_both, matmul_rate, require, timed
 from recallscope.config.twohop import Method
+from recallscope.methods.attribution import attribute_tokens
 from recallscope.model.anatomy import dissect
-from recallscope.twohop.attribution import attribute_tokens
 
 STEPS, LENGTH = 20, 40
 # Each has examples of its own, so that no work can be shared between them.

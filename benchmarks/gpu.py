@@ -12,8 +12,8 @@ from transformers import AutoModelForCausalLM, LlamaConfig
 
 from benchmarks.common import exact_flop, gap, matmul_rate, timed
 from recallscope.config.twohop import Method
+from recallscope.methods.attribution import attribute_tokens
 from recallscope.model.wrapping import wrap
-from recallscope.twohop.attribution import attribute_tokens
 
 STEPS, PROMPT, PARAPHRASES, ANSWER = 20, 40, 6, 3
 PAPERS_TOKENS = 1072 * 2 * PARAPHRASES * ANSWER

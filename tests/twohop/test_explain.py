@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from recallscope import explain
@@ -12,11 +14,29 @@ def test_a_right_answer_is_explained_and_its_page_saved(planted, tmp_path):
     assert text.count("known, 6 of 6 wordings right, 2 neurons") == 2
     assert "Without reasoning: 'tongue1', which is right." in text
     assert "hop 1 100%, hop 2 100%" in text
-    assert "Class TT" in text
+    assert "also reach τ = 80%: hop 1 0%, hop 2 0%." in text
+    assert (
+        "Class TT by the paper's rule. Allowing for those, hop 1 was recalled and hop 2 was recalled." in text
+    )
     assert "hop 2's neurons: breaks it ('land1')" in text
     assert "as many equally active neurons: no" in text
     explanation.save_page(tmp_path / "chain.html")
     assert "Class TT" in (tmp_path / "chain.html").read_text()
+
+
+def test_a_hop_is_not_called_recalled_if_its_null_passes(planted):
+    explanation = explain(planted, *CHAIN)
+    doubted = replace(explanation, classes=explanation.classes.assign(recalled_beyond_null="?T"))
+    assert "hop 1 cannot be called recalled and hop 2 was recalled" in str(doubted)
+
+
+def test_a_collapsed_reply_is_not_called_a_broken_answer(planted):
+    explanation = explain(planted, *CHAIN)
+    text = str(
+        replace(explanation, edited=explanation.edited.assign(collapsed=True, right=False, reply="::::"))
+    )
+    assert "hop 2's neurons: the reply is collapsed ('::::')" in text
+    assert "No edit of the chain's own neurons breaks the answer." in text
 
 
 def test_a_miss_that_enhancing_repairs(planted):

@@ -105,7 +105,8 @@ def test_the_answer_is_attributed_as_the_model_spells_it():
 
 def test_selection_needs_the_threshold_the_share_and_two_paraphrases():
     scores = [{1: 1.0, 2: 0.21, 3: 0.9}, {1: 0.5, 2: 0.11, 4: 0.09}, {1: 0.1, 4: 0.01}, {4: 1.0}, {3: 1.0}]
-    common = {"model": "m", "fact_id": "f", "question": "", "spelling": "", "probability": 1.0, "gaps": []}
+    common = {"model": "m", "fact_id": "f", "question": "", "spelling": "", "probability": 1.0}
+    common |= {"gaps": [], "left_out": []}
     table = ATTRIBUTIONS.frame(
         common
         | {"paraphrase": index, "held_back": index == 4, "top": max(row.values()), "layers": [0] * len(row)}
@@ -119,7 +120,7 @@ def test_selection_needs_the_threshold_the_share_and_two_paraphrases():
 
 def test_a_top_score_far_below_its_layers_completeness_gap_is_counted():
     common = {"model": "m", "fact_id": "f", "question": "", "spelling": "", "probability": 1.0, "top": 0.5}
-    common |= {"layers": [0, 1], "neurons": [7, 7], "gaps": [-1.1, 0.9]}
+    common |= {"layers": [0, 1], "neurons": [7, 7], "gaps": [-1.1, 0.9], "left_out": []}
     table = ATTRIBUTIONS.frame(
         common | {"paraphrase": index, "held_back": index == 0, "scores": scores}
         for index, scores in enumerate([[0.5, 0.2], [0.5, 0.2], [0.2, 0.5], [0.2, 0.5], [0.2, 0.5]])

@@ -11,12 +11,12 @@ if TYPE_CHECKING:
     from recallscope.explanation.measure import explain
     from recallscope.explanation.telling import Explanation
     from recallscope.loading import load_model
+    from recallscope.methods.attribution import attribute
     from recallscope.methods.generation import generate
     from recallscope.methods.lens import logit_lens
     from recallscope.methods.patching import path_patch
     from recallscope.methods.promotion import promoted_tokens
     from recallscope.model.model import Model
-    from recallscope.twohop.attribution import attribute
 
 __version__ = "0.1.0"
 
@@ -38,7 +38,7 @@ __all__ = [
 _HOMES = {
     "Explanation": "recallscope.explanation.telling",
     "Model": "recallscope.model.model",
-    "attribute": "recallscope.twohop.attribution",
+    "attribute": "recallscope.methods.attribution",
     "explain": "recallscope.explanation.measure",
     "generate": "recallscope.methods.generation",
     "load_model": "recallscope.loading",

@@ -24,6 +24,10 @@ FORMER_NAMES = {
     "model.traces:Capture": "model.sites:Activations",
     "model.traces:Visit": "model.traces:Hook",
     "model.traces:Visits": "model.traces:Hooks",
+    "twohop.attribution": "methods.attribution",
+    "twohop.quadrature": "methods.quadrature",
+    "methods.quadrature:Estimate": "methods.quadrature:Quadrature",
+    "methods.quadrature:Rule": "methods.quadrature:FourStepRule",
 }
 _PREFIX = "recallscope."
 

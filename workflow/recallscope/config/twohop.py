@@ -58,7 +58,10 @@ class Locate(Section):
     steps: Count = 20
     """N in Eq. 12."""
     skip_layers: Layers = []
-    """Layers whose neurons are never chosen. `[0]` helps where the first layer's scores are noise."""
+    """Layers whose neurons are never chosen, and whose scores are not computed."""
+    keep_unconverged: bool = False
+    """Whether neurons are also chosen in layers whose sum has not converged, as in the paper. Their scores
+    are noise."""
     answer_prefix: AnswerPrefix = "gold"
     """Whether later answer tokens follow the answer's own tokens, or the model's greedy ones (the paper)."""
     right_only: bool = True

@@ -23,6 +23,7 @@ from recallscope.twohop.interventions import intervene
 from recallscope.twohop.knowledge import ask_facts
 from recallscope.twohop.locate import locate_facts
 from recallscope.twohop.neuron_sets import SetMaker
+from recallscope.twohop.nulls import measure_nulls
 from recallscope.twohop.own_chains import own_chains
 from recallscope.twohop.questions import write_data_set
 from recallscope.twohop.scores import measure_baselines, measure_chains
@@ -31,6 +32,7 @@ from recallscope.twohop.shortcuts import recall_classes, recall_ratios
 from recallscope.twohop.study import gather_study
 
 _PROMPTINGS: list[Prompting] = ["no_cot", "few_shot"]
+_NULLS = 3
 
 
 def explain(
@@ -98,6 +100,10 @@ def _measure(
     answers = raw.ANSWERS.frame([row for each in measured for row in each.answers])
     scores = raw.SCORES.frame([row for each in measured for row in each.scores])
     baselines = raw.BASELINES.frame(measure_baselines(direct, study, mapped=0).scores if known else [])
+    nulls = [row for asker in askers for row in measure_nulls(asker, study, _NULLS, seed)]
+    classes = recall_classes(
+        answers, scores, baselines, settings.score, settings.shortcuts, raw.NULL_SCORES.frame(nulls)
+    )
     edited = intervene(direct, study, answers[answers.prompting == "no_cot"], settings.interventions, seed)
     return Explanation(
         settings,
@@ -107,6 +113,6 @@ def _measure(
         neurons,
         answers,
         recall_ratios(answers, scores, baselines, settings.score),
-        raw.CLASSES.frame(recall_classes(answers, scores, baselines, settings.score, settings.shortcuts)),
+        raw.CLASSES.frame(classes),
         raw.EDITED.frame(edited),
     )

@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from recallscope.config.twohop import TwoHop
 from recallscope.report.groups import where
+from recallscope.tables.twohop import UNUSABLE
 
 _PROMPTINGS = {"no_cot": "Without reasoning", "few_shot": "With chain of thought"}
-_CLASSES = {
-    "TT": "both hops were recalled",
-    "TF": "a shortcut: only hop 1 was recalled",
-    "FT": "a shortcut: only hop 2 was recalled",
-    "FF": "a shortcut: neither hop was recalled",
+_RECALL = {
+    "T": "was recalled",
+    "F": "was not recalled",
+    "?": "cannot be called recalled",
 }
 _OWN = {"hop1": "hop 1's neurons", "hop2": "hop 2's neurons", "both": "both hops' neurons"}
 _CONTROLS = {
     "random": "as many random neurons",
     "matched": "as many equally active neurons",
-    "logit_bias": "a logit bias as large as hop 2's",
+    "logit_bias": "a logit bias as large as hop 2's direct path",
 }
 
 
@@ -67,22 +68,22 @@ class Explanation:
                 + "".join(f", {len(n)} neurons" for n in where(self.neurons, fact_id=fact_id).neurons)
                 + "."
             )
-            if (where(self.neurons, fact_id=fact_id).unconverged > 0).any():
-                yield "  Some may be numerical noise, usually from layer 0, which can be skipped."
+            for layers in where(self.neurons, fact_id=fact_id).left_out:
+                if len(layers):
+                    yield f"  Left out as numerical noise: layer {', '.join(map(str, layers))}."
 
     def _answers(self) -> Iterator[str]:
         tau = self.settings.shortcuts.tau
-        for row in self.answers.merge(self.ratios).itertuples():
-            grade = "right" if row.right else "wrong"
-            yield f"{_PROMPTINGS[row.prompting]}: {row.reply!r}, which is {grade}."
+        classes = where(self.classes, position=self.settings.score.position, tau=tau)
+        for row in self.answers.merge(classes).itertuples():
+            yield f"{_PROMPTINGS[row.prompting]}: {row.reply!r}, which is {_outcome(row)}."
             if len(self.neurons):
-                shares = [
-                    "not measurable" if pd.isna(r) else f"{r:.0%}" for r in (row.hop1_ratio, row.hop2_ratio)
-                ]
-                yield f"  Recall, against asking for each alone: hop 1 {shares[0]}, hop 2 {shares[1]}."
-            own = where(self.classes, prompting=row.prompting, position=self.settings.score.position, tau=tau)
-            for recalled in own.recalled.dropna():
-                yield f"  Class {recalled} at τ = {tau:g}: {_CLASSES[recalled]}."
+                ratios, nulls = _by_hop(row.hop1_ratio, row.hop2_ratio), _by_hop(row.hop1_null, row.hop2_null)
+                yield f"  Its neurons' activity, against asking for each fact alone: {ratios}."
+                yield f"  Share of invented subjects with which they also reach τ = {tau:.0%}: {nulls}."
+            if pd.notna(row.recalled):
+                hops = (f"hop {hop} {_RECALL[mark]}" for hop, mark in enumerate(row.recalled_beyond_null, 1))
+                yield f"  Class {row.recalled} by the paper's rule. Allowing for those, {' and '.join(hops)}."
 
     def _edits(self) -> Iterator[str]:
         if self.neurons.empty:
@@ -97,14 +98,16 @@ class Explanation:
         flipped = {}
         for name, words in (_OWN | _CONTROLS).items():
             if len(rows := where(self.edited, neurons=name)):
-                flips = rows.right != right
+                usable = ~(rows.collapsed | rows.cut_off)
+                flips = (rows.right != right) & usable
                 flipped[name] = flips.any()
                 draws = (
                     f" in {flips.sum()} of {len(rows)} draws"
                     if len(rows) > 1
                     else f" ({rows.reply.item()!r})"
                 )
-                yield f"  {words}: {f'{verb} it{draws}' if flips.any() else 'no'}"
+                lost = [f"the reply is {_outcome(row)} ({row.reply!r})" for row in rows[~usable].itertuples()]
+                yield f"  {words}: {f'{verb} it{draws}' if flips.any() else next(iter(lost), 'no')}"
         controls = [words for name, words in _CONTROLS.items() if flipped.get(name)]
         if not any(flipped.get(name) for name in _OWN):
             yield f"No edit of the chain's own neurons {verb} the answer."
@@ -112,3 +115,13 @@ class Explanation:
             yield f"Editing its own neurons {verb} the answer, but so does a control: {'; '.join(controls)}."
         else:
             yield f"Editing its own neurons {verb} the answer, and no control does."
+
+
+def _outcome(reply: Any) -> str:
+    apart = [kind.replace("_", " ") for kind in UNUSABLE if getattr(reply, kind)]
+    return ", but ".join(["right", *apart[:1]]) if reply.right else next(iter(apart), "wrong")
+
+
+def _by_hop(*shares: float) -> str:
+    words = ("not measurable" if pd.isna(share) else f"{share:.0%}" for share in shares)
+    return ", ".join(f"hop {hop} {word}" for hop, word in enumerate(words, 1))

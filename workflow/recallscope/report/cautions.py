@@ -51,7 +51,7 @@ def noisy_neurons(localization: pd.DataFrame | None) -> list[str]:
     return [
         f"Some of the neurons found for {row.model}'s facts are numerical noise: for {row.estimate:.0%} of "
         "the questions, the paper's method did not converge in the layer of the top neuron. That layer is "
-        "usually the first; twohop.locate.skip_layers: [0] leaves it out."
+        "usually the first; twohop.locate.keep_unconverged: false or skip_layers: [0] leaves it out."
         for row in localization[localization.measure == "unconverged"].itertuples()
         if row.estimate > _MOST_UNCONVERGED
     ]

@@ -16,7 +16,8 @@ LOCALIZATION = Table(
     model=MODEL,
     measure=text(
         "`neurons` in a set; the share of sets that are `empty`; the `overlap` between paraphrases; the "
-        "answer's first token's `probability`; the share of paraphrases whose top score is `unconverged`; a "
+        "answer's first token's `probability`; the share of paraphrases whose top score is `unconverged`; "
+        "the share of facts for which a layer was `left_out` because it had not converged; a "
         "set's share in the `upper_half` of the layers; and its neurons' mean `share_of_facts`."
     ),
     **_ESTIMATE,
@@ -36,6 +37,9 @@ NEURON_LAYERS = Table(
     model=MODEL,
     layer=LAYER,
     **_RATE,
+    left_out=number(
+        "The share of facts for which the layer was left out, because its sum had not converged."
+    ),
 )
 _DELTA = {
     **_RUN,

@@ -18,6 +18,7 @@ _REPLY = {
 UNUSABLE = ("collapsed", "cut_off")
 """The columns that mark replies which are counted apart from wrong ones, the graver first."""
 _GRADE = {name: _REPLY[name] for name in ("right", "cut_off", "collapsed")}
+_LEFT_OUT = integers("The layers that were left out for this fact, because their sum had not converged.")
 _SCORE = {
     "hop": HOP,
     "neurons": text("`own`, a control's name, or another threshold such as `threshold=0.1`."),
@@ -70,6 +71,7 @@ ATTRIBUTIONS = Table(
     neurons=integers("Its index in that layer."),
     scores=numbers("Its score (Eq. 13)."),
     gaps=numbers("Each layer's completeness gap: its scores' sum minus what zeroing the layer costs."),
+    left_out=_LEFT_OUT,
 )
 PASSWORD_ATTRIBUTIONS = Table(
     "twohop/{model}/password_attributions.parquet",
@@ -98,6 +100,7 @@ KNOWLEDGE_NEURONS = Table(
     overlap=number("The mean Jaccard index between those paraphrases' own sets."),
     probability=number("Their mean probability of the answer's first token."),
     unconverged=number("The share of them whose top score is under half of its layer's completeness gap."),
+    left_out=_LEFT_OUT,
     baseline_question=text("The paraphrase that was held back."),
     spelling=text("The answer as the model spells it."),
 )

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from recallscope.methods.selection import Neuron
 from recallscope.model.model import Model
 from recallscope.twohop.asking import Answered
 from recallscope.twohop.matching import mention_spans
 from recallscope.twohop.neuron_sets import ChainSets
-from recallscope.twohop.selection import Neuron
 
 Watched = dict[tuple[int, str], tuple[Neuron, ...]]
 """(hop, kind of set) to its neurons."""

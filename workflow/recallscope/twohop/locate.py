@@ -9,8 +9,8 @@ import torch
 
 from recallscope.config.twohop import Locate
 from recallscope.keys import digest
+from recallscope.methods.attribution import Attribution, attribute_tokens, without_unconverged
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.attribution import Attribution, attribute_tokens
 from recallscope.twohop.matching import mention_spans
 
 _MATCHES = 8
@@ -42,7 +42,9 @@ def locate_facts(
         fact.fact_id: _plan(replies[fact.fact_id], list(fact.answers), settings.right_only, seed)
         for fact in facts.sort_values("fact_id").itertuples()
     }
-    store = asker.stores("attributions", asker.scope, settings.model_dump(exclude={"shards", "right_only"}))
+    # Work that was saved with every layer kept has no such setting in its scope.
+    ignored = {"shards", "right_only", *(["keep_unconverged"] if settings.keep_unconverged else [])}
+    store = asker.stores("attributions", asker.scope, settings.model_dump(exclude=ignored))
     located = store.complete(
         [[cloze for _, cloze in plan[1:]] for plan in plans.values()],
         lambda batch: _locate(asker, batch, settings),
@@ -54,8 +56,13 @@ def locate_facts(
     for (fact_id, plan), found in zip(plans.items(), located, strict=True):
         fact = {"model": asker.model.name, "fact_id": fact_id}
         for (number, cloze), scores in zip(plan, [_NOT_ATTRIBUTED, *found["paraphrases"]], strict=True):
-            asked = {"paraphrase": number, "question": cloze.question, "spelling": cloze.spelling}
-            attributions.append({**fact, **asked, "held_back": scores is _NOT_ATTRIBUTED, **scores})
+            asked: dict[str, Any] = {
+                "paraphrase": number,
+                "question": cloze.question,
+                "spelling": cloze.spelling,
+            }
+            asked |= {"held_back": scores is _NOT_ATTRIBUTED, "left_out": found.get("left_out", [])}
+            attributions.append(fact | asked | scores)
         matches += [{**fact, **match} for match in found["matches"]]
     return attributions, matches
 
@@ -74,7 +81,7 @@ def _plan(replies: pd.DataFrame, names: list[str], right_only: bool, seed: int) 
     return [plan[0], *sorted(plan[1:])]
 
 
-def _locate(asker: Asker, facts: list[list[Cloze]], settings: Locate) -> list[dict[str, Rows]]:
+def _locate(asker: Asker, facts: list[list[Cloze]], settings: Locate) -> list[dict[str, Any]]:
     clozes = [cloze for fact in facts for cloze in fact]
     asked = [
         asker.model.encode_answer(asker.prompt(Ask(c.question)).text + c.lead, c.spelling) for c in clozes
@@ -86,10 +93,12 @@ def _locate(asker: Asker, facts: list[list[Cloze]], settings: Locate) -> list[di
     return [_keep(list(islice(found, len(fact))), settings) for fact in facts]
 
 
-def _keep(found: list[Attribution], settings: Locate) -> dict[str, Rows]:
+def _keep(found: list[Attribution], settings: Locate) -> dict[str, Any]:
     """What is stored of one fact."""
     if not found:
         return {"paraphrases": [], "matches": []}
+    found = found if settings.keep_unconverged else without_unconverged(found)
+    left_out = [] if settings.keep_unconverged else list(found[0].unconverged)
     paraphrases = [_sparse(attribution, settings.floor) for attribution in found]
     votes = Counter(pair for row in paraphrases for pair in zip(row["layers"], row["neurons"], strict=True))
     activity = torch.stack([attribution.activations for attribution in found]).mean(0)
@@ -102,7 +111,7 @@ def _keep(found: list[Attribution], settings: Locate) -> dict[str, Rows]:
         matches.append(
             {"layer": layer, "neuron": neuron, "matches": nearest[distances.isfinite()][:_MATCHES].tolist()}
         )
-    return {"paraphrases": paraphrases, "matches": matches}
+    return {"paraphrases": paraphrases, "matches": matches, "left_out": left_out}
 
 
 def _sparse(found: Attribution, floor: float) -> dict[str, Any]:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from recallscope.config.twohop import Selection, Sensitivity
 from recallscope.keys import random_stream
+from recallscope.methods.selection import Neuron
 from recallscope.twohop.fact_pool import Fact, draw_facts, facts_by_id
-from recallscope.twohop.selection import Neuron, as_columns, fact_shares, pairs, select
+from recallscope.twohop.selection import as_columns, fact_shares, pairs, select
 
 _MOST_DONORS = 8
 SetKey = tuple[str, str, int]

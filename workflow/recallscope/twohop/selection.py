@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from recallscope.config.twohop import Selection
-
-Neuron = tuple[int, int]
+from recallscope.methods.selection import Neuron, shared_neurons
 
 
 def pairs(row: Any) -> tuple[Neuron, ...]:
@@ -30,13 +29,8 @@ def kept_by_paraphrase(attributions: pd.DataFrame, threshold: float) -> dict[str
 
 
 def select(attributions: pd.DataFrame, threshold: float, sharing: float) -> dict[str, list[Neuron]]:
-    selected = {}
-    for fact_id, sets in kept_by_paraphrase(attributions, threshold).items():
-        votes = Counter(neuron for kept in sets for neuron in kept)
-        selected[fact_id] = sorted(
-            n for n, count in votes.items() if count >= 2 and count / len(sets) > sharing
-        )
-    return selected
+    kept = kept_by_paraphrase(attributions, threshold)
+    return {fact_id: shared_neurons(sets, sharing) for fact_id, sets in kept.items()}
 
 
 def fact_shares(selected: dict[str, list[Neuron]]) -> dict[Neuron, float]:
@@ -73,6 +67,7 @@ def knowledge_neurons(attributions: pd.DataFrame, settings: Selection) -> list[d
                 "overlap": fmean(overlaps) if overlaps else None,
                 "probability": probability[held.fact_id],
                 "unconverged": unconverged.get(held.fact_id),
+                "left_out": getattr(held, "left_out", []),
                 "baseline_question": held.question,
                 "spelling": held.spelling,
             }

@@ -51,6 +51,8 @@ def neuron_layers(layers: pd.DataFrame, shares: pd.DataFrame) -> Figure:
         own, neurons = where(layers, model=model), where(shares, model=model)
         left.bar(own.layer, own.rate, color=colour)
         left.vlines(own.layer, own.low, own.high, color=style.BLACK, linewidth=0.6)
+        for layer in own.layer[own.left_out > 0.5]:
+            left.axvspan(layer - 0.5, layer + 0.5, color=style.GREY, alpha=0.4, linewidth=0)
         left.set(xlabel="layer", ylabel="share of a fact's neurons", ylim=(0, None))
         style.title(left, f"{model}\nn = {own.n.max()} facts")
         sns.scatterplot(neurons, x="layer", y="share", s=14, alpha=0.4, color=colour, linewidth=0, ax=right)

@@ -22,6 +22,7 @@ def localization(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame,
             "overlap": own.overlap,
             "probability": own.probability,
             "unconverged": own.unconverged,
+            "left_out": own.left_out.map(len) > 0,
             "upper_half": upper_share(own.layers, pin.layers),
             "share_of_facts": own.shares.map(np.sum) / sizes,
         }
@@ -37,11 +38,19 @@ def upper_share(sets: pd.Series, layers: int) -> pd.Series:
 
 def neuron_layers(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame, seed: int) -> Rows:
     for pin in pins.itertuples():
-        own = neurons[(neurons.model == pin.model) & (neurons.layers.map(len) > 0)].merge(facts)
+        every = neurons[neurons.model == pin.model]
+        own = every[every.layers.map(len) > 0].merge(facts)
         for layer in range(pin.layers):
             share = mean([np.mean(layers == layer) for layers in own.layers], own.object_id, seed=seed)
             bounds = {"low": np.maximum(share.low, 0), "high": np.minimum(share.high, 1)}
-            yield {"model": pin.model, "layer": layer, **share.columns("rate"), **bounds}
+            left_out = pd.Series([layer in layers for layers in every.left_out], dtype=float).mean()
+            yield {
+                "model": pin.model,
+                "layer": layer,
+                **share.columns("rate"),
+                **bounds,
+                "left_out": left_out,
+            }
 
 
 def neuron_shares(neurons: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import torch
@@ -10,13 +10,16 @@ from torch import Tensor
 
 from recallscope.config.twohop import AnswerPrefix, Method
 from recallscope.errors import RecallscopeError
+from recallscope.methods.quadrature import estimate, four_step_rule, rough_layers
 from recallscope.model.attention import Cache, Prefix, Rows
 from recallscope.model.engine import LastPositions, Scaling
 from recallscope.model.model import Model
 from recallscope.model.reference import plain_scores
 from recallscope.model.traces import run
-from recallscope.twohop.quadrature import estimate, four_step_rule, rough_layers
 
+# As a share of the answer's probability, at 20 steps. Scaling a layer can raise an unlikely answer's
+# probability many times over, so a smaller probability than the second number counts as that.
+_LARGEST_GAP, _LEAST_PROBABILITY = 0.25, 0.4
 Places = list[tuple[int, int]]
 """(pick, layer) pairs, by pick."""
 Asked = tuple[list[int], list[int]]
@@ -33,6 +36,8 @@ class Attribution:
     """Of each answer token."""
     gaps: Tensor | None
     """Per layer, the scores' sum minus the probability that is lost when the layer's neurons are zero."""
+    unconverged: tuple[int, ...] = ()
+    """The layers whose gap is too large for the steps to explain. Known only with the gaps."""
 
 
 def attribute(
@@ -42,10 +47,34 @@ def attribute(
     steps: int = 20,
     method: Method = "adaptive",
     answer_prefix: AnswerPrefix = "gold",
+    skip_layers: Sequence[int] = (),
 ) -> Tensor:
-    """Each neuron's share in the answer's probability, as [layers, neurons]. No template is added."""
+    """Each neuron's share in the answer's probability, as [layers, neurons]. No template is added.
+
+    This is the paper's sum, with a warning if it has not converged. Layers in `skip_layers` score 0.
+    """
     asked = model.encode_answer(prompt, answer)
-    return attribute_tokens(model, [asked], steps, method, answer_prefix)[0].scores
+    (found,) = attribute_tokens(model, [asked], steps, method, answer_prefix, None, True, skip_layers)
+    if found.unconverged:
+        warnings.warn(
+            f"The sum over {steps} steps has not converged in layers {list(found.unconverged)}, so their "
+            f"scores are noise. skip_layers={sorted({*skip_layers, *found.unconverged})} leaves them out.",
+            stacklevel=2,
+        )
+    return found.scores
+
+
+def without_unconverged(paraphrases: Sequence[Attribution]) -> list[Attribution]:
+    """Zeroes, in all of a fact's paraphrases, the layers that have not converged in any one of them.
+
+    Noise can sum to a small gap by chance, but hardly in every paraphrase.
+    """
+    layers = sorted({layer for found in paraphrases for layer in found.unconverged})
+    index = torch.tensor(layers, dtype=torch.long)
+    return [
+        replace(found, scores=found.scores.index_fill(0, index, 0), unconverged=tuple(layers))
+        for found in paraphrases
+    ]
 
 
 @torch.no_grad()
@@ -85,7 +114,7 @@ def attribute_tokens(
     if gaps:
         without = last.probabilities([Scaling(pick, layer, 0.0) for pick, layer in every])
         missed = scores.sum(-1) - (probabilities[:, None] - without.view(len(picks), -1)).T
-    return [
+    found = [
         Attribution(
             scores[:, own].mean(1).cpu(),
             last.activations(int(own[0])),
@@ -94,6 +123,17 @@ def attribute_tokens(
         )
         for own in torch.arange(len(picks)).split(lengths)
     ]
+    # Where a norm cancels the scaling, the scores are not meant to sum to anything.
+    if not gaps or model.anatomy.layers[0].after_mlp:
+        return found
+    return [replace(each, unconverged=_unconverged(each, steps, skip_layers)) for each in found]
+
+
+def _unconverged(found: Attribution, steps: int, skipped: Sequence[int]) -> tuple[int, ...]:
+    """A smooth integrand's Riemann sum is off by about 1/N. A spike between the steps puts it off by more."""
+    assert found.gaps is not None
+    limit = _LARGEST_GAP * max(20 / steps, 1) * max(float(found.probabilities.mean()), _LEAST_PROBABILITY)
+    return tuple(i for i, gap in enumerate(found.gaps.tolist()) if i not in skipped and not abs(gap) <= limit)
 
 
 def _summed(last: LastPositions, places: Places, chosen: Sequence[int], steps: int) -> Tensor:
@@ -126,7 +166,7 @@ def _adaptive(last: LastPositions, places: Places, steps: int, lengths: list[int
         if later := [(pick, layer) for pick, layer in rough.T.nonzero().tolist() if layer]:
             total += _summed(last, later, others, steps)
         found.scores[rough] = last.neuron_scores(total / steps)[rough]
-        found.doubt[rough] = found.roughness[rough] = 0
+        found.uncertainty[rough] = found.roughness[rough] = 0
     return found.scores
 
 

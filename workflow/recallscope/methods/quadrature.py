@@ -10,20 +10,20 @@ from torch import Tensor
 _QUADRATIC, _CUBIC, _UNEXPLAINED = 0.1, 0.02, 0.02
 
 
-class Rule(NamedTuple):
+class FourStepRule(NamedTuple):
     """Each row of weights is applied to the integrand at the four steps."""
 
     steps: list[int]
     """The last is N, whose gradient one row gives for all layers."""
     mean: Tensor
     """Estimates the mean over all N steps."""
-    bends: Tensor
+    curvature: Tensor
     """The quadratic and the cubic part: one even and one odd, so that neither a bump nor a wave hides."""
     stretches: Tensor
     """The integrals from each of the four steps to the next."""
 
 
-def four_step_rule(steps: int) -> Rule:
+def four_step_rule(steps: int) -> FourStepRule:
     """Both ends, and the steps nearest to Lobatto's inner nodes for the uniform measure on {1..N}/N."""
     grid = np.arange(1, steps + 1) / steps
     offsets = grid - grid.mean()
@@ -33,7 +33,7 @@ def four_step_rule(steps: int) -> Rule:
     to_cubic = np.linalg.inv(np.vander(grid[chosen], increasing=True))
     integrals = grid[chosen, None] ** np.arange(1, 5) / np.arange(1, 5)
     ratio = offsets[chosen[2]] / offsets[-1]
-    return Rule(
+    return FourStepRule(
         (chosen + 1).tolist(),
         torch.tensor(np.vander(grid, 4, increasing=True).mean(0) @ to_cubic),
         torch.tensor(np.array([[1, -1, -1, 1], [-ratio, 1, -1, ratio]]) / [[4], [2 + 2 * ratio]]),
@@ -41,31 +41,34 @@ def four_step_rule(steps: int) -> Rule:
     )
 
 
-class Estimate(NamedTuple):
+class Quadrature(NamedTuple):
     scores: Tensor
     """[layers, tokens, neurons]"""
-    doubt: Tensor
+    uncertainty: Tensor
     """Each score's quadratic and cubic parts together."""
     roughness: Tensor
     """[layers, tokens]: the least top score against which the four steps are enough."""
 
 
-def estimate(rule: Rule, integrands: Tensor, probabilities: Tensor) -> Estimate:
+def estimate(rule: FourStepRule, integrands: Tensor, probabilities: Tensor) -> Quadrature:
     """From [layers, tokens, 4, neurons] and the probabilities at the same steps, [layers, tokens, 4].
 
     Each neuron, token and stretch is judged alone, by size, so contributions cannot cancel. A spike between
     two steps shows in no gradient, but the probability then changes by more than the gradients explain.
     """
-    bends = (rule.bends.to(integrands) @ integrands).abs()
+    curvature = (rule.curvature.to(integrands) @ integrands).abs()
     unexplained = (probabilities.diff() - integrands.sum(-1) @ rule.stretches.to(integrands).T).abs()
-    quadratic, cubic = bends.amax(-1).unbind(-1)
+    quadratic, cubic = curvature.amax(-1).unbind(-1)
     tests = quadratic / _QUADRATIC, cubic / _CUBIC, unexplained.amax(-1) / _UNEXPLAINED
-    return Estimate(rule.mean.to(integrands) @ integrands, bends.sum(2), torch.stack(tests).amax(0))
+    return Quadrature(rule.mean.to(integrands) @ integrands, curvature.sum(2), torch.stack(tests).amax(0))
 
 
-def rough_layers(found: Estimate, lengths: list[int]) -> Tensor:
-    """Which [layers, tokens] need every step, for answers of these lengths. Doubt lowers the top score."""
-    surely = (found.scores - found.doubt).split(lengths, 1)
+def rough_layers(found: Quadrature, lengths: list[int]) -> Tensor:
+    """Which [layers, tokens] need every step, for answers of these lengths.
+
+    The top score is lowered by its uncertainty. The first layer's may be noise, and sets no standard.
+    """
+    surely = (found.scores - found.uncertainty)[-max(len(found.scores) - 1, 1) :].split(lengths, 1)
     return found.roughness > torch.cat(
         [own.mean(1).max().clamp(min=0).expand(own.shape[1]) for own in surely]
     )

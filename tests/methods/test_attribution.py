@@ -8,8 +8,8 @@ from benchmarks import gpu
 from benchmarks.attribution import captum_scores
 from recallscope import attribute, load_model
 from recallscope.errors import RecallscopeError
-from recallscope.twohop.attribution import attribute_tokens
-from recallscope.twohop.quadrature import estimate, four_step_rule, rough_layers
+from recallscope.methods.attribution import attribute_tokens
+from recallscope.methods.quadrature import estimate, four_step_rule, rough_layers
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a norm follows each MLP")
 PROMPT, ANSWER = "Question: What is the capital of Japan? Answer:", " the old town"
@@ -71,14 +71,22 @@ def test_the_rule_is_exact_for_cubics(steps):
     for degree in range(4):
         assert_close(rule.mean @ nodes**degree, (grid**degree).mean())
         assert_close(rule.stretches @ nodes**degree, (nodes ** (degree + 1)).diff() / (degree + 1))
-    assert_close(rule.bends @ (3 * nodes + 1), torch.zeros(2).double())
+    assert_close(rule.curvature @ (3 * nodes + 1), torch.zeros(2).double())
 
 
 def rough_beside_a_smooth_layer(integrands, probabilities):
-    """The verdicts on the first token, given the second layer's [tokens, 4, neurons] and [tokens, 4]."""
+    """The verdicts on the first token, given a middle layer's [tokens, 4, neurons] and [tokens, 4]."""
     smooth = (1 + NODES[:, None]).expand(2, 4, 2), (2 * NODES + NODES**2).expand(2, 4)
-    found = estimate(RULE, torch.stack([smooth[0], integrands]), torch.stack([smooth[1], probabilities]))
-    return rough_layers(found, [2])[:, 0].tolist()
+    found = estimate(
+        RULE, *(torch.stack([s, own, s]) for s, own in zip(smooth, (integrands, probabilities), strict=True))
+    )
+    return rough_layers(found, [2])[:2, 0].tolist()
+
+
+def test_noise_in_the_first_layer_does_not_excuse_a_rough_layer():
+    integrands = torch.stack([torch.full((4,), 1000.0), NODES**3]).view(2, 1, 4, 1)
+    explained = torch.nn.functional.pad((integrands.sum(-1) @ RULE.stretches.float().T).cumsum(-1), (1, 0))
+    assert rough_layers(estimate(RULE, integrands, explained), [1])[1].item()
 
 
 @pytest.mark.parametrize("across", ["neurons", "tokens"])
