@@ -1,4 +1,4 @@
-"""CPU matrix products through oneDNN: torch's default, MKL, runs at half its rate on AMD processors."""
+"""CPU matrix products through oneDNN: 1.4 times the rate of torch's default with AVX-512, no gain without."""
 
 import platform
 from collections.abc import Callable
