@@ -52,6 +52,11 @@ def test_a_failed_download_says_why_and_leaves_no_file(tmp_path, answer, message
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+def test_a_download_follows_a_redirect(tmp_path):
+    with serving(in_turn(Answer(status=302, headers={"Location": "/there"}), Answer(CONTENT))) as server:
+        assert download(f"{server.url}/items.csv", tmp_path).read_bytes() == CONTENT
+
+
 def test_callers_can_tell_which_status_it_was():
     with serving(in_turn(Answer(status=403))) as server, pytest.raises(StatusError) as raised:
         fetch(server.url)

@@ -2,19 +2,14 @@
 
 import logging
 import re
-import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from http.client import HTTPException, HTTPResponse
 from pathlib import Path, PurePosixPath
-from ssl import SSLError
-from typing import TypeVar
-from urllib.error import HTTPError
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
 
 import tenacity
 
@@ -23,6 +18,9 @@ from recallscope.config.base import is_url
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
 from recallscope.tables.files import atomic
+
+if TYPE_CHECKING:
+    from httpx2 import Response
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -112,11 +110,9 @@ def download(place: str, folder: str | Path, headers: Mapping[str, str] | None =
 
     def once() -> None:
         with atomic(target) as scratch, scratch.open("wb") as file, _opened(place, headers) as response:
-            if response.headers.get_content_type() == "text/html":
+            if response.headers.get("Content-Type", "").lower().startswith("text/html"):
                 raise RecallscopeError(f"{_shown(place)} is a web page. Give the address of the raw file.")
-            shutil.copyfileobj(response, file)
-            if response.length:  # reading in parts does not notice an early end
-                raise TransientError("the answer was cut short")
+            file.writelines(response.iter_bytes())
 
     if not target.exists():
         log.info("Downloading %s", _shown(place))
@@ -125,21 +121,19 @@ def download(place: str, folder: str | Path, headers: Mapping[str, str] | None =
 
 
 @contextmanager
-def _opened(url: str, headers: Mapping[str, str] | None, body: bytes | None = None) -> Iterator[HTTPResponse]:
-    request = Request(url, body, {"User-Agent": f"recallscope/{__version__}", **(headers or {})})
+def _opened(url: str, headers: Mapping[str, str] | None, body: bytes | None = None) -> Iterator["Response"]:
+    import httpx2  # late: parsing the rules imports this module
+
+    client = httpx2.Client(headers={"User-Agent": f"recallscope/{__version__}"}, follow_redirects=True)
+    method = "GET" if body is None else "POST"
     try:
-        response = urlopen(request, timeout=_TIMEOUT)
-    except HTTPError as error:
-        if error.code not in TRANSIENT_STATUSES:
-            raise StatusError(url, error.code) from None
-        raise TransientError(f"status {error.code}", retry_after(error.headers["Retry-After"])) from None
-    except (OSError, HTTPException) as error:
-        raise TransientError(str(error)) from None
-    # Not every OSError: a full disk must not look like a bad connection.
-    try:
-        with response:
+        with client, client.stream(method, url, content=body, headers=headers, timeout=_TIMEOUT) as response:
+            if (status := response.status_code) in TRANSIENT_STATUSES:
+                raise TransientError(f"status {status}", retry_after(response.headers.get("Retry-After")))
+            if not response.is_success:
+                raise StatusError(url, status)
             yield response
-    except (ConnectionError, TimeoutError, SSLError, HTTPException) as error:
+    except (httpx2.RequestError, httpx2.InvalidURL) as error:
         raise TransientError(str(error)) from None
 
 
