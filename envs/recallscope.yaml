@@ -7,7 +7,7 @@ dependencies:
   - pip
   - pip:
       - accelerate==1.16.0
-      - charset-normalizer==3.5.3
+      - chardet==7.8.0
       - eai-sparsify==1.3.3
       - httpx2==2.18.2
       - huggingface_hub==2.8.0
@@ -36,3 +36,4 @@ dependencies:
       - tenacity==9.2.1
       - torch==2.13.0
       - transformers==5.27.1
+      - xopen==2.1.0

@@ -71,6 +71,9 @@ FORMS = {
     "decomposed.csv": delimited().replace("é", "e\u0301").replace("o P", "o\u00a0P"),
     "fenced.csv": f"```csv\n{delimited()}```\n",
     "packed.csv.gz": gzip.compress(delimited().encode()),
+    "unpacked-by-a-browser.csv.gz": delimited(),
+    "gzipped.csv": gzip.compress(delimited().encode()),
+    "twice.zip": zipped({"x.csv.gz": gzip.compress(delimited().encode())}),
     "packed.zip": zipped({"a/x.csv": delimited(), "__MACOSX/a/._x.csv": "junk", "README.md": "words"}),
     "list.json": json.dumps(RECORDS).replace('"1984"', "1984"),
     "wrapped.json": json.dumps({"version": 2, "data": RECORDS}).encode("utf-16"),
@@ -104,6 +107,18 @@ def test_what_csv_writes_is_read_back(tmp_path_factory, rows, delimiter):
     assert read(tmp_path_factory.getbasetemp(), "written.csv", content) == rows
 
 
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["ÉÉ", "a", "€5", "Åland", "½", "Amélie’s"]), min_size=2, max_size=2),
+        min_size=1,
+    ),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]),
+)
+def test_short_text_is_never_taken_for_another_encoding(tmp_path_factory, rows, encoding):
+    content = delimited([HEADER, *rows]).encode(encoding)
+    assert read(tmp_path_factory.getbasetemp(), "short.csv", content) == rows
+
+
 BAD = {
     "comma.csv": ("name,place\nA,B\n\nC,Mayfair, London\n", "row 4: there are more cells"),
     "shifted.csv": ("name,place,note\nA,B,\nC,Mayfair, London,\n", "row 3: there are more cells"),
@@ -124,6 +139,7 @@ BAD = {
     "old.xls": (b"\xd0\xcf\x11\xe0 and so on", "save this spreadsheet as xlsx"),
     "cut.parquet": (FORMS["table.parquet"][:200], "not a readable Parquet"),
     "cut.csv.gz": (FORMS["packed.csv.gz"][:40], "cannot be read"),
+    "damaged.csv.gz": (FORMS["packed.csv.gz"][:10] + b"\xff" * 40, "cannot be read"),
     "cut.zip": (FORMS["packed.zip"][:100], "cannot be read"),
     "two.zip": (zipped({"a.csv": "", "b.csv": ""}), "holds: a.csv, b.csv"),
     "pointer.json": ("version https://git-lfs.github.com/spec/v1\n", "Git LFS"),

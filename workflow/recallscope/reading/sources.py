@@ -1,15 +1,19 @@
-"""Files on disk or in a zip, gzipped or not, as bytes and as text."""
+"""Files on disk or in a zip, compressed or not, as bytes and as text."""
 
-import gzip
+import json
 import logging
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from io import BytesIO
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from charset_normalizer import from_bytes
+import chardet
+from xopen import xopen
 
 from recallscope.errors import RecallscopeError
 
@@ -18,7 +22,7 @@ log = logging.getLogger(__name__)
 MAX_BYTES = 200_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
 UNPACKING_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
-_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -45,20 +49,31 @@ class Source:
         wanted = Source(self.path, str(self.name.with_name(name)))
         return wanted if wanted in _members(self.path) else None
 
-    def read(self) -> bytes:
+    @contextmanager
+    def open(self) -> Iterator[Any]:
+        """Its unpacked bytes, as a stream. Whatever fails in the block is taken for a fault of the file."""
         try:
-            if self.member is None:
-                check_size(self, self.path.stat().st_size)
-                data = self.path.read_bytes()
-            else:
-                with zipfile.ZipFile(self.path) as archive:
-                    check_size(self, archive.getinfo(self.member).file_size)
-                    data = archive.read(self.member)
-            if data.startswith(b"\x1f\x8b"):
-                data = gzip.GzipFile(fileobj=BytesIO(data)).read(MAX_BYTES + 1)
-                check_size(self, len(data))
-        except UNPACKING_ERRORS as error:
+            with ExitStack() as stack:
+                raw: Any = stack.enter_context(self.path.open("rb", 0))
+                if self.member:
+                    raw = stack.enter_context(zipfile.ZipFile(raw).open(self.member))
+                raw.name = ""  # xopen then goes by the content, and names often mislead
+                yield stack.enter_context(xopen(BufferedReader(raw), "rb", threads=0))
+        except RecallscopeError:
+            raise
+        except Exception as error:  # each decompressor has its own kinds
             raise RecallscopeError(f"{self} cannot be read: {error}.") from None
+
+    @contextmanager
+    def lines(self) -> Iterator["TextIOWrapper[Any]"]:
+        """Unicode text of any size. JSON's rule tells UTF-8, 16 and 32 apart by their first bytes."""
+        with self.open() as file:
+            yield TextIOWrapper(file, json.detect_encoding(file.peek(4)))
+
+    def read(self) -> bytes:
+        with self.open() as file:
+            data: bytes = file.read(MAX_BYTES + 1)
+        check_size(self, len(data))
         return data
 
 
@@ -103,21 +118,21 @@ def only_table(path: Path) -> Source:
 
 
 def decode(source: Source, data: bytes) -> str:
-    readable = data.decode("utf-8", "ignore")
-    if b"\0" not in data and len(readable.encode()) == len(data):
-        return readable.replace("\ufeff", "")
-    guess = from_bytes(
-        data, cp_isolation=_WIDE_ENCODINGS if b"\0" in data else ["cp1252"], threshold=0.5
-    ).best()
-    # Bytes that are partly UTF-8 would pass as Windows-1252, with their names garbled.
-    if guess is None or (guess.encoding == "cp1252" and not readable.isascii()):
+    found = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS, compat_names=False)
+    try:
+        text = data.decode(found["encoding"] or "utf-8").replace("\ufeff", "")
+    except UnicodeError:
+        text = None
+    western = found["encoding"] == "cp1252" and not data.isascii()
+    # Bytes that are partly UTF-8 pass as Windows-1252, with their names garbled.
+    if text is None or "\0" in text or (western and not data.decode("utf-8", "ignore").isascii()):
         raise RecallscopeError(
             f"{source} is not text in UTF-8, UTF-16 or Windows-1252, or mixes them. Save it as UTF-8."
         )
-    if guess.encoding == "cp1252":
-        words = dict.fromkeys(word for word in re.findall(r"[^\s,;]+", str(guess)) if not word.isascii())
+    if western:
+        words = dict.fromkeys(word for word in re.findall(r"[^\s,;]+", text) if not word.isascii())
         log.warning("%s is read as Windows-1252. Check these words: %s", source, " ".join(list(words)[:5]))
-    return str(guess).replace("\ufeff", "")
+    return text
 
 
 def _members(path: Path) -> list[Source]:

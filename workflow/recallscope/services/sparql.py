@@ -1,11 +1,10 @@
 """Running SPARQL on an endpoint or on a local RDF file. Both give the same rows for the same query."""
 
-import gzip
 import json
 import logging
 import re
 import time
-import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from http.client import HTTPException, IncompleteRead
 from pathlib import Path
@@ -23,6 +22,7 @@ from recallscope.config.dataset import Requests
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
 from recallscope.progress import Progress
+from recallscope.reading.sources import Source
 from recallscope.services import downloads
 from recallscope.services.downloads import TRANSIENT_STATUSES, TransientError, retry_after, with_retries
 from recallscope.tables.store import Store
@@ -67,15 +67,14 @@ class LocalGraph:
         if form is None:
             raise RecallscopeError(f"The graph {path} must be a {_RDF_SUFFIXES} file, gzipped or not.")
         self._store = pyoxigraph.Store()
-        try:
-            with Path(path).open("rb") as raw:
-                file = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-                if file.peek(3)[:3] == b"\xef\xbb\xbf":
-                    file.read(3)
+        with Source(Path(path)).open() as file:
+            if file.peek(3).startswith(BOM_UTF8):  # the parser takes bytes, and refuses this
+                file.read(3)
+            try:
                 # Real dumps hold a few IRIs and language tags that a strict parser refuses.
-                self._store.load(file, form, base_iri="file:///", lenient=True)  # type: ignore[arg-type]
-        except (SyntaxError, OSError, EOFError, zlib.error) as error:
-            raise RecallscopeError(f"The graph {path} cannot be read as {form.name}: {error}") from None
+                self._store.load(file, form, base_iri="file:///", lenient=True)
+            except SyntaxError as error:
+                raise RecallscopeError(f"The graph {path} cannot be read as {form.name}: {error}") from None
 
     def select(self, query: str) -> list[Row]:
         solutions = self._store.query(query, use_default_graph_as_union=self._has_named_graphs())

@@ -1,11 +1,9 @@
 """How well known the items of a graph are."""
 
 import csv
-import gzip
 import heapq
 import logging
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -13,6 +11,7 @@ from pathlib import Path
 
 from recallscope.config.dataset import Popularity, Requests
 from recallscope.errors import RecallscopeError
+from recallscope.reading.sources import Source
 from recallscope.services.pageviews import PageViews, twelve_months
 from recallscope.services.wikidata import Wikidata
 from recallscope.tables.store import Store
@@ -91,19 +90,11 @@ def _top_qrank(graph: Wikidata, path: str, count: int) -> Scores:
 
 def _qrank_rows(path: str) -> Iterator[tuple[str, int]]:
     """Streams the file, which has tens of millions of rows."""
-    try:
-        with Path(path).open("rb") as raw:
-            opener = gzip.open if raw.read(2) == b"\x1f\x8b" else open
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            rows = csv.reader(file)
-            if [name.strip().lower() for name in next(rows, [])] != ["entity", "qrank"]:
-                raise RecallscopeError(f"{path} is not a QRank file: its first line must be 'Entity,QRank'.")
-            for row in (row for row in rows if "".join(row).strip()):
-                match = _QRANK_ROW.fullmatch(",".join(row))
-                if not match:
-                    raise RecallscopeError(
-                        f"{path}, line {rows.line_num}: expected a row such as 'Q42,1234'."
-                    )
-                yield match[1], int(match[2])
-    except (OSError, EOFError, zlib.error, UnicodeDecodeError, csv.Error) as error:
-        raise RecallscopeError(f"{path} cannot be read as a QRank file: {error}") from None
+    with Source(Path(path)).lines() as lines:
+        rows = csv.reader(lines)
+        if [name.strip().lower() for name in next(rows, [])] != ["entity", "qrank"]:
+            raise RecallscopeError(f"{path} is not a QRank file: its first line must be 'Entity,QRank'.")
+        for row in (row for row in rows if "".join(row).strip()):
+            if not (match := _QRANK_ROW.fullmatch(",".join(row))):
+                raise RecallscopeError(f"{path}, line {rows.line_num}: expected a row such as 'Q42,1234'.")
+            yield match[1], int(match[2])

@@ -1,7 +1,5 @@
 """The text that autoencoders are trained and measured on: the user's file, or the data sets' items."""
 
-import codecs
-import io
 import json
 from collections.abc import Iterator
 from itertools import chain, zip_longest
@@ -9,7 +7,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import BaseModel
 
@@ -17,10 +14,10 @@ from recallscope.commonsense.items import seeded_items
 from recallscope.commonsense.replies import question_text
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest, shard_of
+from recallscope.reading.sources import Source
 
 Part = Literal["training", "held_out"]
 _ONE_HELD_OUT_IN = 10
-_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh9": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
 class Documents(BaseModel):
@@ -59,15 +56,12 @@ class Documents(BaseModel):
 def read_corpus(file: str | Path) -> Iterator[str]:
     """A file's documents, read only as far as they are asked for."""
     path = Path(file)
-    try:
-        with path.open("rb") as raw:
-            start = raw.read(4)
-        texts = _parquet(path) if start == b"PAR1" else _lines(path, start)
-        yield from filter(None, (text.strip() for text in texts))
-    except UnicodeError:
-        raise RecallscopeError(f"The corpus {path} is not UTF-8 text. Convert it first.") from None
-    except (OSError, pa.ArrowException) as error:
-        raise RecallscopeError(f"The corpus {path} cannot be read: {error}") from None
+    with Source(path).lines() as lines:
+        try:
+            texts = _parquet(path) if lines.buffer.peek(4).startswith(b"PAR1") else _lines(path, lines)
+            yield from filter(None, (text.strip() for text in texts))
+        except UnicodeError:
+            raise RecallscopeError(f"The corpus {path} is not UTF-8 text. Convert it first.") from None
 
 
 def _parquet(path: Path) -> Iterator[str]:
@@ -78,23 +72,19 @@ def _parquet(path: Path) -> Iterator[str]:
         yield from (_text_of(record, str(path)) for record in batch.to_pylist())
 
 
-def _lines(path: Path, start: bytes) -> Iterator[str]:
-    compression = next((name for magic, name in _COMPRESSIONS.items() if start.startswith(magic)), None)
-    stream = io.BufferedReader(pa.input_stream(str(path), compression))
-    wide = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+def _lines(path: Path, lines: Iterator[str]) -> Iterator[str]:
     records = bool({".jsonl", ".ndjson", ".json"} & {suffix.lower() for suffix in path.suffixes})
-    with io.TextIOWrapper(stream, "utf-16" if wide else "utf-8-sig") as lines:
-        for number, line in enumerate(lines, 1):
-            if "\0" in line:
-                raise UnicodeError
-            if not records or not line.strip():
-                yield line
-                continue
-            try:
-                record = json.loads(line)
-            except ValueError:
-                record = None
-            yield _text_of(record, f"Line {number} of {path}")
+    for number, line in enumerate(lines, 1):
+        if "\0" in line:
+            raise UnicodeError
+        if not records or not line.strip():
+            yield line
+            continue
+        try:
+            record = json.loads(line)
+        except ValueError:
+            record = None
+        yield _text_of(record, f"Line {number} of {path}")
 
 
 def _text_of(record: Any, where: str) -> str:
