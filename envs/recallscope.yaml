@@ -7,6 +7,8 @@ dependencies:
   - pip
   - pip:
       - accelerate==1.16.0
+      - anyascii==0.3.3
+      - babel==2.19.0
       - chardet==7.8.0
       - eai-sparsify==1.3.3
       - httpx2==2.18.2
@@ -25,7 +27,9 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pyoxigraph==0.5.13
+      - python-dateutil==4.0.0
       - PyYAML==6.0.5
+      - regex==2026.12.23
       - sae-lens==6.57.2
       - safetensors==0.8.0
       - scipy==1.17.1

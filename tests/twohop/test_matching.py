@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recallscope.twohop.matching import is_right, mention_spans, normalise
+from recallscope.twohop.matching import is_right, mention_spans, mentions, normalise
 
 USA = ["United States", "USA", "US", "🇺🇸"]
 
@@ -50,3 +50,17 @@ def test_spans_find_names_however_they_are_written():
 @given(st.text())
 def test_a_name_is_its_own_right_answer(name):
     assert is_right(name, [name]) == bool(normalise(name))
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "found"),
+    [
+        ("日本の首都はどこですか？", "日本", True),
+        ("丰田卡罗拉", "丰田", True),
+        ("パリはどこ", "バリ", False),
+        ("Who leads South Sudan?", "Sudan", True),
+        ("Is it vitamin C?", "vitamin A", False),
+    ],
+)
+def test_mentions(text, name, found):
+    assert mentions(text, [name]) is found

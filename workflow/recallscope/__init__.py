@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from recallscope.loading import load_model
     from recallscope.methods.attribution import attribute
     from recallscope.methods.generation import generate
+    from recallscope.methods.grading.rule import grade
     from recallscope.methods.lens import logit_lens
     from recallscope.methods.patching import path_patch
     from recallscope.methods.promotion import promoted_tokens
@@ -27,6 +28,7 @@ __all__ = [
     "attribute",
     "explain",
     "generate",
+    "grade",
     "load_model",
     "logit_lens",
     "path_patch",
@@ -41,6 +43,7 @@ _HOMES = {
     "attribute": "recallscope.methods.attribution",
     "explain": "recallscope.explanation.measure",
     "generate": "recallscope.methods.generation",
+    "grade": "recallscope.methods.grading.rule",
     "load_model": "recallscope.loading",
     "logit_lens": "recallscope.methods.lens",
     "path_patch": "recallscope.methods.patching",

@@ -6,6 +6,7 @@ from typing import Any
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.replies import CUE, parse_answer, question_text
+from recallscope.methods.grading.own import OwnGrades
 from recallscope.model.generation import Request, Stage, generate
 from recallscope.tables.store import Store
 
@@ -14,7 +15,11 @@ _SAVED_TOGETHER = 128
 
 
 def answer_items(
-    few_shot: FewShot, items: Sequence[Item], rationale_tokens: int, store: Store | None = None
+    few_shot: FewShot,
+    items: Sequence[Item],
+    rationale_tokens: int,
+    store: Store | None = None,
+    grades: OwnGrades | None = None,
 ) -> list[dict[str, Any]]:
     """Each item's row of `ANSWERS`, without `model` and `dataset`. Scope the store by `few_shot.scope`.
 
@@ -31,20 +36,36 @@ def answer_items(
     rows = []
     for item, (rationale, said, cut_off) in zip(items, written, strict=True):
         reply = f"{rationale} {CUE}{said}.".lstrip()
-        parsed = parse_answer(reply, item.options)
-        outcome = "unparsable"
-        if parsed:  # compared as text, since some items list an option twice
-            outcome = "right" if item.options[parsed[0]] == item.options[item.answer] else "wrong"
+        answer = _option_given(item, reply, said, grades or OwnGrades())
+        # Compared as text, since some items list an option twice.
+        outcome = (
+            "unparsable" if answer is None else "right" if answer == item.options[item.answer] else "wrong"
+        )
         rows.append(
             {"item_id": item.item_id, "question": question_text(item), "reply": reply, "rationale": rationale}
-            | {"cut_off": cut_off, "answer": parsed and item.options[parsed[0]], "outcome": outcome}
+            | {"cut_off": cut_off, "answer": answer, "outcome": outcome}
         )
     return rows
 
 
+def _option_given(item: Item, reply: str, said: str, grades: OwnGrades) -> str | None:
+    """A user's grade says only whether the reply gives the right option. Any other is read by the rule."""
+    question, right = question_text(item), item.options[item.answer]
+    is_right = grades.corrections.of(reply, {"question": question, "item_id": item.item_id})
+    if is_right is None:
+        is_right = grades.by_function(said, [right], question)
+    if is_right:
+        return right
+    parsed = parse_answer(reply, item.options)
+    given = None if parsed is None else item.options[parsed[0]]
+    return None if given == right and is_right is False else given
+
+
 def _write(few_shot: FewShot, items: list[Item], rationale_tokens: int) -> list[tuple[str, str, bool]]:
     def stops(item: Item) -> tuple[str, ...]:
-        return ("\n",) if any("." in option.rstrip(".") for option in item.options) else ("\n", ".")
+        # To stop at a point would cut "3.5" down to the option "3".
+        pointed = any("." in option.rstrip(".") or option[-1:].isdigit() for option in item.options)
+        return ("\n",) if pointed else ("\n", ".")
 
     model, written = few_shot.model, {}
     for ends in dict.fromkeys(map(stops, items)):

@@ -1,14 +1,24 @@
 """The wording of questions and replies, and reading the answer out of a reply."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import product, takewhile
 
 from recallscope.commonsense.items import Item
-from recallscope.commonsense.words import Span, mentions, words
-from recallscope.tables.items import YES_NO
+from recallscope.commonsense.words import Span, stem, words
+from recallscope.methods.grading.terms import FUNCTION_WORDS, Term, terms, without_markup
 
 CUE = "So the answer is"
 _CONCLUSION = re.compile(r"(?:\b(?:so|thus|therefore|hence),? +)?\bthe (?:\w+ )?answer is\b", re.IGNORECASE)
+_LEADING_WORDS = """an the to actually almost certainly choice clearly definitely indeed likely maybe
+most obviously option perhaps possibly presumably probably surely therefore thus very"""
+_LEADS = frozenset(_LEADING_WORDS.split())
+_JOINT = re.compile(r"""[\s"'”’)\]}_]*(?:[\s,;(]*\b(?:and/or|and|or)\b|[,;|/])""", re.IGNORECASE)
+_SPELLINGS: tuple[Callable[[Term], str], ...] = (
+    lambda term: term.text,
+    lambda term: term.key,
+    lambda term: stem(term.key),
+)
 
 
 def question_text(item: Item) -> str:
@@ -33,38 +43,61 @@ def split_reply(reply: str) -> tuple[str, int | None]:
 def parse_answer(reply: str, options: Sequence[str]) -> tuple[int, Span] | None:
     """The option that the reply gives, and where. The rationale is never graded.
 
-    The answer must open with an option, or with an article and an option. None means that it is unparsable:
-    there is no answer, it is no option, or it goes on to offer another.
+    The answer must open with an option, after any markup, hedge, article or mark such as "(B)". None means
+    that it is unparsable: there is no answer, it is no option, or it goes on to offer another.
     """
     _, start = split_reply(reply)
     if start is None:
         return None
-    said = reply[start:].split("\n")[0]
-    opening = [word.start for word in words(said)[:2]]
-    if not opening:
+    said = without_markup(reply[start:].split("\n")[0])
+    found = _opening_option(said, 0, options)
+    if found is None or _offers_another(said, found[1][1], options, found[0]):
         return None
-    if words(said)[0].text.casefold() not in ("a", "an", "the", "to"):
-        opening = opening[:1]
-    for exact in (True, False):
-        found = [
-            (span[1], -span[0], index)
-            for index, option in enumerate(options)
-            for span in mentions(said, option, exact)
-            if span[0] in opening
-        ]
-        if found:
-            end, minus_start, index = max(found, key=lambda each: (*each[:2], -each[2]))
-            alike = {options[each[2]] for each in found if each[:2] == (end, minus_start)}
-            rival = (len(alike) > 1 and not exact) or _offers_another(said[end:], options, index)
-            return None if rival else (index, (start - minus_start, start + end))
-    return None
+    index, (first, last) = found
+    # Anchors count their way into the answer by the option's own words.
+    countable = len(words(said[first:last])) >= max(len(words(options[index])), 1)
+    return (index, (start + first, start + last)) if countable else None
 
 
-def _offers_another(rest: str, options: Sequence[str], chosen: int) -> bool:
-    joint = re.match(r"\s*(?:[,|/]|,? *\b(?:and|or)\b)\s*(?:(?:an?|the) )?", rest)
-    if not joint:
-        return False
-    if tuple(options) == YES_NO and joint[0].strip() == ",":  # "yes, no doubt"
-        return False
-    others = (option for option in options if option != options[chosen])
-    return any(span[0] <= joint.end() for option in others for span in mentions(rest, option))
+def _opening_option(said: str, start: int, options: Sequence[str]) -> tuple[int, Span] | None:
+    """The longest option that the text goes on with; among equals, the one spelt most like it."""
+    rest = [term for term in terms(said) if term.start >= start]
+    skipped = len(list(takewhile(lambda term: _leads_up(said, term, options), rest)))
+    fits: dict[tuple[int, int, int], list[int]] = {}
+    for (index, option), first in product(enumerate(options), range(skipped + 1)):
+        wanted = terms(option)
+        run = rest[first : first + len(wanted)]
+        for looseness, spelling in enumerate(_SPELLINGS):
+            if wanted and list(map(spelling, run)) == list(map(spelling, wanted)):
+                fits.setdefault((-run[-1].end, run[0].start, looseness), []).append(index)
+    if not fits:
+        return None
+    (minus_end, first, _), indices = min(fits.items())
+    ambiguous = len({options[index] for index in indices}) > 1
+    if ambiguous or (options[indices[0]].casefold() == "no" and _is_determiner(said[-minus_end:])):
+        return None
+    return indices[0], (first, -minus_end)
+
+
+def _leads_up(said: str, term: Term, options: Sequence[str]) -> bool:
+    """Whether a term is a hedge, an article, or the mark of a list. "A." is none where A is an option."""
+    following = said[term.end : term.end + 1]
+    lettered = term.text.isalpha() and term.key not in map(str.casefold, options)
+    is_mark = len(term.text) == 1 and following in tuple(")].:" if lettered else ")]")
+    return is_mark or term.key in _LEADS or (term.key == "a" and following == " ")
+
+
+def _is_determiner(after_no: str) -> bool:
+    """As in "no one knows", and not "no it is not"."""
+    following = re.match(r"[ -](\w+)", after_no)
+    return following is not None and following[1].casefold() not in FUNCTION_WORDS
+
+
+def _offers_another(said: str, end: int, options: Sequence[str], chosen: int) -> bool:
+    while joint := _JOINT.match(said, end):
+        if (other := _opening_option(said, joint.end(), options)) is None:
+            return False
+        if options[other[0]] != options[chosen]:
+            return True
+        end = other[1][1]
+    return False

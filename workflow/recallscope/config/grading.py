@@ -11,7 +11,7 @@ class Grading(Section):
     """Your own grades, for both studies. See [grading](grading.md)."""
 
     corrections: ExistingPath | None = None
-    """A table of corrected grades, with the columns `question`, `reply` and `right`."""
+    """A table of corrected grades, with the columns `reply`, `right`, and `question` or an id."""
     function: str | None = None
     """Your own grading function, as `my_grader.py:grade`. Editing its file grades every reply again."""
 

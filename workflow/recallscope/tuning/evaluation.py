@@ -12,6 +12,7 @@ from recallscope.commonsense.lens import item_lens
 from recallscope.commonsense.passages import Anchors, align
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.words import words
+from recallscope.methods.grading.own import OwnGrades
 from recallscope.tables.store import Stores
 
 log = logging.getLogger(__name__)
@@ -41,12 +42,13 @@ def answers(
     items: Mapping[str, Sequence[Item]],
     rationale_tokens: int,
     stores: Stores,
+    grades: OwnGrades | None = None,
 ) -> list[dict[str, Any]]:
     """The store is the commonsense study's, so no item is answered twice by one model."""
     rows = []
     for dataset, own in items.items():
         store = stores("commonsense_answers", *few_shots[dataset].scope)
-        for row in answer_items(few_shots[dataset], own, rationale_tokens, store):
+        for row in answer_items(few_shots[dataset], own, rationale_tokens, store, grades):
             rows.append(
                 {"dataset": dataset} | {key: row[key] for key in ("item_id", "reply", "cut_off", "outcome")}
             )

@@ -1,0 +1,1 @@
+"""Deciding whether a reply gives the right answer. docs/grading.md states the rule."""
