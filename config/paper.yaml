@@ -33,7 +33,9 @@ twohop:
   prompts: {answer_tokens: 24, reasoning_tokens: 256}
   filter: {shards: 2}
   cohort: {shared: true, size: null}
+  # Unlike the paper, layers whose sum has not converged are left out; keep_unconverged: true keeps them.
   locate: {method: exact, steps: 20, answer_prefix: greedy, shards: 16}
+  placebos: {nulls: 4, passwords: 40}
   interventions: {doses: [1.5, 3, 4, 8], control_promptings: [no_cot, zero_shot, few_shot], unrelated_facts: 5}
 
 commonsense:

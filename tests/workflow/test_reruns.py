@@ -15,7 +15,7 @@ INTERVENE = {"intervene", "summarise_interventions", "break_down"} | CLAIMS
 CONFLICTS = {"measure_conflicts", "summarise_conflicts"} | CLAIMS
 SCORES = {"measure_scores", "summarise_scores"} | INTERVENE | SHORTCUTS
 SELECT = {"select_neurons", "summarise_neurons", "measure_baselines"} | SCORES | CONFLICTS
-LOCATE = {"locate_facts"} | SELECT
+LOCATE = {"locate_facts", "locate_passwords"} | SELECT
 COHORT = {"choose_cohort", "summarise_filter"} | LOCATE
 ASK = {"ask_facts"} | COHORT
 QUESTIONS = {"write_questions", "summarise_dataset"} | ASK
@@ -46,6 +46,7 @@ RERUNS = {
     "twohop.locate.steps": (3, LOCATE),
     "twohop.selection.threshold": (0.25, SELECT),
     "twohop.sensitivity.sharings": ([0.5], SELECT),
+    "twohop.placebos.nulls": (3, SCORES),
     "twohop.interventions.factor": (3, INTERVENE),
     "twohop.conflicts.promptings": (["no_cot", "few_shot"], CONFLICTS),
     "twohop.score.position": (
