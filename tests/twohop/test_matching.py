@@ -2,7 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recallscope.twohop.chain_files import ChainRecord
+from recallscope.twohop.facts import Attrition
 from recallscope.twohop.matching import is_right, mention_spans, mentions, normalise
+from recallscope.twohop.own_chains import own_chains
+from recallscope.twohop.questions import Writer, write_data_set
+from recallscope.twohop.wording import bundled_wordings
 
 USA = ["United States", "USA", "US", "🇺🇸"]
 
@@ -64,3 +69,16 @@ def test_a_name_is_its_own_right_answer(name):
 )
 def test_mentions(text, name, found):
     assert mentions(text, [name]) is found
+
+
+def test_chains_that_give_their_bridge_away_are_removed_in_scripts_without_spaces():
+    records = [
+        ChainRecord("京都", "country", "日本", "capital", "東京", question="日本の首都はどこですか？"),
+        ChainRecord(
+            "丰田卡罗拉", "manufacturer", "丰田", "country", "日本", question="丰田卡罗拉的制造商在哪个国家？"
+        ),
+        ChainRecord("上海", "country", "中国", "capital", "北京", question="上海所在国家的首都是哪里？"),
+    ]
+    attrition = Attrition()
+    data = write_data_set(own_chains(records, attrition), None, Writer(bundled_wordings(), 2), attrition)
+    assert [row["subject"] for row in data.chains] == ["上海"]

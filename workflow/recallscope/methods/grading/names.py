@@ -65,11 +65,12 @@ def _is_meant(name: str, text: str, said: Sequence[Term], first: int, last: int)
         return True
     if key.upper() == key.lower():  # a script without capitals
         return len(key) > 1 or closes
+    apart = closes and _opens_phrase(text, said, first)
     if not any(_capitals(term.text) == _capitals(written) for term in terms(name) if term.key == key):
-        return False
+        return apart and len(key) == _SHORT and key not in FUNCTION_WORDS
     if key in FUNCTION_WORDS:  # "the symbol is He", but not "He was born"
         return (len(key) > 1 and written.isupper()) or (closes and first > 0 and not written.islower())
-    return len(key) == _SHORT or not written.islower() or (closes and _opens_phrase(text, said, first))
+    return len(key) == _SHORT or not written.islower() or apart
 
 
 def _opens_phrase(text: str, said: Sequence[Term], at: int) -> bool:

@@ -6,6 +6,7 @@ import regex
 
 from recallscope.methods.grading.pieces import Piece
 
+_REACH = 20  # pieces
 _CLAUSE_END = regex.compile(r"[.,;:!?()\n—。，；！？]| [-–] ")
 _NEW_CLAUSE = {"but", "however", "so", "because", "although", "though", "而"}
 _NOT = {"not", "cannot", "never", "neither", "nor", "doubt", "unlikely", "不"}
@@ -23,7 +24,7 @@ _NO_DENIAL = regex.compile(r"not (?:only|just)|(?:no|without|without a) doubt|no
 
 def is_denied(row: Sequence[Piece], at: int) -> bool:
     start, stop = at, at + 1
-    while start and not _CLAUSE_END.search(row[start].gap):
+    while start > max(at - _REACH, 0) and not _CLAUSE_END.search(row[start].gap):
         start -= 1
     while stop < min(len(row), at + 5) and not _CLAUSE_END.search(row[stop].gap):
         stop += 1

@@ -15,7 +15,9 @@ from recallscope.methods.grading.terms import FUNCTION_WORDS, Key, Term, is_numb
 Role = Literal["answer", "bridge", "rival", "quantity", "word"]
 _ROLES: tuple[Role, ...] = ("answer", "bridge", "rival", "quantity")
 """Of two that claim the same words, the first has them."""
-_MAKES_ANOTHER_PLACE = {"New", "North", "South", "East", "West", "Northern", "Equatorial"}
+# These make another name even where no rival has it: New York, B-52, Napoleon III.
+_LONGER_IN_FRONT = regex.compile(r"(?:New|North|South|East|West|Northern|Equatorial) \p{Lu}\p{Ll}|\p{Lu}+-\d")
+_LONGER_BEHIND = regex.compile(r" (?:I[VX]|II+|[VX]+I*[VX]?)(?![\w.-]\w|\w)")
 _ABBREVIATED = ("Saint", "St"), ("Mount", "Mt")
 _TENS = {"twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"}
 _SCALES = {"hundred", "thousand", "million", "billion", "trillion"}
@@ -72,9 +74,10 @@ def _claims(
     answers = indexed(tuple(dict.fromkeys([*names, *respelt])))
     for first, last in answers.find(text, said):
         yield first, last, "answer"
-        before = text[said[first - 1].start : said[first].start] if first else ""
-        if before.removesuffix(" ") in _MAKES_ANOTHER_PLACE and said[first].text.istitle():
+        if first and _LONGER_IN_FRONT.match(text, said[first - 1].start, said[first].end):
             yield first - 1, last, "rival"
+        if _LONGER_BEHIND.match(text, said[last - 1].end):
+            yield first, last + 1, "rival"
     others: list[tuple[Names, Role]] = [(indexed(tuple(bridge)), "bridge"), (rivals, "rival")]
     for index, role in [*others, (countries(), "rival")]:
         for first, last in index.find(text, said):

@@ -14,7 +14,7 @@ from recallscope.methods.grading.terms import key_of, without_markup
 
 _SENTENCE_END = regex.compile(r"[.!?。！？]")
 _COMMA, _LIST_MARK = regex.compile(r"[,，]"), regex.compile(r"[;/|\n、；]")
-_AND, _OR = {"and", "和", "と"}, {"or", "或"}
+_AND, _OR = {"and", "和", "と"}, {"or", "vs", "versus", "或"}
 _IS = {"is", "was", "are", "were", "be", "s", "answer", "是"}
 _REGION, _COUNTRY = 1, 2
 
@@ -45,6 +45,11 @@ def _listed(names: Iterable[str]) -> tuple[str, ...]:
 @lru_cache(maxsize=8)
 def _indexed(rivals: tuple[str, ...]) -> Rivals:
     return Rivals(rivals)
+
+
+@lru_cache(maxsize=1024)
+def _is_quantity(text: str) -> bool:
+    return [piece.role for piece in pieces(text, (), (), _indexed(()))] == ["quantity"]
 
 
 class _Reading:
@@ -84,13 +89,10 @@ class _Reading:
         if at in self.denied or self.is_answer(piece) or piece.role in ("word", "bridge"):
             return False
         if piece.role == "quantity":
-            return self._is_quantity(answer)
+            return _is_quantity(self.row[answer].text)
         if self.is_country:
             return self._extent(at) == _COUNTRY and not self._is_british(at, answer)
         return self._is_same_kind(piece) and (at < answer or self._extent(at) <= self._extent(answer))
-
-    def _is_quantity(self, answer: int) -> bool:
-        return [piece.role for piece in pieces(self.row[answer].text, (), (), _indexed(()))] == ["quantity"]
 
     def _is_same_kind(self, piece: Piece) -> bool:
         return piece.role == "rival" and self.rivals.is_same_kind(piece.key, self.keys[0])
@@ -153,9 +155,9 @@ class _Reading:
         between = self.row[left.stop : right.start + 1]
         gaps, words = "".join(piece.gap for piece in between), {piece.word for piece in between[:-1]}
         ranging = {"to"} if "quantity" in (self.row[left[-1]].role, self.row[right[0]].role) else set()
-        if _SENTENCE_END.search(gaps) or words - _AND - ranging - {"also"}:
+        if _SENTENCE_END.search(gaps) or words - _AND - ranging - {"also", "as", "well"}:
             return None
-        return "and" if words or _LIST_MARK.search(gaps) else "," if _COMMA.search(gaps) else None
+        return "and" if words - {"as"} or _LIST_MARK.search(gaps) else "," if _COMMA.search(gaps) else None
 
     def _is_item(self, phrase: range, answer: int) -> bool:
         """Whether a phrase could be a member of a list, and is not just the sentence going on."""
@@ -164,8 +166,8 @@ class _Reading:
             return False
         nearest = phrase[0] if phrase.start > answer else phrase[-1]
         piece, own = self.row[nearest], self.row[answer].text
-        if piece.role == "quantity" or self._is_quantity(answer):
-            return piece.role in ("quantity", "answer") and self._is_quantity(answer)
+        if piece.role == "quantity" or _is_quantity(own):
+            return piece.role in ("quantity", "answer") and _is_quantity(own)
         if piece.role != "word":
             return piece.role == "answer" or own.islower() or not piece.text.islower()
         return piece.text[0].islower() == own[0].islower() and len(phrase) <= 4

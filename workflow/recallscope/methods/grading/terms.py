@@ -20,7 +20,7 @@ _TERM = regex.compile(
       (?<!{_INSIDE}) {_LETTER} (?: \.{_LETTER} | \.[ -]{_LETTER}(?=\.) )+ (?!{_INSIDE})   # J. K., U.S.A
     | (?<!{_INSIDE}) \p{{Lu}} (?:[ ]\p{{Lu}})+ (?=[ ]\p{{Lu}}\p{{Ll}})                    # J K Rowling
     | (?P<number> (?: (?<!{_INSIDE}|[-–+%)]) [-−–+] )? (?: (?<![\w.]) \. )?
-        \d+ (?: [.,:/]\d+ | [\u00a0\u202f\u2009]\d{{3}}(?!\d) )* )
+        \d+ (?: [.,:/]\d+ | [\u00a0\u202f\u2009]\d{{3}}(?!\d) )* (?: [eE^][-+]?\d+ )? )
       (?: (?:st|nd|rd|th|s)(?!{_INSIDE}) | (?!BC|AD)[\p{{Lu}}\p{{No}}]{_INSIDE}* )?       # 3rd, 3M; not 3km
     | [{_KATAKANA}][{_KATAKANA}\p{{M}}]*
     | [[{_UNSPACED}]&&[\p{{L}}\p{{N}}]] \p{{M}}*
@@ -41,22 +41,22 @@ _SAME = {"&": "and", "bce": "bc", "percent": "%"}
 _MARKUP = regex.compile(
     r"""
       \A (?s:.*) </think> | <think> (?s:.*)
-    | </?[a-zA-Z][a-zA-Z0-9]* (?:[ ][^<>=]+=[^<>]*)? [ ]?/?> | <\|\w+\|> | (?<=&)amp; | &nbsp;
-    | \\(?!u[0-9A-Fa-f]{4})[a-zA-Z]+ | \\[()\[\]] | (?<=\]) \(http[^()\s]*\) | [*`]
-    | (?<![\d$]) \$\$?(?=[^\s$](?:[^$\n]*[^\s$])?\$(?!\d)) | (?<=\$[^\s$](?:[^$\n]*[^\s$])?) \$\$?(?!\d)
-    | ^ [ ]* (?: [-•] | \d{1,2}[.)](?=[ ]+\W*\p{Lu}(?s:.*)\n[ ]*\d{1,2}[.)]) ) (?=[ ]+\S)
-    | (?<=\A\s*1[.)][ ](?s:.*)\n) [ ]* \d{1,2}[.)] (?=[ ]+\S)
+    | </?[a-zA-Z][a-zA-Z0-9]* (?:[ ][\w-]+=[^<>]*)? [ ]?/?> | <\|\w+\|> | (?<=&)amp; | &nbsp;
+    | \\(?!u[0-9A-Fa-f]{4})[a-zA-Z]+ | (?<=\])\(http[^()\s]*\) | [*`] | ^[ ]*[-•](?=[ ]+\S)
     """,
     regex.VERBOSE | regex.MULTILINE,
 )
+_MATHS = regex.compile(r"(?<!\d)\$([^\s$](?:[^$\n]*[^\s$])?)\$(?!\d)")  # $4$, but not $4 or $5
+_LIST_NUMBER = regex.compile(r"^ *\d{1,2}[.)](?= +\S)", regex.MULTILINE)
 _FUNCTION_WORDS = """
-a about actually after also although am an and answer are as at be because been before being between
-both but by called can cannot certainly clearly could course definitely did do does either for from had
-has have he hence her here his how however i if im in indeed into is it its known likely may maybe me
-might most must my named namely neither never no nor not now of oh ok okay on only or our perhaps
-possibly probably really s she should since so sorry specifically sure surely than that the their them
-then there therefore these they this those though thus to us was we well were what when where whereas
-which while who whose why will with would yeah yes you your 是 的 为 為 在 は が の で す 은 는 입
+a about actually after also although am an and answer apparently are as at be because been before being
+between both but by called can cannot certainly clearly could course currently definitely did do does
+either finally for from had has have he hence her here his hmm how however i if im in indeed into is it
+its known likely may maybe me might most must my named namely neither never no nor not now obviously of
+oh ok okay on only or our overall perhaps possibly presumably probably really s she should since so
+sorry specifically sure surely than that the their them then there therefore these they this those
+though thus to today ultimately us was we well were what when where whereas which while who whose why
+will with would yeah yes you your 是 的 为 為 在 は が の で す 은 는 입
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
@@ -92,7 +92,8 @@ def without_article(key: Key) -> Key:
 
 def without_markup(text: str) -> str:
     """Markdown, HTML, LaTeX and a model's marked thoughts become spaces, so that every span still holds."""
-    return str(_MARKUP.sub(lambda found: " " * len(found[0]), text))
+    text = _MATHS.sub(r" \1 ", _MARKUP.sub(_blank, text))
+    return str(_LIST_NUMBER.sub(_blank, text)) if len(_LIST_NUMBER.findall(text)) > 1 else text
 
 
 def is_number(key: str) -> bool:
@@ -105,6 +106,10 @@ def _key(text: str, number: str | None) -> str:
         return _number(_fold(number)) + _fold(text[len(number) :])
     plain = regex.sub(r"[.'’ʼʻ ]|-(?=.)", "", _fold(text))
     return _SAME.get(plain, plain)
+
+
+def _blank(found: "regex.Match[str]") -> str:
+    return " " * len(found[0])
 
 
 def _unescaped(found: "regex.Match[str]") -> str:
