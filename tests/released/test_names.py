@@ -18,7 +18,10 @@ def lines_of(name):
 
 
 # Inner machinery that was merged into something else: a whole module, or `module:name`.
-MERGED_AWAY = set()
+MERGED_AWAY = {
+    *(f"report.claims.{name}" for name in ("commonsense", "findings", "twohop", "gather:gather_evidence")),
+    *(f"report.claims.verdicts:{name}" for name in ("Key", "Comparison", "claims", "claim_tests")),
+}
 
 
 @pytest.mark.parametrize("line", lines_of("signatures.txt"), ids=lambda line: line[0])

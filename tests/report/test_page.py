@@ -3,13 +3,18 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from recallscope.report.claims.gather import EVERY_CLAIM, findings
+from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.page import report as report_module
 from recallscope.report.page.chains import Chains
 from recallscope.report.page.document import write_chain_page
 from recallscope.report.page.items import item_entries, strongest_route
 from recallscope.report.page.report import Report, write_report
+from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 from recallscope.tables.models import MODEL_PIN
+from recallscope.tables.twohop import EDITED
 from tests.report.browser import DESKTOP, PHONE, chromium, opened, overflows
+from tests.report.claims.simulated_twohop import simulate
 from tests.report.sample import HOSTILE, chain_frames, final_tables, frame, item_frames
 
 pytestmark = pytest.mark.xdist_group("page")
@@ -64,6 +69,26 @@ def test_the_claims_come_first_then_figures_with_captions_and_n(browser, report)
         figure.get_by_role("link").click()
         page.locator("#table-kn_scores input").fill("few_shot xxx")
         expect(page.locator("#table-kn_scores tbody tr")).to_have_count(2)
+
+
+def test_a_finding_shows_its_three_answers_and_opens_to_its_contrasts(browser, tmp_path):
+    tables = simulate(1, 0, chains=300)
+    tables[EDITED].loc[tables[EDITED].asked == "unrelated", "right"] = False
+    ((_, found),) = findings(tables, [c for c in EVERY_CLAIM if c.name == "suppress_beats_random"])
+    final = {
+        "claims": CLAIMS.frame([claim_row(HOSTILE, found)]),
+        "claim_tests": CLAIM_TESTS.frame(contrast_rows(HOSTILE, found)),
+    }
+    write_report(tmp_path / "index.html", Report(final, [], MODEL_PIN.frame(), {"twohop": {}, "common": {}}))
+    with opened(browser, tmp_path / "index.html", PHONE) as page:
+        expect(page.locator(".answers .answer")).to_have_text(["replicates", "specific", "edit harms"])
+        page.locator(".claims summary").click()
+        rows = page.locator(".contrasts tbody tr")
+        for text in ("SR of both hops minus random neurons", "Log-odds", "38.3 to 88"):
+            expect(rows.first).to_contain_text(text)
+        expect(rows.nth(1).locator("td").first).to_have_text("beyond matched neurons")
+        expect(rows.nth(1)).to_contain_text("Share left")
+        assert not overflows(page)
 
 
 @pytest.mark.parametrize("width", [DESKTOP, PHONE])

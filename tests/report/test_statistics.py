@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from recallscope.report.statistics import Estimate, bootstrap, mean, rate, rate_difference
+from recallscope.report.statistics import Estimate, bootstrap, gap, mean, rate, rate_difference, share
 
 RUNS = 300
 
@@ -36,7 +36,24 @@ def a_paired_difference(chance):
     return rate_difference((first > 0) * 1.0 - (second > 0.7416), clusters, seed=0), 0.2
 
 
-@pytest.mark.parametrize("simulate", [a_mean, a_ratio, a_rate, a_paired_difference])
+def a_gap(chance):
+    clusters, shared = clustered(chance, 40)
+    first, second = (
+        np.where(chance.random(len(shared)) < 0.6, shared + chance.normal(size=len(shared)) > line, np.nan)
+        for line in (0, 0.7416)
+    )
+    return gap(first, second, clusters, seed=0, rates=True), 0.2
+
+
+def a_share(chance):
+    """The two vary together, and would give too wide an interval if taken for independent."""
+    clusters, shared = clustered(chance)
+    total = 3 + shared + chance.normal(size=len(shared))
+    part = 0.6 * total + 0.3 * chance.normal(size=len(shared))
+    return share(*(mean(1 + each, clusters, seed=0) for each in (part, total)), origin=1), 0.6
+
+
+@pytest.mark.parametrize("simulate", [a_mean, a_ratio, a_rate, a_paired_difference, a_gap, a_share])
 def test_intervals_cover_a_known_effect_about_95_percent_of_the_time(simulate):
     chance = np.random.default_rng(1)
     covered = [
@@ -64,3 +81,23 @@ def test_a_rate_at_its_threshold_gets_a_verdict_at_most_5_percent_of_the_time():
     estimates = [rate(np.arange(25) < hits, range(25), seed=0) for hits in range(26)]
     judged = [min(estimate.p_above(0.2), estimate.p_below(0.2)) < 0.025 for estimate in estimates]
     assert 0 < binom.pmf(range(26), 25, 0.2) @ judged <= 0.05
+
+
+def test_the_bootstrap_is_the_plain_one_whether_or_not_its_draws_were_kept():
+    clusters, values = clustered(np.random.default_rng(0))
+    names = [f"Q{each}" for each in clusters]
+    groups = pd.Series(values).groupby(names).agg(["sum", "size"])
+    weights = np.random.default_rng(7).multinomial(30, np.full(30, 1 / 30), 2000)
+    error = np.std(weights @ groups["sum"] / (weights @ groups["size"]), ddof=1) * (30 / 29) ** 0.5
+    assert [mean(values, names, seed=7).error for _ in range(2)] == pytest.approx([error] * 2, rel=1e-12)
+
+
+def test_a_share_of_an_unclear_effect_has_no_interval():
+    unclear = share(Estimate(1, error=0.1, n=50, clusters=50), Estimate(2, error=1.5, n=50, clusters=50))
+    assert unclear.value == 0.5
+    assert np.isnan([unclear.low, unclear.high]).all()
+
+
+def test_a_rate_in_percent_is_tested_like_the_share():
+    plain = rate(np.arange(40) < 12, range(40), seed=0)
+    assert plain.percent().p_above(20) == pytest.approx(plain.p_above(0.2))

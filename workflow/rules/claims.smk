@@ -1,31 +1,18 @@
 # The papers' findings, judged on whichever studies run.
 
+from recallscope.report.claims.gather import input_name, tables_of
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 
+CONFLICT_TABLES = raw.CONTEXT_ANSWERS, raw.CONTEXT_SCORES
 TWOHOP_EVIDENCE = {
-    "pins": parts(MODEL_PIN),
-    "cohort": parts(raw.COHORT),
-    "sets": parts(raw.NEURON_SETS),
-    "answers": parts(raw.ANSWERS),
-    "scores": parts(raw.SCORES),
-    "baselines": parts(raw.BASELINES),
-    "edited": parts(raw.EDITED),
-    "classes": out(raw.CLASSES),
-    "context_scores": parts(raw.CONTEXT_SCORES, prompting=CONFLICT_PROMPTINGS),
+    input_name(table): parts(table, prompting=CONFLICT_PROMPTINGS if table in CONFLICT_TABLES else None)
+    for table in tables_of("twohop")
 }
+# Only those that the settings make.
 COMMONSENSE_EVIDENCE = {
-    name: [
-        path
-        for path in map(str, [*TRACE_OUTPUTS, *FEATURE_DEFAULT_OUTPUTS, *SSFT_OUTPUTS])
-        if path.endswith(f"tables/{table}.parquet")
-    ]
-    for name, table in {
-        "stages": "stages",
-        "failures": "failures",
-        "differences": "ssft_differences",
-        "precision": "feature_precision",
-        "tuned_precision": "tuned_feature_precision",
-    }.items()
+    input_name(table): out(table)
+    for table in tables_of("commonsense")
+    if out(table) in map(str, [*TRACE_OUTPUTS, *FEATURE_DEFAULT_OUTPUTS, *SSFT_OUTPUTS])
 }
 
 
@@ -43,7 +30,7 @@ rule judge_claims:
     conda:
         ENVIRONMENT
     params:
-        settings=use(**DESIGN, interventions=TWOHOP.interventions, tau=TWOHOP.shortcuts.tau),
+        settings=use(**DESIGN, interventions=TWOHOP.interventions, tau=TWOHOP.shortcuts.tau, table_version=2),
     script:
         "../scripts/judge_claims.py"
 

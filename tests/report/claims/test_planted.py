@@ -1,63 +1,81 @@
-from types import SimpleNamespace
+"""The claims on the tables of a real run: the planted model's."""
 
 import pandas as pd
 import pytest
 
 from recallscope.config.twohop import Interventions, Score
-from recallscope.report.claims.twohop import Evidence
-from recallscope.report.claims.verdicts import claims
+from recallscope.report.claims.gather import findings
+from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.groups import where
-from recallscope.report.twohop import interventions
+from recallscope.report.twohop import interventions, scores
 from recallscope.report.twohop.design import Design
-from recallscope.tables.claims import CLAIMS
+from recallscope.tables import twohop as raw
+from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
+from recallscope.tables.models import MODEL_PIN
 
-SETTINGS = Interventions()
+NAMES = {
+    "cohort": raw.COHORT,
+    "guesses": raw.GUESSES,
+    "sets": raw.NEURON_SETS,
+    "answers": raw.ANSWERS,
+    "scores": raw.SCORES,
+    "nulls": raw.NULL_SCORES,
+    "baselines": raw.BASELINES,
+    "edited": raw.EDITED,
+    "classes": raw.CLASSES,
+    "context_answers": raw.CONTEXT_ANSWERS,
+    "context_scores": raw.CONTEXT_SCORES,
+}
 
 
-def design_of(study, promptings=("no_cot",)):
-    return Design(study.cohort, list(promptings), Score(), 0)
+def tables_of(study, copies=1, model="planted"):
+    def repeated(table):
+        names = [column for column in ("chain_id", "bridge_id") if column in table]
+        parts = [table.assign(**{name: table[name] + f"-{copy}" for name in names}) for copy in range(copies)]
+        return pd.concat(parts, ignore_index=True).assign(model=model)
+
+    pin = pd.DataFrame({"model": [model], "layers": [3]})
+    return {table: repeated(getattr(study, name)) for name, table in NAMES.items()} | {MODEL_PIN: pin}
 
 
-def judge(study):
-    flips = interventions.main_flips(study.edited, SETTINGS)
-    raw = study.sets, study.answers, study.scores, study.baselines, flips, where(study.classes, tau=0.8)
-    evidence = Evidence(design_of(study), 3, *raw, study.context_scores).comparisons()
-    return CLAIMS.frame(claims({("planted", claim): each for claim, each in evidence.items()})).set_index(
-        "claim"
-    )
+def judge(tables):
+    found = list(findings(tables))
+    tests = CLAIM_TESTS.frame(row for each in found for row in contrast_rows(*each))
+    return CLAIMS.frame(claim_row(*each) for each in found).set_index("claim"), tests
 
 
 def test_verdicts_on_the_planted_model(planted_study):
-    assert set(judge(planted_study).verdict) == {"inconclusive", "not run"}
-
-    def tenfold(table):
-        names = [column for column in ("chain_id", "bridge_id") if column in table]
-        return pd.concat(
-            [table.assign(**{name: table[name] + f"-{copy}" for name in names}) for copy in range(10)],
-            ignore_index=True,
-        )
-
-    verdicts = judge(SimpleNamespace(**{name: tenfold(t) for name, t in vars(planted_study).items()})).verdict
-    assert verdicts["shortcuts_are_common"] == "contradicted"  # it always recalls both hops
-    assert verdicts["suppress_order"] == "inconclusive"  # either hop alone breaks every answer
-    assert verdicts["upper_layers"] == "supported"
-    assert verdicts["enhance_order"] == "not run"
-    assert {verdict for claim, verdict in verdicts.items() if claim.startswith("cot_")} == {"not run"}
+    assert set(judge(tables_of(planted_study))[0].verdict) == {"inconclusive", "not run"}
+    claims, _ = judge(tables_of(planted_study, 10))
+    own = claims.loc["suppress_beats_random", ["replication", "specificity", "validity", "estimate", "share"]]
+    assert own.tolist() == ["replicates", "specific", "unchecked", 100, 1]  # none of its facts is unrelated
+    assert claims.verdict["shortcuts_are_common"] == "contradicted"  # it always recalls both hops
+    assert claims.replication["upper_layers"] == "replicates"
+    assert claims.replication["suppress_order"] == "smaller than reported"  # either hop breaks every answer
+    assert set(claims.verdict[claims.index.str.contains("cot_|enhance|zero_shot")]) == {"not run"}
 
 
-def test_cot_that_raises_both_scores_and_accuracy_is_no_link_between_them(planted_study):
-    t = SimpleNamespace(**vars(planted_study))
-    t.answers = pd.concat([t.answers.assign(right=False), t.answers.assign(prompting="few_shot")])
-    t.scores = pd.concat([t.scores, t.scores.assign(prompting="few_shot", max=t.scores["max"] + 1)])
-    estimates = judge(t).estimate
-    assert estimates[["cot_raises_scores", "recall_goes_with_accuracy"]].tolist() == pytest.approx(
-        [1, 0], abs=1e-6
-    )
+def test_contrasts_agree_with_the_studys_tables(planted_study):
+    t = tables_of(planted_study, 4)
+    t[raw.SCORES]["max"] *= 1 + t[raw.SCORES].index % 7 / 10
+    tests = judge(t)[1].drop_duplicates("test").set_index("test")[["estimate", "low", "high", "n"]]
+    design = Design(t[raw.COHORT], ["no_cot"], Score(), 0)
+    delta = next(scores.kn_scores(design, t[raw.SCORES], t[raw.BASELINES]))
+    fall = tests.loc["Δ of hop 1's KN score, two-hop against single-hop"]
+    assert fall.tolist() == pytest.approx([delta[key] for key in ("delta", "low", "high", "n")])
+    gaps = pd.DataFrame(interventions.control_gaps(design, t[raw.EDITED], Interventions()))
+    gap = where(gaps, action="suppress", control="random")[list(tests)].iloc[0] * [100, 100, 100, 1]
+    assert tests.loc["SR of both hops minus random neurons"].tolist() == pytest.approx(gap.tolist())
 
 
-def test_with_every_set_empty_nothing_is_run(planted_study):
-    t = SimpleNamespace(**vars(planted_study))
-    t.classes = t.classes.assign(recalled=None)
-    for name in ("sets", "scores", "baselines", "edited", "context_scores"):
-        setattr(t, name, getattr(t, name)[:0])
-    assert (judge(t).verdict == "not run").all()
+def test_another_model_changes_no_verdict_or_p_value(planted_study):
+    one, other = tables_of(planted_study, 10), tables_of(planted_study, 5, "other")
+    together = judge({table: pd.concat([one[table], other[table]]) for table in one})[0]
+    pd.testing.assert_frame_equal(where(together, model="planted"), judge(one)[0])
+
+
+@pytest.mark.parametrize("chains", [6, 0], ids=["every set empty", "no chains"])
+def test_with_nothing_measured_nothing_is_run(planted_study, chains):
+    tables = tables_of(planted_study)
+    kept = {table: tables[table][:chains] for table in (raw.COHORT, raw.ANSWERS, raw.GUESSES)}
+    assert set(judge(kept | {MODEL_PIN: tables[MODEL_PIN]})[0].verdict) == {"not run"}

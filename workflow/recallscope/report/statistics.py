@@ -6,9 +6,10 @@ too narrow for the few dozen clusters that a study often has.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from math import nan, sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,13 @@ MINIMUM_CLUSTERS = 20  # for a verdict
 Sums = NDArray[np.float64]
 
 
+class Influence(NamedTuple):
+    """How far leaving out each cluster moves an estimate. It tells how two estimates vary together."""
+
+    clusters: NDArray[Any]
+    shifts: Sums
+
+
 @dataclass(frozen=True)
 class Estimate:
     value: float = nan
@@ -29,11 +37,14 @@ class Estimate:
     n: int = 0
     clusters: int = 0
     is_rate: bool = False
+    whole: float = 1
+    """The most that a rate can be."""
+    influence: Influence | None = field(default=None, compare=False, repr=False)
 
     @property
     def effective_n(self) -> float:
         """For a rate: how many independent observations would be as precise."""
-        spread = self.value * (1 - self.value)
+        spread = self.value * (self.whole - self.value)
         return min(self.n, spread / self.error**2) if spread > 0 and self.error > 0 else self.clusters
 
     def columns(self, name: str = "estimate") -> dict[str, Any]:
@@ -44,6 +55,10 @@ class Estimate:
     @classmethod
     def from_row(cls, row: Any, name: str = "estimate") -> "Estimate":
         return cls(row[name], row["low"], row["high"], row["error"], int(row["n"]), int(row["clusters"]))
+
+    def percent(self) -> "Estimate":
+        value, low, high, error = (100 * each for each in (self.value, self.low, self.high, self.error))
+        return replace(self, value=value, low=low, high=high, error=error, whole=100)
 
     def with_clusters(self, count: int) -> "Estimate":
         """The same, where only `count` clusters bear on it. No spread at all then gives no interval."""
@@ -63,7 +78,7 @@ class Estimate:
         if self.clusters < 2:
             return 1.0
         # A rate's own error vanishes near 0 and 1. Like Wilson's interval, its test takes the null's.
-        error = sqrt(null * (1 - null) / self.effective_n) if self.is_rate else self.error
+        error = sqrt(null * (self.whole - null) / self.effective_n) if self.is_rate else self.error
         return float(stdtr(self.clusters - 1, -lead / error)) if error > 0 else 1.0
 
 
@@ -71,16 +86,17 @@ def bootstrap(
     statistic: Callable[..., Sums], clusters: ArrayLike, *columns: ArrayLike, seed: int
 ) -> Estimate:
     """A statistic of the columns' sums, such as `lambda a, b: a / b`. Incomplete rows are left out."""
-    values = np.column_stack([pd.Series(c).astype("float64").to_numpy() for c in columns])
+    values = np.column_stack([_floats(column) for column in columns])
     complete = np.isfinite(values).all(axis=1)
     if not complete.any():
         return Estimate()
-    sums = pd.DataFrame(values[complete]).groupby(np.asarray(clusters)[complete]).sum().to_numpy()
-    count = len(sums)
-    weights = np.random.default_rng(seed).multinomial(count, np.full(count, 1 / count), DRAWS)
+    codes, labels = pd.factorize(np.asarray(clusters)[complete], sort=True)
+    count = len(labels)
+    sums = np.column_stack([np.bincount(codes, column, count) for column in values[complete].T])
     with np.errstate(divide="ignore", invalid="ignore"):
         value = float(statistic(*sums.sum(axis=0)))
-        draws = statistic(*(weights @ sums).T)
+        draws = statistic(*(_weights(count, DRAWS, seed).astype(float) @ sums).T)
+        shifts = statistic(*(sums.sum(axis=0) - sums).T) - value
     draws = draws[np.isfinite(draws)]
     point = Estimate(value if np.isfinite(value) else nan, n=int(complete.sum()), clusters=count)
     if count < 2 or not np.isfinite(value) or len(draws) < 2:
@@ -88,7 +104,21 @@ def bootstrap(
     error = float(draws.std(ddof=1)) * sqrt(count / (count - 1))
     error = error if error > 1e-12 else 0.0
     reach = _critical(count) * error
-    return replace(point, low=value - reach, high=value + reach, error=error)
+    influence = Influence(labels, np.where(np.isfinite(shifts), shifts, 0))
+    return replace(point, low=value - reach, high=value + reach, error=error, influence=influence)
+
+
+def _floats(column: ArrayLike) -> Sums:
+    if isinstance(column, np.ndarray) and column.dtype != object:
+        return column.astype(float)
+    return np.asarray(pd.Series(column).astype("float64"))
+
+
+@lru_cache(maxsize=128)
+def _weights(clusters: int, draws: int, seed: int) -> NDArray[np.uint8]:
+    """How often each draw takes each cluster. Drawing them is most of a bootstrap's time."""
+    chances = np.full(clusters, 1 / clusters)
+    return np.random.default_rng(seed).multinomial(clusters, chances, draws).astype(np.uint8)
 
 
 def mean(values: ArrayLike, clusters: ArrayLike, *, seed: int) -> Estimate:
@@ -101,11 +131,11 @@ def rate(outcomes: ArrayLike, clusters: ArrayLike, *, seed: int) -> Estimate:
     plain = mean(outcomes, clusters, seed=seed)
     if plain.clusters < 2:
         return plain
-    share, t = plain.value, _critical(plain.clusters)
+    value, t = plain.value, _critical(plain.clusters)
     size = plain.effective_n
-    centre = (share + t**2 / (2 * size)) / (1 + t**2 / size)
-    reach = t * sqrt(share * (1 - share) / size + t**2 / (4 * size**2)) / (1 + t**2 / size)
-    low, high = min(share, max(0.0, centre - reach)), max(share, min(1.0, centre + reach))
+    centre = (value + t**2 / (2 * size)) / (1 + t**2 / size)
+    reach = t * sqrt(value * (1 - value) / size + t**2 / (4 * size**2)) / (1 + t**2 / size)
+    low, high = min(value, max(0.0, centre - reach)), max(value, min(1.0, centre + reach))
     return replace(plain, low=low, high=high, error=plain.error or (high - low) / (2 * t), is_rate=True)
 
 
@@ -115,9 +145,52 @@ def rate_difference(differences: ArrayLike, clusters: ArrayLike, *, seed: int) -
     A sample in which few pairs or none disagree has almost no spread, yet does not show that none would.
     So the variance gains that of one disagreement each way, as in Bonett and Price's interval.
     """
-    plain = mean(differences, clusters, seed=seed)
+    return _with_a_disagreement(mean(differences, clusters, seed=seed))
+
+
+def gap(first: Sums, second: Sums, clusters: ArrayLike, *, seed: int, rates: bool = False) -> Estimate:
+    """One mean minus another, where a row may lack either value. The smaller side's clusters count."""
+    has = np.isfinite([first, second])
+    fewest = min(len(np.unique(np.asarray(clusters)[side])) for side in has)
+    if not fewest:
+        return Estimate()
+    counted = np.where(has.any(axis=0), has, nan)
+    columns = *np.where(has, [first, second], 0), *counted
+    plain = bootstrap(lambda a, b, m, n: a / m - b / n, clusters, *columns, seed=seed)
+    return _with_a_disagreement(replace(plain, clusters=fewest)) if rates else plain.with_clusters(fewest)
+
+
+def share(part: Estimate, total: Estimate, origin: float = 0) -> Estimate:
+    """`part` over `total`, both measured from `origin`, with Fieller's interval.
+
+    There is no interval unless `total` is clearly away from the origin. Estimates that were read from a table
+    count as independent.
+    """
+    a, b, count = part.value - origin, total.value - origin, min(part.clusters, total.clusters)
+    point = Estimate(a / b if b else nan, n=part.n, clusters=count)
+    if count < 2:
+        return point
+    t2 = _critical(count) ** 2
+    square = b**2 - t2 * total.error**2
+    if not square > 0:
+        return point
+    middle = a * b - t2 * _correlation(part, total) * part.error * total.error
+    reach = sqrt(max(middle**2 - square * (a**2 - t2 * part.error**2), 0))
+    return replace(point, low=(middle - reach) / square, high=(middle + reach) / square)
+
+
+def _correlation(first: Estimate, second: Estimate) -> float:
+    if first.influence is None or second.influence is None:
+        return 0
+    (mine, x), (theirs, y) = first.influence, second.influence
+    _, i, j = np.intersect1d(mine, theirs, assume_unique=True, return_indices=True)
+    scale = sqrt((x @ x) * (y @ y))
+    return float(x[i] @ y[j]) / scale if scale else 0
+
+
+def _with_a_disagreement(plain: Estimate) -> Estimate:
     if plain.clusters < 2:
-        return plain
+        return replace(plain, low=nan, high=nan, error=nan)
     error = sqrt(plain.error**2 + 2 / (plain.clusters + 2) ** 2)
     reach = _critical(plain.clusters) * error
     return replace(plain, low=max(-1, plain.value - reach), high=min(1, plain.value + reach), error=error)

@@ -1,1 +1,5 @@
-"""Which of the papers' findings a run supports."""
+"""Which of the papers' findings a run supports.
+
+`declare` has the types that state a claim, and `evidence` what a claim reads. `rule` answers for one
+contrast, and `verdicts` for a model's findings. Every other module holds one experiment's claims.
+"""

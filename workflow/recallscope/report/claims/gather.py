@@ -1,41 +1,59 @@
-"""Every model's comparisons, from the tables of whichever studies ran."""
+"""Every claim, and each model's findings from the tables of whichever studies ran."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from recallscope.config.twohop import Interventions
-from recallscope.job import Job
-from recallscope.report.claims import commonsense
-from recallscope.report.claims.twohop import Evidence
-from recallscope.report.claims.verdicts import Comparison, Key
+from recallscope.report.claims import (
+    conflicts,
+    failures,
+    features,
+    interventions,
+    neurons,
+    scores,
+    shortcuts,
+    stages,
+    tuning,
+)
+from recallscope.report.claims.declare import Claim
+from recallscope.report.claims.evidence import ChainEvidence, Evidence
+from recallscope.report.claims.verdicts import Finding, judge
 from recallscope.report.groups import where
-from recallscope.report.twohop.interventions import main_flips
-from recallscope.report.twohop.jobs import job_design
+from recallscope.tables.schema import Table
+
+_EXPERIMENTS = scores, interventions, shortcuts, conflicts, neurons, stages, failures, tuning, features
+EVERY_CLAIM: list[Claim] = [claim for experiment in _EXPERIMENTS for claim in experiment.CLAIMS]
 
 
-def gather_evidence(job: Job) -> dict[Key, list[Comparison]]:
-    found = [*_twohop(job).items(), *_commonsense(job).items()]
-    return {(model, claim): each for model, claims in found for claim, each in claims.items()}
+def tables_of(study: str, claims: Iterable[Claim] = EVERY_CLAIM) -> list[Table]:
+    """Those that a study's claims read."""
+    named = [table for claim in claims if claim.study == study for table in claim.tables]
+    return list(dict.fromkeys([*(ChainEvidence.TABLES if named and study == "twohop" else ()), *named]))
 
 
-def _twohop(job: Job) -> dict[str, dict[str, list[Comparison]]]:
-    if not job.paths("cohort"):
-        return {}
-    design = job_design(job)
-    tables = {name: job.read(name) for name in ("sets", "answers", "scores", "baselines", "context_scores")}
-    tables["flips"] = main_flips(job.read("edited"), job.setting("interventions", Interventions))
-    tables["classes"] = where(job.read("classes"), tau=job.setting("tau", float))
-    return {
-        pin.model: Evidence(design, pin.layers, **_of_model(tables, pin.model)).comparisons()
-        for pin in job.read("pins").itertuples()
-    }
+def input_name(table: Table) -> str:
+    """The table's name among the inputs of the rule."""
+    return "_".join(part for part in table.path.removesuffix(".parquet").split("/") if "{" not in part)
 
 
-def _of_model(tables: dict[str, pd.DataFrame], model: str) -> dict[str, pd.DataFrame]:
-    return {name: where(table, model=model) for name, table in tables.items()}
-
-
-def _commonsense(job: Job) -> dict[str, dict[str, list[Comparison]]]:
-    names = ("stages", "failures", "differences", "precision", "tuned_precision")
-    tables = {name: job.read(name) for name in names if job.paths(name)}
-    models = dict.fromkeys(model for table in tables.values() for model in table.model)
-    return {model: commonsense.comparisons(tables, model) for model in models}
+def findings(
+    tables: Mapping[Table, pd.DataFrame],
+    claims: Sequence[Claim] = EVERY_CLAIM,
+    *,
+    seed: int = 0,
+    **twohop: Any,
+) -> Iterator[tuple[str, Finding]]:
+    """Each model's. A table that was not made is simply absent. `twohop` holds `ChainEvidence`'s settings."""
+    evidence: dict[str, dict[str, Evidence]] = {}
+    for study in dict.fromkeys(claim.study for claim in claims):
+        own = {
+            table: tables[table] if table in tables else table.frame() for table in tables_of(study, claims)
+        }
+        for model in dict.fromkeys(model for rows in own.values() for model in rows.model.unique()):
+            rows = {table: where(frame, model=model) for table, frame in own.items()}
+            made = ChainEvidence(rows, seed, **twohop) if study == "twohop" else Evidence(rows, seed)
+            evidence.setdefault(model, {})[study] = made
+    for model, studies in evidence.items():
+        for finding in judge([(claim, studies[claim.study]) for claim in claims if claim.study in studies]):
+            yield model, finding

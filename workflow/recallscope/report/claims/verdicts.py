@@ -1,47 +1,99 @@
-"""The rule that turns comparisons into verdicts.
+"""From one model's contrasts to a verdict on each finding.
 
-A finding is supported when every one of its comparisons holds, controls included, so its p-value is its
-weakest comparison's. It is contradicted when one of its main comparisons goes the other way. Each
-direction is tested at 2.5%, with Holm's correction over all findings and models, so the chance of any
-false verdict in a table stays below 5%. No verdict rests on fewer than 20 clusters.
+A finding holds when all its contrasts do, so its p-value is its weakest contrast's. One contrast is enough to
+refute it, so there the p-value is the smallest, times their number. Each test is at 2.5%, with Holm's
+correction over the model's primary claims.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from recallscope.report.claims.findings import FINDINGS
-from recallscope.report.statistics import MINIMUM_CLUSTERS, Estimate
-
-LEVEL = 0.025
-Key = tuple[str, str]
-"""(model, claim)"""
+from recallscope.report.claims import rule
+from recallscope.report.claims.declare import LEVEL, Check, Claim, Contrast
+from recallscope.report.claims.evidence import Evidence
+from recallscope.report.claims.rule import Beyond, Judged, Levels, worst
+from recallscope.report.statistics import MINIMUM_CLUSTERS
 
 
 @dataclass(frozen=True)
-class Comparison:
-    what: str
-    estimate: Estimate
-    direction: Literal["above", "below"] = "above"
-    threshold: float = 0.0
-    control: bool = False
+class Finding:
+    """What one model's run says of a claim."""
 
-    def p(self, in_favour: bool) -> float:
-        if self.estimate.clusters < MINIMUM_CLUSTERS:
-            return 1.0
-        above = (self.direction == "above") == in_favour
-        return (self.estimate.p_above if above else self.estimate.p_below)(self.threshold)
+    claim: Claim
+    contrasts: list[Judged]
+    unguessable: dict[str, Judged]
+    """The same contrasts without the chains that can be guessed, by `what`."""
+    p_values: Levels | None
+    """The corrected p-value of each test, unless the finding has too few clusters for any."""
+
+    @cached_property
+    def deciding(self) -> list[Judged]:
+        """The contrasts that count, the least favourable first."""
+
+        def rank(each: Judged) -> tuple[bool, bool, int, float]:
+            order = rule.REPLICATION.index(each.replication)
+            return not each.refutes, each.holds, order, -rule.p_holds(each.contrast)
+
+        return sorted((each for each in self.contrasts if each.contrast.decides), key=rank)
+
+    @cached_property
+    def controls(self) -> list[Beyond]:
+        """Their controls, the least favourable first."""
+        every = (control for each in self.deciding for control in each.controls)
+        return sorted(
+            every, key=lambda c: (rule.SPECIFICITY.index(c.specificity), np.nan_to_num(c.share.value, nan=9))
+        )
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """Their checks, each once, the worst first."""
+        every = {check.what: check for each in self.deciding for check in each.contrast.checks}
+        return sorted(every.values(), key=lambda check: rule.VALIDITY.index(rule.validity(check)))
 
     @property
-    def lead(self) -> float:
-        """How far it lies on the finding's side, in standard errors."""
-        distance = (self.estimate.value - self.threshold) * (1 if self.direction == "above" else -1)
-        return float(np.nan_to_num(distance / self.estimate.error if self.estimate.error > 0 else 0))
+    def replication(self) -> str:
+        return _together([each.replication for each in self.deciding])
 
-    def __str__(self) -> str:
-        return f"{self.what}; should be {self.direction} " + f"{self.threshold:.2g}".replace("-", "−")
+    @property
+    def unguessable_replication(self) -> str:
+        return _together([each.replication for each in self.unguessable.values() if each.contrast.decides])
+
+    @property
+    def specificity(self) -> str:
+        return worst((each.specificity for each in self.deciding), rule.SPECIFICITY)
+
+    @property
+    def validity(self) -> str:
+        return worst((each.validity for each in self.deciding), rule.VALIDITY)
+
+    @property
+    def verdict(self) -> str:
+        # An edit after which every reply collapsed leaves no rate, but it was run.
+        collapsed = any(rule.validity(check) == "replies collapse" for check in self.checks)
+        if self.replication == "not run" and not collapsed:
+            return "not run"
+        if self.validity not in ("valid", "no check"):
+            return "inconclusive"
+        if any(each.refutes for each in self.deciding):
+            return "contradicted"
+        controlled = self.specificity not in ("not specific", "undecided")
+        return "supported" if controlled and all(each.holds for each in self.deciding) else "inconclusive"
+
+    @property
+    def p(self) -> float | None:
+        if self.p_values is None:
+            return None
+        against = {"reversed": self.p_values.reversed, "absent": self.p_values.absent}
+        return against.get(self.replication, self.p_values.holds)
+
+
+def _together(answers: list[str]) -> str:
+    """A finding with only some of its contrasts measured has too little data."""
+    found = worst(answers, rule.REPLICATION)
+    return "underpowered" if found == "replicates" and "not run" in answers else found
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -50,73 +102,36 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(1.0, float(value)) for value in adjusted[np.argsort(order)]]
 
 
-def claims(evidence: Mapping[Key, list[Comparison]]) -> Iterator[dict[str, Any]]:
-    """The rows of `CLAIMS`."""
-    mains = {key: [c for c in comparisons if not c.control] for key, comparisons in evidence.items()}
+def judge(claims: Sequence[tuple[Claim, Evidence]]) -> Iterator[Finding]:
+    """All of one model's claims, each with the evidence of its study."""
+    contrasts = {claim.name: list(claim.contrasts(evidence)) for claim, evidence in claims}
+    deciding = {name: [c for c in each if c.decides] for name, each in contrasts.items()}
+    primary = _corrected({claim.name: deciding[claim.name] for claim, _ in claims if claim.primary})
+    for claim, evidence in claims:
+        levels, p_values = primary if claim.primary else _corrected({claim.name: deciding[claim.name]})
+        count = max(1, len(deciding[claim.name]))
+        levels = levels._replace(absent=levels.absent / count, reversed=levels.reversed / count)
+        subset = evidence.unguessable()
+        again = [] if subset is None else claim.contrasts(subset)
+        yield Finding(
+            claim,
+            [Judged.at(levels, c) for c in contrasts[claim.name]],
+            {c.what: Judged.at(levels, replace(c, controls=())) for c in again},
+            p_values.get(claim.name),
+        )
+
+
+def _corrected(family: dict[str, list[Contrast]]) -> tuple[Levels, dict[str, Levels]]:
+    """The level at which Holm's procedure stops for each test, and each finding's corrected p-values."""
     # A finding that cannot get a verdict takes none of the error rate.
-    judged = [
-        key for key, main in mains.items() if any(c.estimate.clusters >= MINIMUM_CLUSTERS for c in main)
-    ]
-    for_it = holm([max(c.p(True) for c in evidence[key]) for key in judged])
-    against = holm([min(c.p(False) for c in mains[key]) * len(mains[key]) for key in judged])
-    adjusted = dict(zip(judged, zip(for_it, against, strict=True), strict=True))
-    for (model, claim), comparisons in evidence.items():
-        p_for, p_against = adjusted.get((model, claim), (None, None))
-        verdict, reason = _verdict(comparisons, p_for, p_against)
-        main, control = (_weakest([c for c in comparisons if c.control == role]) for role in (False, True))
-        finding, controlled = FINDINGS[claim], control.estimate if control else Estimate()
-        yield {
-            "model": model,
-            "study": finding.study,
-            "claim": claim,
-            "finding": finding.words,
-            "paper": finding.paper,
-            "test": str(main) if main else None,
-            **(main.estimate if main else Estimate()).columns(),
-            "control": str(control) if control else None,
-            "control_estimate": controlled.value,
-            **{f"control_{name}": getattr(controlled, name) for name in ("low", "high", "n")},
-            "p": p_against if verdict == "contradicted" else p_for,
-            "verdict": verdict,
-            "reason": f"{reason} {finding.needs}".strip() if verdict == "not run" else reason,
-        }
+    family = {
+        name: own for name, own in family.items() if any(c.estimate.clusters >= MINIMUM_CLUSTERS for c in own)
+    }
 
+    def any_of(test: Callable[[Contrast], float]) -> list[float]:
+        return holm([min(map(test, own)) * len(own) for own in family.values()])
 
-def claim_tests(evidence: Mapping[Key, list[Comparison]]) -> Iterator[dict[str, Any]]:
-    """The rows of `CLAIM_TESTS`."""
-    for (model, claim), comparisons in evidence.items():
-        for c in comparisons:
-            yield {
-                "model": model,
-                "claim": claim,
-                "role": "control" if c.control else "main",
-                "test": c.what,
-                "direction": c.direction,
-                "threshold": c.threshold,
-                **c.estimate.columns(),
-                "p_for": c.p(True),
-                "p_against": c.p(False),
-            }
-
-
-def _weakest(comparisons: list[Comparison]) -> Comparison | None:
-    return min(comparisons, key=lambda c: (c.estimate.n == 0, c.lead), default=None)
-
-
-def _verdict(comparisons: list[Comparison], p_for: float | None, p_against: float | None) -> tuple[str, str]:
-    main = [c for c in comparisons if not c.control]
-    if not any(c.estimate.n for c in main):
-        return "not run", "This run has no observations for it."
-    if p_against is not None and p_against < LEVEL:
-        return "contradicted", "A main comparison goes the other way."
-    if p_for is not None and p_for < LEVEL:
-        return "supported", "Every comparison holds, controls included."
-    for role, some in [("A main comparison", main), ("A control", [c for c in comparisons if c.control])]:
-        if (fewest := min((c.estimate.clusters for c in some), default=MINIMUM_CLUSTERS)) < MINIMUM_CLUSTERS:
-            return (
-                "inconclusive",
-                f"{role} has {fewest} independent groups; a verdict needs {MINIMUM_CLUSTERS}.",
-            )
-        if any(c.p(True) >= LEVEL for c in some):
-            return "inconclusive", f"{role} does not clearly hold."
-    return "inconclusive", "It holds alone, but not once the number of findings tested is allowed for."
+    holds = holm([max(map(rule.p_holds, own)) for own in family.values()])
+    tests = holds, any_of(rule.p_absent), any_of(rule.p_reversed)
+    levels = Levels(*(LEVEL / max(1, sum(p >= LEVEL for p in test)) for test in tests))
+    return levels, {name: Levels(*p_values) for name, *p_values in zip(family, *tests, strict=True)}

@@ -18,7 +18,7 @@ from recallscope.report.page.packing import Entry, Record, grouped, pack, pack_e
 from recallscope.report.sheets import long_sheet, printed
 from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.tables.catalogue import final_table
-from recallscope.tables.claims import CLAIMS
+from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 
 TABLE_ROWS = 2000  # of each final table
 
@@ -53,6 +53,7 @@ def write_report(path: str | Path, report: Report) -> None:
         title="Does the model recall what it knows while it reasons?",
         report=report,
         claims={study: list(grouped(own, "claim").values()) for study, own in claims.groupby("study")},
+        claim_tests=grouped(report.tables.get("claim_tests", CLAIM_TESTS.frame()), "model", "claim"),
         verdicts=claims.verdict.value_counts().to_dict(),
         minimum_clusters=MINIMUM_CLUSTERS,
         studies=_studies(report),

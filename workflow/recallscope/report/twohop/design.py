@@ -45,14 +45,6 @@ class Design:
         """The relative change of the mean."""
         return bootstrap(lambda a, b: scale * (a / b - 1), self.clusters(rows), after, before, seed=self.seed)
 
-    def gap(self, rows: pd.DataFrame, values: pd.Series, inside: pd.Series) -> Estimate:
-        """The mean of the values inside a group minus that of the rest. The smaller side's clusters count."""
-        clusters, member = self.clusters(rows), inside.astype(float)
-        parts = values * member, member, values * (1 - member), 1 - member
-        estimate = bootstrap(lambda a, m, b, n: a / m - b / n, clusters, *parts, seed=self.seed)
-        fewest = min(clusters[values.notna() & (member == side)].nunique() for side in (0, 1))
-        return estimate.with_clusters(fewest) if fewest else Estimate()
-
     def scores(self, table: pd.DataFrame, **choice: str) -> pd.DataFrame:
         """A table of raw KN scores cut to one position, neuron and set, with the score as `score`."""
         choice = {"position": self.score.position, "neuron": self.score.neuron, "neurons": "own", **choice}
