@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from recallscope.methods.generation import generate
     from recallscope.methods.grading.rule import grade
     from recallscope.methods.lens import logit_lens
+    from recallscope.methods.localization import find_neurons
     from recallscope.methods.patching import path_patch
     from recallscope.methods.promotion import promoted_tokens
     from recallscope.model.model import Model
@@ -27,6 +28,7 @@ __all__ = [
     "RecallscopeError",
     "attribute",
     "explain",
+    "find_neurons",
     "generate",
     "grade",
     "load_model",
@@ -42,6 +44,7 @@ _HOMES = {
     "Model": "recallscope.model.model",
     "attribute": "recallscope.methods.attribution",
     "explain": "recallscope.explanation.measure",
+    "find_neurons": "recallscope.methods.localization",
     "generate": "recallscope.methods.generation",
     "grade": "recallscope.methods.grading.rule",
     "load_model": "recallscope.loading",

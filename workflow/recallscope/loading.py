@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import ValidationError
 from transformers import AutoModelForCausalLM, AutoTokenizer
 from transformers.utils import logging
 
 from recallscope.config.models import Runtime
 from recallscope.errors import RecallscopeError
+from recallscope.methods.arguments import in_one_line
 from recallscope.model.borrowing import BorrowedModel, is_model
 from recallscope.model.model import Model
 from recallscope.model.wrapping import wrap
@@ -38,13 +38,10 @@ def load_model(
     Its weights are shared, not copied, and each call measures it as it is at that moment.
     """
     kind = "float32" if dtype is None else str(dtype).removeprefix("torch.")
-    try:
+    with in_one_line():
         runtime = Runtime.model_validate(
             {"dtype": kind, "device": str(device or "cpu"), "batch_gb": batch_gb}
         )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise RecallscopeError(f"{problem['loc'][0]}: {problem['msg']}, not {problem['input']!r}") from None
     if is_model(name_or_folder):
         model = BorrowedModel(name_or_folder, tokenizer, _uses_chat(tokenizer, chat, "The model"), batch_gb)
         differs = {

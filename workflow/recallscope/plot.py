@@ -65,7 +65,7 @@ def attribution(scores: Any, ax: Axes | None = None, *, top: int = 5) -> Axes:
         at = float(layer), values[layer, neuron]
         ax.annotate(str(neuron), at, (3, 0), textcoords="offset points", va="center", size=8)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.set(xlabel="layer", ylabel="score")
+    ax.set(xlabel="layer", ylabel="score", xmargin=0.08)
     return ax
 
 
@@ -75,11 +75,7 @@ def lens(log_probabilities: Any, ax: Axes | None = None, *, tokens: Sequence[str
     if tokens is not None and (isinstance(tokens, str) or len(tokens) != values.shape[1]):
         raise RecallscopeError(f"`tokens` must name all {values.shape[1]} positions: model.tokenize(prompt).")
     ax = _axes(ax, 2.6 + 0.2 * min(max(values.shape[1], 12), _MOST_LABELS), 4.6)
-    # Early layers can reach -100, and would take all the colours from the part that matters.
-    low = max(values.min(), values.max() - 15)
-    _image(
-        ax, values, "log-probability", "min" if low > values.min() else "neither", vmin=low, origin="lower"
-    )
+    _image(ax, values, "log-probability", origin="lower")
     ax.set(xlabel="position", ylabel="layer")
     if tokens is not None:
         places = range(len(tokens) - 1, -1, -1 - (len(tokens) - 1) // _MOST_LABELS)
@@ -128,11 +124,9 @@ def _grid(given: Any, expected: str) -> NDArray[np.float64]:
     return np.array(given.tolist(), float)  # whatever a tensor's device and type
 
 
-def _image(
-    ax: Axes, values: NDArray[np.float64], label: str, extend: str = "neither", **options: Any
-) -> None:
+def _image(ax: Axes, values: NDArray[np.float64], label: str, **options: Any) -> None:
     image = ax.imshow(values, aspect="auto", interpolation="nearest", **options)
-    ax.figure.colorbar(image, ax=ax, label=label, extend=extend)
+    ax.figure.colorbar(image, ax=ax, label=label)
     ax.grid(False)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))

@@ -4,16 +4,29 @@ import operator
 import re
 import reprlib
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
+from pydantic import ValidationError
 
 from recallscope.errors import RecallscopeError, suggest
 from recallscope.model.model import Model
 
 NeuronsGiven = pd.DataFrame | Iterable[tuple[int, int]]
 """A table with the columns `layer` and `neuron`, or such pairs."""
+
+
+@contextmanager
+def in_one_line() -> Iterator[None]:
+    """For arguments that are checked as the workflow's settings of the same names."""
+    try:
+        yield
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = f"{problem['msg']}, but is {_described(problem['input'])}"
+        raise RecallscopeError(f"`{problem['loc'][0]}`: {reason}.") from None
 
 
 def check_model(model: object) -> None:
