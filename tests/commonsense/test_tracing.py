@@ -9,14 +9,15 @@ import torch
 
 from recallscope import load_model
 from recallscope.commonsense import tracing
+from recallscope.commonsense.anchor_rules import connective
 from recallscope.commonsense.anchors import find_anchors
 from recallscope.commonsense.answers import answer_items
 from recallscope.commonsense.edits import propose_edits
-from recallscope.commonsense.heads import choose_heads, probe_heads
+from recallscope.commonsense.heads import _head_sets, choose_heads, probe_heads
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.judging import relate_tokens
-from recallscope.commonsense.lens import item_lens
-from recallscope.commonsense.passages import Anchors, align
+from recallscope.commonsense.lens import control_words, item_lens
+from recallscope.commonsense.passages import Anchors, align, first_token
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.top_five import check_top_five
 from recallscope.config.commonsense import Backtrace, KeyHeads
@@ -40,8 +41,9 @@ FACTS = {
     "country": "large",
     "model": "new",
 }
+GENERAL = ["first thin", "green quiet", "second odd", "tall happy", "cold dry", "young kindly"]
 ITEMS = [
-    Item(name, f"Is the {name} old?", YES_NO, index % 2, "strategyqa", name, "green quiet")
+    Item(name, f"Is the {name} old?", YES_NO, index % 2, "strategyqa", name, GENERAL[index])
     for index, name in enumerate(FACTS)
 ]
 RUN = {"model": "tiny", "dataset": "facts"}
@@ -50,7 +52,7 @@ HEADS = KeyHeads(count=2, random_sets=2, top_tokens=3)
 
 
 def rationale(item):
-    return f"The {item.concept} is {FACTS[item.concept]}. It is{' not' * item.answer} old."
+    return f"The {item.concept} is {FACTS[item.concept]}. Thus it is{' not' * item.answer} old."
 
 
 @pytest.fixture(scope="module")
@@ -125,6 +127,9 @@ def test_anchors_align_to_tokens_in_every_family(model, tables):
     assert [said(role) for role in ("concept", "question_end", "attribute")] == ["town", "?", "busy"]
     assert (said("restated_concept"), said("conclusion")) == ("town", "So the answer is")
     assert "no".startswith(said("response")) and "busy" in said("demonstrations")
+    assert "".join(texts[passage.last_sentence]).strip() == "Thus it is not old."
+    assert "".join(texts[: passage.connective + 1]).endswith("busy. Thus")
+    assert (len(passage.plain_words), len(passage.function_words)) == (7, 6)
     assert passage.tokens[: len(few_shot.shared_tokens)] == few_shot.shared_tokens
     assert "control token" in align(few_shot, Anchors.of(row | {"reply": f"</s>{row['reply']}"}))
 
@@ -182,11 +187,72 @@ def test_the_lens_ends_at_the_models_own_probabilities(few_shot, tables):
     np.testing.assert_allclose(again["probability"], stored["probability"]["attribute"], atol=1e-6)
 
 
+def test_the_lens_at_thus_ends_at_the_models_own_probabilities_of_the_options(few_shot, tables):
+    own = next_logits(few_shot, "Is the town old?", "The town is busy. Thus").log_softmax(-1)
+    stored = where(tables["lens"], item_id="town", position="connective", stream="residual").set_index(
+        "tokens"
+    )
+    for tokens, option in (("right", "no"), ("wrong", "yes")):
+        expected = float(own[first_token(few_shot.model, option)])
+        assert stored["log_probability"][tokens][-1] == pytest.approx(expected, abs=1e-3)
+    row = tables["anchors"].iloc[1].to_dict()
+    assert item_lens(few_shot, row | {"reply": row["reply"].replace("Thus", "Then")}, ["connective"]) == []
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Ice is cold. [Thus], it is. Thus, it melts.",
+        "Ice is cold, [so] it melts.",
+        "Ice is cold and [therefore] hard.",
+        "Ice is cold. [So] it melts.",
+        "Ice is so cold, so that enthusiasts also skate. So many do.",
+    ],
+)
+def test_the_connective_is_the_first_word_that_concludes(marked):
+    expected = (marked.index("["), marked.index("]") - 1) if "[" in marked else None
+    assert connective(marked.replace("[", "").replace("]", "")) == expected
+
+
 def test_a_margin_is_a_difference_of_lens_curves(tables):
     place = {"item_id": "town", "position": "attribute", "stream": "mlp"}
     curves = where(tables["lens"], **place).set_index("tokens")["log_probability"]
     margin = where(tables["margins"], **place)["margin"].item()
     np.testing.assert_allclose(margin, curves["predicted"] - curves["general"], atol=1e-4)
+
+
+def test_a_stages_margin_is_the_lens_lead_over_the_tokens_own_runners_up(few_shot, tables):
+    model = few_shot.model
+    for position, reply in (
+        ("attribute", "The town is"),
+        ("response", f"{rationale(ITEMS[1])} So the answer is"),
+    ):
+        seen = []
+        hook = model.hf.model.layers[0].mlp.register_forward_hook(
+            lambda *call, seen=seen: seen.append(call[2])
+        )
+        leaders = next_logits(few_shot, "Is the town old?", reply).topk(5).indices
+        hook.remove()
+        logs = model.unembed(seen[0][0, -1]).log_softmax(-1)[leaders]
+        margin = where(tables["margins"], item_id="town", position=f"{position}_runners_up", stream="mlp")[
+            "margin"
+        ].item()
+        assert margin[0] == pytest.approx(float(logs[0] - logs[1:].mean()), abs=1e-3)
+
+
+def test_shuffled_attributes_are_neither_the_items_own_nor_its_controls(tables):
+    row, *others = tables["anchors"].to_dict("records")
+    assert control_words(row, others) == {
+        "unrelated_general": " ".join(GENERAL[1:4]).split(),
+        "shuffled": ["large", "cold", "dry"],
+        "shuffled_general": ["cold", "dry"],
+    }
+
+
+def test_a_knockouts_random_heads_are_others_of_the_same_layers(few_shot):
+    none, key, *drawn = _head_sets(few_shot.model, [(1, 0), (1, 2)], 5, np.random.default_rng(0))
+    assert not none.any() and key.nonzero().tolist() == [[1, 0], [1, 2]]
+    assert [each.nonzero().tolist() for each in drawn] == [[[1, 1], [1, 3]]] * 5
 
 
 def test_a_back_trace_runs_backwards_from_the_response_along_strong_attention(tables):
@@ -241,9 +307,12 @@ def test_tables_and_figures_hold_a_run_with_items_beside_one_with_none(tables):
     counts = where(final["trace_attrition"], dataset="facts").groupby("step")["count"].sum()
     assert counts.to_dict() == {"anchors": 6, "attribute": 6, "response": 5}
     assert list(where(final["failures"], dataset="facts")["share"][:4]) == [1, 0, 0, 0]
-    assert (where(final["stages"], dataset="facts")["n"] == 2).all()
+    for name in ("stages", "stage_placebos"):
+        assert (where(final[name], dataset="facts")["n"] == 2).all()
+    assert set(where(final["lens"], dataset="facts", position="connective")["n"]) == {5}
     for name, value in {
         "stages": "estimate",
+        "stage_placebos": "estimate",
         "heads": "score",
         "lens": "probability",
         "failures": "share",

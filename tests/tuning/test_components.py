@@ -44,13 +44,15 @@ def test_each_method_gets_its_components():
     assert choose(ranking(), "bottom", 2, 1, 0) == Components(((0, 0), (1, 1)), (0,))
 
 
-def test_random_components_follow_the_seed_and_avoid_the_top_ones_while_they_can():
+def test_random_components_follow_the_seed_keep_the_heads_layers_and_avoid_the_top_ones_while_they_can():
     table = ranking()
     draws = [choose(table, "random", 2, 1, seed) for seed in range(20)]
     assert draws[3] == choose(table, "random", 2, 1, 3)
-    assert {head for draw in draws for head in draw.heads} == {(0, 0), (1, 0), (1, 1), (2, 1)}
+    assert {head for draw in draws for head in draw.heads} == {(0, 0), (2, 1)}
     assert {draw.mlps for draw in draws} == {(0,), (2,)}
-    assert len(set(choose(table, "random", 5, 3, 0).heads)) == 5
+    top, drawn = (choose(table, method, 5, 3, 0).heads for method in ("ssft", "random"))
+    assert [layer for layer, _ in drawn] == [layer for layer, _ in top]
+    assert len(set(drawn)) == 5 and set(drawn) - set(top) == {(1, 0)}
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ rule trace_items:
         **model_resources((10_000 if CS.backtrace.mode == "direct" else 30_000) * CS.traced),
     params:
         settings=lambda w: use(
-            version=1, demonstrations=DEMONSTRATIONS, traced=CS.traced, study=study_settings(w)
+            version=2, demonstrations=DEMONSTRATIONS, traced=CS.traced, study=study_settings(w)
         ),
     script:
         "../scripts/trace_items.py"
@@ -131,7 +131,7 @@ rule probe_heads:
         **model_resources(1000 * CS.traced),
     params:
         settings=use(
-            version=1, demonstrations=DEMONSTRATIONS, key_heads=CS.key_heads, mode=CS.mode, seed=S.seed
+            version=2, demonstrations=DEMONSTRATIONS, key_heads=CS.key_heads, mode=CS.mode, seed=S.seed
         ),
     script:
         "../scripts/probe_heads.py"
@@ -203,7 +203,7 @@ rule trace_tables:
         ENVIRONMENT
     params:
         settings=use(
-            version=1,
+            version=2,
             datasets=list(CS.datasets),
             top_heads=CS.key_heads.count,
             related_share=CS.related_share,
@@ -219,9 +219,8 @@ rule trace_figures:
         **studied(measured.ANCHORS, measured.TRACED, measured.EDGES, measured.HEAD_VIEWS),
     output:
         figure_files("Commonsense: stages", "stages", "trace_attrition", "failures"),
-        figure_files(
-            "Commonsense: lens", "lens_concept", "lens_question_end", "lens_attribute", "lens_response"
-        ),
+        figure_files("Commonsense: lens", "lens_concept", "lens_question_end", "lens_attribute"),
+        figure_files("Commonsense: lens", "lens_connective", "lens_response"),
         figure_files("Commonsense: heads", "heads", "knockout", "head_projections"),
         figure_files("Commonsense: heads", "head_attention", "head_attention_example"),
         figure_files("Commonsense: back-tracing", "backtrace", "backtrace_example"),

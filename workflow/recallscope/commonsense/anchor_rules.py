@@ -14,6 +14,13 @@ from recallscope.commonsense.words import (
     words,
 )
 
+_SENTENCE_START = re.compile(r"[.!?]\s+(?=\S)")
+# "So" concludes only at the start of a clause, and not in "so that" or "so many".
+_CONNECTIVE = re.compile(
+    r"\b(thus|therefore|hence|consequently)\b|(?:^|[.!?,;]\s+)(?:and )?(so)\b(?! (?:that|many|much|far)\b)",
+    re.IGNORECASE,
+)
+
 
 class Found(NamedTuple):
     concept: Span
@@ -28,6 +35,17 @@ def anchors_by_rule(item: Item, rationale: str, chosen: int) -> Found | str:
     if item.benchmark == "winogrande" or item.yes_no:
         return _from_statement(item, rationale)
     return _from_options(item, rationale, chosen)
+
+
+def last_sentence(rationale: str) -> Span:
+    """Where a rationale draws its conclusion."""
+    return max((match.end() for match in _SENTENCE_START.finditer(rationale)), default=0), len(rationale)
+
+
+def connective(rationale: str) -> Span | None:
+    """The first "thus", or word like it. After a later one the conclusion has been written already."""
+    match = _CONNECTIVE.search(rationale)
+    return match.span(1 if match[1] else 2) if match else None
 
 
 def _from_statement(item: Item, rationale: str) -> Found | str:

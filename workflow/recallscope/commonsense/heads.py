@@ -13,10 +13,10 @@ from recallscope.config.commonsense import KeyHeads, Mode
 from recallscope.keys import random_stream
 from recallscope.model.model import Model
 from recallscope.model.patching import Reading, head_outputs, knock_out, read
+from recallscope.random_heads import Head, matched_heads
 from recallscope.tables.commonsense import ITEM
 from recallscope.tables.store import Store
 
-Head = tuple[int, int]
 Rows = list[dict[str, Any]]
 
 
@@ -100,17 +100,12 @@ def _views(
 
 
 def _head_sets(model: Model, key: Sequence[Head], draws: int, random: np.random.Generator) -> torch.Tensor:
-    """No head, the key heads, and then sets of as many others, if the model has that many."""
-    indices = [layer * model.heads + head for layer, head in key]
-    others = np.setdiff1d(np.arange(model.layers * model.heads), indices)
-    drawn = [
-        random.choice(others, len(key), replace=False).tolist()
-        for _ in range(draws * (len(others) >= len(key)))
-    ]
-    sets = torch.zeros(2 + len(drawn), model.layers * model.heads, dtype=torch.bool)
-    for row, members in enumerate([indices, *drawn], 1):
-        sets[row, members] = True
-    return sets.view(-1, model.layers, model.heads)
+    """No head, the key heads, and then sets of as many others of the same layers."""
+    sets = torch.zeros(2 + draws, model.layers, model.heads, dtype=torch.bool)
+    for row, members in enumerate([key, *(matched_heads(key, model.heads, random) for _ in range(draws))], 1):
+        for layer, head in members:
+            sets[row, layer, head] = True
+    return sets
 
 
 def _knockouts(model: Model, passage: Passage, reading: Reading, position: int, sets: torch.Tensor) -> Rows:

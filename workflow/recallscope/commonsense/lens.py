@@ -5,9 +5,11 @@ from typing import Any
 
 import torch
 
+from recallscope.commonsense.anchors import strange_phrases
 from recallscope.commonsense.edits import swap
 from recallscope.commonsense.passages import Anchors, Passage, Text, align, first_token
 from recallscope.commonsense.prompts import FewShot
+from recallscope.commonsense.words import new_words
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
 from recallscope.methods.lens import lens
@@ -16,6 +18,8 @@ from recallscope.model.patching import Reading, State, chosen_logits, last_state
 
 STREAMS = ("residual", "attention", "mlp")  # the stored names of resid_post, attn_out and mlp_out
 Groups = dict[str, list[int]]
+RUNNERS_UP = 4  # with the model's own token, the top five of §4.6
+_ATTRIBUTES = ("predicted", "general", "unrelated", "unrelated_general", "shuffled", "shuffled_general")
 
 
 def item_lens(
@@ -35,7 +39,28 @@ def item_lens(
     )
 
 
-def token_groups(model: Model, anchors: Anchors, passage: Passage) -> Groups:
+def control_words(row: Mapping[Any, Any], others: Sequence[Mapping[Any, Any]]) -> dict[str, list[str]]:
+    """Other items' words for the stages, from rows of `ANCHORS`.
+
+    The `shuffled` attributes are those of the first of `others` that did not give the `unrelated` ones.
+    A test of A_g alone needs both without A_p, since a model writes commoner words.
+    """
+    general = {word for other in others for word in other["general"]}
+    found = {"unrelated_general": [word for word in row["unrelated"] if word in general]}
+
+    def unused(phrases: Sequence[str]) -> list[str]:
+        return [word for word in strange_phrases(row, phrases) if word not in list(row["unrelated"])]
+
+    for other in others:
+        if shuffled := unused(other["general"]):
+            predicted = unused(new_words([other["attribute"]], set())[:1])
+            return found | {"shuffled": predicted + shuffled, "shuffled_general": shuffled}
+    return found
+
+
+def token_groups(
+    model: Model, anchors: Anchors, passage: Passage, controls: Mapping[str, Sequence[str]] | None = None
+) -> Groups:
     """The first tokens of the words that the lens looks for. No token is on both sides of a comparison."""
 
     def firsts(words: Sequence[str], taken: list[int]) -> list[int]:
@@ -50,10 +75,16 @@ def token_groups(model: Model, anchors: Anchors, passage: Passage) -> Groups:
     options, right = list(dict.fromkeys(spelt.values())), spelt[anchors.options[anchors.right]]
     # "look around" and "look nowhere" begin alike, so that token tells neither right nor wrong.
     tells = list(spelt.values()).count(right) == 1
+    own = [predicted, *general]
+    unrelated = firsts(anchors.unrelated, own)
     return {
         "predicted": [predicted],
         "general": general,
-        "unrelated": firsts(anchors.unrelated, [predicted, *general]),
+        "unrelated": unrelated,
+        **{
+            name: firsts(some, own + unrelated if name.startswith("shuffled") else own)
+            for name, some in (controls or {}).items()
+        },
         "right": [right] if tells else [],
         "wrong": [token for token in options if token != right] if tells else [],
         "rivals": [token for token in options if token != said],
@@ -67,6 +98,7 @@ def passage_curves(
     return [
         row
         for name in positions or places
+        if name != "connective" or name in places
         for row in _curves(model, name, reading.at(places[name]), STREAMS, groups)
     ]
 
@@ -89,21 +121,29 @@ def margins(
     model: Model, passage: Passage, reading: Reading, groups: Groups, ordinary: int, seed: int
 ) -> list[dict[str, Any]]:
     """The rows of `MARGINS`. A difference of log-probabilities is one of logits, and needs no softmax."""
-    plain = [index - 1 for index, role in enumerate(passage.roles) if role == "rationale"]
-    drawn = random_stream(seed, "ordinary tokens", passage.tokens).permutation(plain)[:ordinary].tolist()
-    contests: dict[str, list[tuple[int, list[int]]]] = {"ordinary": []}
-    if drawn:
-        logits = model.unembed(torch.stack([reading.at(position)["resid_post"][-1] for position in drawn]))
-        leaders = logits.topk(1 + max(len(groups["general"]), 1)).indices.tolist()
-        contests["ordinary"] = list(zip(drawn, leaders, strict=True))
+
+    def over_runners_up(*indices: int) -> list[tuple[int, list[int]]]:
+        logits = {index: model.unembed(reading.at(index - 1)["residual"][-1]) for index in indices}
+        leaders = {index: each.topk(1 + RUNNERS_UP).indices.tolist() for index, each in logits.items()}
+        # Another token leads where the text splits into other tokens than the model wrote.
+        return [(index, top) for index, top in leaders.items() if top[0] == passage.tokens[index]]
+
+    random = random_stream(seed, "ordinary tokens", passage.tokens)
+    placebo = random.permutation(passage.function_words)[:1].tolist()
+    others = [index for index in passage.plain_words if index not in placebo]
+    contests = {
+        "function_word": over_runners_up(*placebo),
+        "ordinary": over_runners_up(*random.permutation(others)[:ordinary].tolist()),
+    }
     for anchor, rivals in (("attribute", groups["general"]), ("response", groups["rivals"])):
-        position = passage.predicting(anchor)
-        contests[anchor] = [(position, [passage.tokens[position + 1], *rivals])] if rivals else []
+        index = passage.predicting(anchor) + 1
+        contests[anchor] = [(index, [passage.tokens[index], *rivals])] if rivals else []
+        contests[f"{anchor}_runners_up"] = over_runners_up(index)
     rows = []
     for name, entries in contests.items():
         for stream in STREAMS[1:] if entries else ():
             each = torch.stack(
-                [chosen_logits(model, reading.at(at)[stream], tokens) for at, tokens in entries]
+                [chosen_logits(model, reading.at(index - 1)[stream], tokens) for index, tokens in entries]
             )
             margin = (each[..., 0] - each[..., 1:].mean(-1)).mean(0)
             rows.append({"position": name, "stream": stream, "margin": margin.tolist()})
@@ -113,7 +153,8 @@ def margins(
 def _curves(
     model: Model, position: str, state: State, streams: Sequence[str], groups: Groups
 ) -> list[dict[str, Any]]:
-    names = ("right", "wrong") if position == "response" else ("predicted", "general", "unrelated")
+    wanted = ("right", "wrong") if position in ("connective", "response") else _ATTRIBUTES
+    names = [name for name in wanted if name in groups]
     tokens = [token for name in names for token in groups[name]]
     if not tokens:
         return []

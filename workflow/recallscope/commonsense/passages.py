@@ -1,14 +1,15 @@
 """An anchored item as tokens."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
+from recallscope.commonsense.anchor_rules import connective, last_sentence
 from recallscope.commonsense.prompts import ASK, FewShot
-from recallscope.commonsense.words import Span, mentions
+from recallscope.commonsense.words import Span, mentions, words
 from recallscope.model.model import Model
 from recallscope.model.prompts import token_at
 
@@ -85,6 +86,14 @@ class Passage:
     question_end: int
     attribute: int
     response: int
+    connective: int | None = None
+    """The last token of the rationale's "thus", if it has one."""
+    last_sentence: range = range(0)
+    """Of the rationale."""
+    plain_words: Sequence[int] = ()
+    """The first token of each word of the rationale that is no anchor."""
+    function_words: Sequence[int] = ()
+    """Those of them that are "the", "is" and the like."""
 
     def predicting(self, anchor: str) -> int:
         """The position whose next token is the first of the `attribute` or of the `response`."""
@@ -96,7 +105,8 @@ class Passage:
             "concept": self.concept[-1],
             "question_end": self.question_end,
         }
-        return early | {anchor: self.predicting(anchor) for anchor in ("attribute", "response")}
+        places = early | {anchor: self.predicting(anchor) for anchor in ("attribute", "response")}
+        return places if self.connective is None else places | {"connective": self.connective}
 
 
 def align(few_shot: FewShot, anchors: Anchors) -> Passage | str:
@@ -106,7 +116,8 @@ def align(few_shot: FewShot, anchors: Anchors) -> Passage | str:
         return "the text holds one of the model's control tokens"
     asked, concept = text.in_question((0, anchors.question_end)), text.in_question(anchors.concept_span)
     attribute, response = text.in_reply(anchors.attribute_span), text.in_reply(anchors.response_span)[0]
-    restated = mentions(anchors.reply[: anchors.rationale_end], anchors.concept)
+    rationale = anchors.reply[: anchors.rationale_end]
+    restated, thus = mentions(rationale, anchors.concept), connective(rationale)
     parts: list[tuple[str, Iterable[int]]] = [  # where they overlap, the later one counts
         ("demonstrations", range(max(asked[0] - len(few_shot.model.encode(ASK.strip())), 0))),
         ("options", text.in_question((0, len(anchors.question)))),
@@ -125,7 +136,17 @@ def align(few_shot: FewShot, anchors: Anchors) -> Passage | str:
     ]
     role_of = {index: role for role, indices in parts for index in indices}
     roles = [role_of.get(index, "template") for index in range(response + 1)]
-    return Passage(text.tokens[: response + 1], roles, asked[0], concept, asked[-1], attribute[0], response)
+    starts = {text.in_reply((word.start, word.end))[0]: word for word in words(rationale)}
+    plain = {index: word for index, word in starts.items() if role_of[index] == "rationale"}
+    return Passage(
+        *(text.tokens[: response + 1], roles, asked[0], concept, asked[-1], attribute[0], response),
+        connective=text.in_reply(thus)[-1] if thus else None,
+        last_sentence=text.in_reply(last_sentence(rationale)),
+        plain_words=list(plain),
+        function_words=[
+            index for index, word in plain.items() if word.text.isalpha() and not word.is_content
+        ],
+    )
 
 
 def first_token(model: Model, word: str) -> int:

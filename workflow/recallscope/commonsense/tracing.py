@@ -11,7 +11,14 @@ import torch
 from torch import Tensor
 
 from recallscope.commonsense.backtrace import back_trace
-from recallscope.commonsense.lens import Groups, broadcast_control, margins, passage_curves, token_groups
+from recallscope.commonsense.lens import (
+    Groups,
+    broadcast_control,
+    control_words,
+    margins,
+    passage_curves,
+    token_groups,
+)
 from recallscope.commonsense.passages import Anchors, Passage, Text, align
 from recallscope.commonsense.prompts import FewShot
 from recallscope.config.commonsense import Backtrace, Mode
@@ -60,16 +67,20 @@ def trace_items(
     """
     store, results, done = store or Store(), Results({name: [] for name in OUTPUTS}), 0
     progress = Progress("Traced items", count)
-    for row in anchors.to_dict("records"):
+    records = anchors.to_dict("records")
+    for index, row in enumerate(records):
         if isinstance(row["failure"], str):
             found = {"traced": [{"failure": row["failure"]}]}
         elif done == count:
             found = {"traced": [{"failure": "not needed"}]}
         else:
             own = edits[edits["item_id"] == row["item_id"]].drop(columns=list(tables.ITEM)).to_dict("records")
-            key = (item := Anchors.of(row), own, study)
+            following = records[index + 1 :] + records[:index]
+            others = [other for other in following if not isinstance(other["failure"], str)]
+            controls = control_words(row, others) if study else {}
+            key = (item := Anchors.of(row), own, controls, study)
             if key not in store:
-                store.save([(key, _Item(few_shot, item, own).trace(study))])
+                store.save([(key, _Item(few_shot, item, own, controls).trace(study))])
             found = store[key]
         common = {column: row[column] for column in tables.ITEM}
         if found["traced"][0]["failure"] is None:
@@ -88,8 +99,15 @@ def trace_items(
 
 
 class _Item:
-    def __init__(self, few_shot: FewShot, anchors: Anchors, edits: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(
+        self,
+        few_shot: FewShot,
+        anchors: Anchors,
+        edits: Sequence[Mapping[str, Any]],
+        controls: Mapping[str, Sequence[str]],
+    ) -> None:
         self.few_shot, self.model, self.anchors, self.edits = few_shot, few_shot.model, anchors, edits
+        self.controls = controls
         self.results: Results = defaultdict(list)
 
     @torch.no_grad()
@@ -107,7 +125,7 @@ class _Item:
         reading = read(model, passage.tokens[:-1], passage.start - 1, self.few_shot.prefix)
         if not self._predicts(passage, reading, "attribute"):
             return "the model does not predict the attribute's first token"
-        groups = token_groups(model, self.anchors, passage)
+        groups = token_groups(model, self.anchors, passage, self.controls)
         scores = self._patch(passage, reading, "attribute", other)
         results["lens"] = passage_curves(model, passage, reading, groups)
         response_failure = self._study(passage, reading, groups, scores, study) if study else "not needed"
@@ -190,6 +208,8 @@ def _by_role(passage: Passage, reading: Reading, anchor: str) -> list[dict[str, 
     weights, places = reading.attention(position).flatten(0, 1), defaultdict(list)
     for index in range(1, position + 1):  # the first token is a sink
         places[passage.roles[index]].append(index)
+    if anchor == "response":
+        places["last_sentence"] = list(passage.last_sentence)
     return [
         {
             "position": anchor,

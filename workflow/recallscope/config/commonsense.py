@@ -51,7 +51,7 @@ class KeyHeads(Section):
     count: Count = 10
     """How many, at the attribute and at the response."""
     random_sets: Count = 5
-    """Sets of as many random heads that each item's knockout is compared with."""
+    """Sets of as many random heads of the same layers that each item's knockout is compared with."""
     top_tokens: Count = 10
     """The tokens that are kept of a head's output in vocabulary space."""
 
@@ -68,13 +68,13 @@ class Commonsense(Section):
     rationale_tokens: Count = 48
     """The longest rationale. A model that has not answered by then is made to."""
     traced: Count = 20
-    """Items traced for each model and data set (the paper: 100). The stages' verdicts need 40."""
+    """Items traced for each model and data set (the paper: 100). The stages' verdicts need 40 or more."""
     candidates: Count | None = None
     """Items answered, in a seeded order, to find them among. By default three times `traced`."""
     mode: Mode = "through_mlps"
     """The patching mode that ranks heads. Both are stored."""
     ordinary_tokens: Count = 4
-    """Other tokens of each rationale that serve as the control for reranking."""
+    """Other words of each rationale that serve as the control for reranking and answer generation."""
     related_share: Share = 0.2
     """A head carries attributes when more than this share of its top tokens are related to them."""
     anchors: Source = Source()

@@ -6,11 +6,14 @@ _FOLDER = "commonsense/{model}/{dataset}/{split}"
 DATASET = text("The benchmark.")
 ITEM = {"model": MODEL, "dataset": DATASET, "item_id": text("The item.")}
 POSITION = text("`attribute` or `response`: the position that predicts that anchor's first token.")
-LENS_POSITION = text("`before_concept`, `concept`, `question_end`, `attribute` or `response`.")
+LENS_POSITION = text(
+    "`before_concept`, `concept`, `question_end`, `attribute`, `connective` (the rationale's “thus”, in the "
+    "items that have one) or `response`."
+)
 STREAM = text("`residual` (after the layer), or what its `attention` or its `mlp` adds.")
 LENS_TOKENS = text(
-    "`predicted` or `general` attributes; `unrelated`, those of other items; at the response, the `right` "
-    "and the `wrong` options."
+    "`predicted` or `general` attributes; `unrelated`, those of other items; at the connective and the "
+    "response, the `right` and the `wrong` options."
 )
 MODE = text("`through_mlps` recomputes the later MLPs; `direct` freezes them.")
 MADE_BY = text("`rules`, `user`, or `assistant:` and the assistant's name.")
@@ -100,7 +103,9 @@ PATCHING = Table(
 
 LENS_CURVES = Table(
     f"{_FOLDER}/lens.parquet",
-    "The logit lens on each traced item. The control for broadcast is at position `other_question_end`.",
+    "The logit lens on each traced item. For the stages it also has the position `other_question_end`, the "
+    "tokens `shuffled` (one further item's attributes), and, without A_p, `unrelated_general` and "
+    "`shuffled_general`.",
     **ITEM,
     half=HALF,
     position=LENS_POSITION,
@@ -117,8 +122,9 @@ MARGINS = Table(
     **ITEM,
     half=HALF,
     position=text(
-        "`attribute` (rivals: A_g), `response` (the other options) or `ordinary` (the runners-up, "
-        "averaged over a few other tokens of the rationale)."
+        "`attribute` (rivals: A_g) or `response` (the other options). The stages use those whose rivals are "
+        "the token's own four runners-up: `attribute_runners_up`, `response_runners_up`, one `function_word` "
+        "of the rationale, and `ordinary`, the mean over a few of its other words."
     ),
     stream=text("`attention` or `mlp`."),
     margin=numbers("The token's log-probability minus the rivals' mean, for each layer."),
@@ -130,7 +136,7 @@ ATTENTION = Table(
     **ITEM,
     half=HALF,
     position=POSITION,
-    source=text("The role of the tokens looked at, as in the back-trace."),
+    source=text("The tokens looked at: a role, as in the back-trace, or the rationale's `last_sentence`."),
     count=integer("How many tokens have that role."),
     weights=numbers("Each head's attention to them, summed: reshape to [layers, heads]."),
 )
@@ -190,7 +196,7 @@ KNOCKOUTS = Table(
     "Sets of heads replaced together by their mean outputs, on the `measure` items.",
     **ITEM,
     position=POSITION,
-    heads=text("`key`, or as many `random` others."),
+    heads=text("`key`, or as many `random` others of the same layers."),
     draw=integer("Which random set; 0 for the key heads."),
     logit_change=number("(knocked out − clean) / |clean| of the anchor's logit."),
     probability_change=number("The change in its probability."),

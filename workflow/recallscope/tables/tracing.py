@@ -68,7 +68,7 @@ STABILITY = Table(
 
 KNOCKOUT = Table(
     "tables/knockout.parquet",
-    "Knocking out the key heads together, against as many random ones, on items that did not choose them.",
+    "Knocking out the key heads together, against random ones of the same layers, on held-out items.",
     **_RUN,
     position=POSITION,
     measure=text(
@@ -143,7 +143,7 @@ _STAGE_TEST = {
 _STAGE = {
     "stage": text("`augmentation`, `broadcast`, `retrieval`, `reranking` or `answer_generation`."),
     "measure": text(
-        "`log_probability` or `margin` by the lens, in nats, or the key heads' `attention` a token."
+        "`log_probability` or `margin` by the lens, in nats, or the key heads' share of `attention`."
     ),
 }
 
@@ -165,7 +165,9 @@ STAGE_PLACEBOS = Table(
     "Each test of a stage, run again on something that should show nothing.",
     **_RUN,
     **_STAGE,
-    placebo=text("What took the place of the real thing."),
+    placebo=text(
+        "What stood in for the real thing: `shuffled attributes`, `random heads` or `function word`."
+    ),
     **_STAGE_TEST,
     passes=flag("Whether the interval lies above zero, as it should not. Missing below 20 items."),
 )

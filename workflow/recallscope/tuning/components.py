@@ -8,6 +8,7 @@ import pandas as pd
 
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
+from recallscope.random_heads import matched_heads
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,14 @@ def require_training_items(item_ids: pd.Series, items: pd.DataFrame) -> None:
 
 def choose(ranking: pd.DataFrame, method: str, heads: int, mlps: int, seed: int) -> Components:
     """The components of one run. Those of `lora` are `ssft`'s, whose size it matches."""
-    picked_heads = _pick(ranking, "head", 0 if method == "mlps" else heads, method, seed)
+    by = "ssft" if method == "random" else method
+    picked = _pick(ranking, "head", 0 if method == "mlps" else heads, by, seed)
+    picked_heads = [(int(row.layer), int(row.head)) for row in picked.itertuples()]
+    if method == "random":
+        stream = random_stream(seed, "components", "head")
+        picked_heads = matched_heads(picked_heads, int(ranking["head"].max()) + 1, stream)
     picked_mlps = _pick(ranking, "mlp", 0 if method == "heads" else mlps, method, seed)
-    return Components(
-        tuple(sorted((int(row.layer), int(row.head)) for row in picked_heads.itertuples())),
-        tuple(sorted(map(int, picked_mlps["layer"]))),
-    )
+    return Components(tuple(sorted(picked_heads)), tuple(sorted(map(int, picked_mlps["layer"]))))
 
 
 def check_counts(heads: int, mlps: int, all_heads: int, layers: int) -> None:

@@ -102,7 +102,7 @@ def attention(run: Run) -> Rows:
     rows = []
     for position in POSITIONS:
         key, seen = run.key_heads(position), run.rows("attention", position=position)
-        for source in seen["source"].unique():
+        for source in seen.loc[seen["source"] != "last_sentence", "source"].unique():  # which is no role
             weights = run.matrix("attention", "weights", position=position, source=source)[key]
             estimates = column_means(weights.reindex(seen["item_id"].unique(), fill_value=0.0))
             rows += [

@@ -28,7 +28,7 @@ class Run:
     seed: int = 0
 
     def rows(self, table: str, **wanted: Any) -> pd.DataFrame:
-        return where(self.tables[table], model=self.model, dataset=self.dataset, **wanted)
+        return where(self.tables[table], **wanted, model=self.model, dataset=self.dataset)
 
     def matrix(self, table: str, column: str, **wanted: Any) -> pd.DataFrame:
         """A column of lists, with a row for each item and a column for each layer, or for each head."""

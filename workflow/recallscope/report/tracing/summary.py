@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from recallscope.report.tracing import counts, heads, stages
+from recallscope.report.tracing import counts, heads, lens, stages
 from recallscope.report.tracing.run import Rows, Run
 from recallscope.tables import tracing
 from recallscope.tables.schema import Table
@@ -18,9 +18,9 @@ def final_tables(runs: Sequence[Run], top_heads: int, related_share: float) -> I
         tracing.KNOCKOUT: heads.knockout,
         tracing.HEAD_ATTENTION: heads.attention,
         tracing.HEAD_PROJECTIONS: partial(heads.projections, threshold=related_share),
-        tracing.LENS: stages.lens,
+        tracing.LENS: lens.lens,
         tracing.STAGES: stages.stages,
-        tracing.STAGE_PLACEBOS: lambda run: [],
+        tracing.STAGE_PLACEBOS: stages.placebos,
         tracing.BACKTRACE: counts.backtrace,
         tracing.FAILURES: counts.failures,
     }

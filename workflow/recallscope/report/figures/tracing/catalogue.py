@@ -22,6 +22,6 @@ def drawings(study: Study, mode: str) -> dict[str, Callable[[], Figure]]:
         "backtrace": paths.average,
         "backtrace_example": paths.example,
     }
-    for position in ("concept", "question_end", "attribute", "response"):
+    for position in ("concept", "question_end", "attribute", "connective", "response"):
         figures[f"lens_{position}"] = partial(lens.lens_at, position=position)
     return {name: partial(draw, study) for name, draw in figures.items()}

@@ -50,7 +50,7 @@ def patching(study: Study, mode: str) -> Figure:
 
 def knockout(study: Study) -> Figure:
     measures = {"logit_change": "relative change in the logit", "flipped": "share of predictions changed"}
-    heads = {"key": ("key heads", BLUE), "random": ("random heads", GREY)}
+    heads = {"key": ("key heads", BLUE), "random": ("random heads of the same layers", GREY)}
     figure, rows = study.grid(len(measures))
     for row in rows:
         for axes, (measure, name) in zip(row.axes, measures.items(), strict=True):

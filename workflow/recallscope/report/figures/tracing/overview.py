@@ -11,43 +11,56 @@ from recallscope.report.figures.tracing.layout import Study, blank
 from recallscope.report.tracing.counts import ERROR_TYPES
 
 _MEASURES = {"log_probability": "lens", "margin": "margin", "attention": "attention"}
+_VERDICTS = {"found": GREEN, "not found": VERMILION, "placebo passes": ORANGE, "too few items": BLUE}
 
 
 def stages(study: Study) -> Figure:
-    """Figure 1 as measured: each stage's layers, and its lead over the control."""
-    figure, rows = study.grid(3, width=3.5, height=2.7)
+    """Figure 1 as measured: each stage's layers and its lead over the control, with its placebo's below."""
+    figure, rows = study.grid(3, width=3.9, height=3.4)
     for row in rows:
         table, (layers, nats, attention) = row.table("stages").reset_index(drop=True), row.axes
+        placebos = row.table("stage_placebos").set_index(["stage", "measure"])
         for place, stage in enumerate(table.itertuples()):
-            words, colour = _finding(stage.found)
-            axes = attention if stage.measure == "attention" else nats
+            axes, placebo = (
+                attention if stage.measure == "attention" else nats,
+                placebos.loc[stage.stage, stage.measure],
+            )
+            colour = _VERDICTS[stage.verdict]
             layers.barh(
                 place, stage.last_layer + 1 - stage.first_layer, 0.6, stage.first_layer - 0.5, color=colour
             )
-            axes.hlines(place, stage.low, stage.high, color=colour)
-            axes.plot(stage.estimate, place, "o", color=colour)
-            note = f"{words}, n = {stage.n}"
-            attention.text(
-                1.03, place, note, transform=attention.get_yaxis_transform(), va="center", fontsize=8
-            )
+            marks = [
+                (stage, -0.17, colour, colour, _said(stage.found, "above control", "not above control")),
+                (
+                    placebo,
+                    0.17,
+                    GREY,
+                    "white",
+                    f"{placebo.placebo}: {_said(placebo.passes, 'PASSES', 'fails')}",
+                ),
+            ]
+            for test, shift, line, face, words in marks:
+                axes.hlines(place + shift, test.low, test.high, color=line)
+                axes.plot(test.estimate, place + shift, "o", color=line, markerfacecolor=face, markersize=5)
+                note, beside = f"{words}, n = {test.n}", attention.get_yaxis_transform()
+                attention.text(1.03, place + shift, note, transform=beside, va="center", fontsize=7)
         names = table["stage"].str.replace("_", " ") + ": " + table["measure"].map(_MEASURES)
+        names += "\n(stage: " + table["verdict"] + ")"
         for axes in row.axes:
-            axes.set_yticks(range(len(table)), names if axes is layers else [""] * len(table))
+            axes.set_yticks(range(len(table)), names if axes is layers else [""] * len(table), fontsize=8)
             axes.set_ylim(len(table) - 0.5, -0.5)
         layers.set(xlim=(-0.5, row.table("lens")["layer"].max() + 0.5), xlabel="layer")
         layers.xaxis.set_major_locator(MaxNLocator(integer=True))
         row.title(layers, "chosen on half of the items")
-        for axes, unit in ((nats, "nats"), (attention, "attention to a token")):
+        for axes, unit in ((nats, "nats"), (attention, "share of attention")):
             axes.axvline(0, color=BLACK, linewidth=0.8)
             axes.set_xlabel(f"statistic − control, {unit}")
-        row.title(nats, "measured on the other half")
+        row.title(nats, "measured on the other half (hollow: placebo)")
     return figure
 
 
-def _finding(found: bool | None) -> tuple[str, str]:
-    if pd.isna(found):
-        return "too few items", GREY
-    return ("found", GREEN) if found else ("not found", VERMILION)
+def _said(flag: bool | None, yes: str, no: str) -> str:
+    return "too few items" if pd.isna(flag) else yes if flag else no
 
 
 def attrition(study: Study) -> Figure:

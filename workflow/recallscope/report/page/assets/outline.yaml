@@ -88,11 +88,12 @@ commonsense:
         failures: [failures]
     lens:
       title: What each layer holds
-      text: Four places in the text, from the concept to the response.
+      text: Five places in the text, from the concept to the response.
       figures:
         lens_concept: [lens]
         lens_question_end: [lens]
         lens_attribute: [lens]
+        lens_connective: [lens]
         lens_response: [lens]
     heads:
       title: Which heads do the work
