@@ -24,6 +24,7 @@ FORMER_NAMES = {
     "model.traces:Capture": "model.sites:Activations",
     "model.traces:Visit": "model.traces:Hook",
     "model.traces:Visits": "model.traces:Hooks",
+    "report.tracing.stages": "report.tracing.lens",
     "twohop.attribution": "methods.attribution",
     "twohop.quadrature": "methods.quadrature",
     "methods.quadrature:Estimate": "methods.quadrature:Quadrature",
