@@ -30,6 +30,7 @@ RIVALS = [
 REPLIES = {
     "Sudan": (["in the north of Sudan", "Khartoum, Sudan"], ["South Sudan", "Chad, Sudan", "Sudan, Chad"]),
     "Guinea": (["Conakry, Guinea"], ["Guinea-Bissau", "Papua New Guinea"]),
+    "Africa": (["West Africa"], ["South Africa"]),
     "York": (["It is York."], ["New York", "York University"]),
     "Paris": (
         ["Paris, France", "Paris, Île-de-France, France", "Paris (France)", "Paris in 1900", "Paris, 1900"],

@@ -15,8 +15,10 @@ from recallscope.methods.grading.terms import FUNCTION_WORDS, Key, Term, is_numb
 Role = Literal["answer", "bridge", "rival", "quantity", "word"]
 _ROLES: tuple[Role, ...] = ("answer", "bridge", "rival", "quantity")
 """Of two that claim the same words, the first has them."""
-# These make another name even where no rival has it: New York, B-52, Napoleon III.
-_LONGER_IN_FRONT = regex.compile(r"(?:New|North|South|East|West|Northern|Equatorial) \p{Lu}\p{Ll}|\p{Lu}+-\d")
+# These make another name even where no rival has it: New York, B-52, Napoleon III. East Asia is in Asia.
+_LONGER_IN_FRONT = regex.compile(
+    r"(?:New|North|South|East|West|Northern|Equatorial) (?!Africa|Asia|Europe)\p{Lu}\p{Ll}|\p{Lu}+-\d"
+)
 _LONGER_BEHIND = regex.compile(r" (?:I[VX]|II+|[VX]+I*[VX]?)(?![\w.-]\w|\w)")
 _ABBREVIATED = ("Saint", "St"), ("Mount", "Mt")
 _TENS = {"twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"}
