@@ -17,6 +17,7 @@ include: "workflow/rules/commonsense.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/tuning.smk"
 include: "workflow/rules/tuned_features.smk"
+include: "workflow/rules/agreement.smk"
 include: "workflow/rules/claims.smk"
 include: "workflow/rules/report.smk"
 
@@ -40,6 +41,7 @@ TARGETS = {
     "features": FEATURE_OUTPUTS,
     "ssft": SSFT_OUTPUTS,
     "commonsense": [*TRACE_OUTPUTS, *FEATURE_DEFAULT_OUTPUTS, *SSFT_OUTPUTS],
+    "label_sample": LABEL_SAMPLE_OUTPUTS,
     "claims": CLAIM_OUTPUTS,
     "report": REPORT_OUTPUTS,
 }

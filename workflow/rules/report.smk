@@ -7,6 +7,7 @@ WITH_TWOHOP, WITH_COMMONSENSE = "twohop" in S.studies, "commonsense" in S.studie
 STUDY_OUTPUTS = [
     *(TWOHOP_OUTPUTS if WITH_TWOHOP else []),
     *([*TRACE_OUTPUTS, *FEATURE_DEFAULT_OUTPUTS, *SSFT_OUTPUTS] if WITH_COMMONSENSE else []),
+    *(AGREEMENT_OUTPUTS if WITH_COMMONSENSE else []),
     *CLAIM_OUTPUTS,
 ]
 PAGE = f"{OUT}/report/index.html"

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, get_args
 from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
+from recallscope.config.agreement import Agreement
 from recallscope.config.assistant import AssistantSettings
 from recallscope.config.base import Distinct, ExistingPath, PathOrUrl, Section
 from recallscope.config.cluster import Cluster
@@ -43,6 +44,7 @@ class Settings(Section):
     commonsense: Commonsense = Commonsense()
     features: Features = Features()
     tuning: Tuning = Tuning()
+    agreement: Agreement = Agreement()
 
     def model(self, name: str) -> ModelSettings:
         """The settings of a model that a study names, with its dtype filled in."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from recallscope.agreement.layout import agreement_sheet
 from recallscope.report.groups import where
 from recallscope.report.sheets import Sheet, Stat
 from recallscope.tables.tuning import OUT_OF_DOMAIN
@@ -141,6 +142,7 @@ LAYOUTS = {
     "twohop_table3": Layout(interventions_by_prompting, ("interventions",)),
     "twohop_table5": Layout(shortcuts, ("shortcuts",)),
     "ssft": Layout(ssft, ("ssft",)),
+    "agreement": Layout(agreement_sheet, ("agreement",)),
 }
 
 

@@ -123,4 +123,9 @@ commonsense:
       figures:
         ssft_accuracy: [ssft, ssft_differences]
         ssft_losses: [ssft_losses, ssft_costs]
-        ssft_lens: [ssft_lens]
+        ssft_lens: [ssft_lens, ssft_lens_items]
+    agreement:
+      title: Can the assistant be trusted?
+      text: Another language model made some of this study's labels. You labelled a sample of the same cases.
+      sheets: [agreement]
+      figures: {}
