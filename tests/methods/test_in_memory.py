@@ -14,7 +14,9 @@ from recallscope import RecallscopeError, load_model
 from tests.methods import hooks
 from tests.methods.hooks import OTHER, PROMPT
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(a norm follows each MLP|fan_in_fan_out|probability)")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(a norm follows each MLP|fan_in_fan_out|probability|converged)"
+)
 TOKEN = 40
 EVERY_LAYER = {"target_modules": "all-linear"}
 NAMED = {"target_modules": ["v_proj", "o_proj", "down_proj"]}
@@ -118,11 +120,11 @@ def test_other_adapters_are_seen_too(own, adapter):
 @pytest.mark.parametrize("adapter", [None, peft.LoraConfig(**NAMED, use_dora=True)], ids=["", "dora"])
 def test_the_users_model_is_left_as_it_was(own, adapter):
     hf, tokenizer = own("llama3", adapter, attn_implementation="sdpa")
-    hf.train().gradient_checkpointing_enable()
+    hf.train().activation_checkpointing_enable()
     tokens = torch.arange(5, 15)[None]
     logits, before = hf(tokens).logits, state_of(hf, tokenizer)
     model = load_model(hf, tokenizer=tokenizer)
-    recallscope.attribute(model, PROMPT, " the")
+    recallscope.find_neurons(model, PROMPT, " the")
     recallscope.path_patch(model, PROMPT, OTHER)
     recallscope.generate(model, PROMPT, neurons=[(0, 1)], max_tokens=2)
     with model.nnsight.trace(PROMPT):
@@ -189,7 +191,19 @@ def test_the_users_hooks_are_not_run_and_the_user_is_told(own):
     hf.model.layers[1].register_forward_hook(lambda *_: calls.append(1))
     with pytest.warns(UserWarning, match=r"does not run your hooks.*model\.layers\.1"):
         recallscope.logit_lens(model, PROMPT, TOKEN)
+    hf.register_forward_pre_hook(lambda *_: calls.append(1))
+    with pytest.warns(UserWarning, match="such as that on the model"):
+        recallscope.logit_lens(model, PROMPT, TOKEN)
     assert not calls
+
+
+def test_explain_tells_the_same_of_a_model_in_memory(own, tiny):
+    hf, tokenizer = own("gpt2")
+    chain = "Kyoto", "country", "Japan", "capital", "Tokyo"
+    ours, loaded = (
+        recallscope.explain(m, *chain) for m in (load_model(hf, tokenizer=tokenizer), tiny("gpt2"))
+    )
+    assert ours.answers.reply.tolist() == loaded.answers.reply.tolist() != []
 
 
 def test_nnsight_traces_the_model_between_our_calls(tiny_folder, family, plain):
@@ -229,6 +243,8 @@ def test_what_cannot_be_measured_is_refused_in_one_line(own, tiny_folder):
         (tiny_folder("gpt2"), {}, "goes with a model in memory"),
         (torch.nn.Linear(2, 2), {}, "not Linear"),
         (None, {}, "not NoneType"),
+        (hf, {"dtype": tokenizer}, "tokenizer by name"),
+        (load_model(hf, tokenizer=tokenizer), {}, "already loaded"),
         (AutoModel.from_pretrained(tiny_folder("llama3")), {}, "AutoModelForCausalLM"),
         (own(dtype=torch.float16)[0], {}, "float16 is not supported"),
         (own()[0].to("meta"), {}, "offloaded"),

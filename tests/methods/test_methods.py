@@ -118,6 +118,7 @@ def test_a_model_shows_itself_in_one_line(tiny):
         (lambda m: logit_lens(m, PROMPT, None), "`token` must be text or a token's id"),
         (lambda m: logit_lens(m, PROMPT, 400), "no token 400"),
         (lambda m: logit_lens(m, "x " * 5000, " the"), "do not fit the 4096"),
+        (lambda m: m.tokenize([PROMPT]), "`prompt` must be text"),
         (lambda m: path_patch(m, PROMPT, None), "`counterfactual_prompt` must be text"),
         (lambda m: path_patch(m, PROMPT, PROMPT, [" the"]), "`target` must be text or a token's id"),
     ],

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenizerBase
 from transformers.utils import logging
 
 from recallscope.config.models import Runtime
@@ -37,6 +37,10 @@ def load_model(
     A transformers or peft model in memory needs its `tokenizer`. It stays as it is and can still be trained.
     Its weights are shared, not copied, and each call measures it as it is at that moment.
     """
+    if isinstance(name_or_folder, Model):
+        raise RecallscopeError("This model is already loaded. Pass it to the methods as it is.")
+    if isinstance(dtype, PreTrainedTokenizerBase):
+        raise RecallscopeError("Give the tokenizer by name: load_model(model, tokenizer=tokenizer).")
     kind = "float32" if dtype is None else str(dtype).removeprefix("torch.")
     with in_one_line():
         runtime = Runtime.model_validate(

@@ -37,8 +37,8 @@ class BorrowedModel(Model):
         _check(hf, self.tokenizer)
         if adapted := hasattr(self._source, "peft_config"):
             check_adapters(self._source)
-        if hooked := next((name for name, module in hf.named_modules() if _own_hooks(module)), None):
-            warnings.warn(f"recallscope does not run your hooks, such as the one on {hooked}.", stacklevel=5)
+        if hooked := [name or "the model" for name, each in self._source.named_modules() if _own_hooks(each)]:
+            warnings.warn(f"recallscope does not run your hooks, such as that on {hooked[0]}.", stacklevel=5)
         twin = twin_of(hf).eval()
         twin.config.update({"return_dict": True, "output_hidden_states": False, "output_attentions": False})
         if adapted:

@@ -101,6 +101,8 @@ class Model:
 
     def tokenize(self, prompt: str) -> list[str]:
         """The text of each position, a leading BOS included."""
+        if not isinstance(prompt, str):
+            raise RecallscopeError(f"`prompt` must be text, but is of type {type(prompt).__name__}.")
         return self.token_texts(self.encode(prompt))
 
     def check_length(self, tokens: int) -> None:
