@@ -6,7 +6,7 @@ import reprlib
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from pydantic import ValidationError
@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from recallscope.errors import RecallscopeError, suggest
 from recallscope.model.model import Model
 
-NeuronsGiven = pd.DataFrame | Iterable[tuple[int, int]]
+NeuronsGiven: TypeAlias = pd.DataFrame | Iterable[tuple[int, int]]
 """A table with the columns `layer` and `neuron`, or such pairs."""
 
 
