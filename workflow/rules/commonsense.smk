@@ -31,6 +31,7 @@ wildcard_constraints:
 rule commonsense_answers:
     input:
         **FEW_SHOT,
+        **GRADING_FILES,
     output:
         **by_stem(measured.ANSWERS),
     log:
@@ -44,6 +45,7 @@ rule commonsense_answers:
         **model_resources(500 * CS.candidate_count()),
     params:
         settings=use(
+            **GRADING,
             version=1,
             demonstrations=DEMONSTRATIONS,
             candidates=CS.candidate_count(),

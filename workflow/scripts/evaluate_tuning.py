@@ -1,19 +1,22 @@
 from recallscope.commonsense.demonstrations import demonstrations_for
 from recallscope.commonsense.prompts import FewShot
+from recallscope.config.grading import Grading
 from recallscope.job import start
+from recallscope.methods.grading.own import OwnGrades
 from recallscope.tables.parquet import read_table
 from recallscope.tables.tuning import BASE_ANSWERS, BASE_LENS, TUNED_ANSWERS, TUNED_LENS
 from recallscope.tuning.evaluation import answers, evaluation_items, lens_curves
 from recallscope.tuning.wildcards import run_columns
 
 with start() as job:
+    grades = OwnGrades(job.setting("grading", Grading))
     run, items, delta = run_columns(job), job.read("item_table"), job.input.get("delta")
     few_shots = {
         dataset: FewShot(job.model, demonstrations_for(own, **job.setting("demonstrations")))
         for dataset, own in items.groupby("dataset")
     }
     asked = evaluation_items(items, run.get("trained_on"), job.setting("count"), job.setting("seed"))
-    rows = answers(few_shots, asked, job.setting("rationale_tokens"), job.store)
+    rows = answers(few_shots, asked, job.setting("rationale_tokens"), job.store, grades)
     job.write("answers", TUNED_ANSWERS if delta else BASE_ANSWERS, [run | row for row in rows])
     rows = []
     for dataset, path in zip(job.setting("lens_on"), job.paths("anchors"), strict=True):
