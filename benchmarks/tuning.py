@@ -20,13 +20,13 @@ from transformers import AutoModelForCausalLM
 from transformers.utils.logging import disable_progress_bar
 
 from recallscope.config.tuning import Hardware, Training
+from recallscope.distributed.team import Team
 from recallscope.loading import load_model
 from recallscope.model.likelihood import Likelihood, Sample
 from recallscope.model.linear import accelerate_linears
 from recallscope.services.hub import fetch_model
 from recallscope.tuning.components import Components
 from recallscope.tuning.parameters import make_trainable
-from recallscope.tuning.processes import Team
 from recallscope.tuning.training import Trainer
 
 Step = Callable[[], tuple[float, float]]

@@ -13,7 +13,7 @@ from recallscope import load_model
 from recallscope.commonsense.features.topk import Learner
 from recallscope.commonsense.features.training import train
 from recallscope.tables.parquet import read_provenance, read_table
-from recallscope.tuning.launch import launch
+from recallscope.tuning.task import launch
 from recallscope.tuning.training import Trainer
 from tests.released import recipe
 

@@ -21,6 +21,15 @@ def lines_of(name):
 MERGED_AWAY = {
     *(f"report.claims.{name}" for name in ("commonsense", "findings", "twohop", "gather:gather_evidence")),
     *(f"report.claims.verdicts:{name}" for name in ("Key", "Comparison", "claims", "claim_tests")),
+    "commonsense.features.team",
+    "commonsense.features.training:METHOD_VERSION",
+    "model.workers:as_worker",
+    "model.workers:run_workers",
+    "model.workers:torchrun",
+    "tuning.checkpoints:Checkpoints",
+    "tuning.launch:OUTCOME",
+    "tuning.launch:TASK",
+    "tuning.worker",
 }
 
 

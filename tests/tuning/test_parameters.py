@@ -7,12 +7,12 @@ from transformers import AutoModelForCausalLM
 
 from recallscope import load_model
 from recallscope.config.tuning import Hardware, Training
+from recallscope.distributed.team import Team
 from recallscope.model.delta import save_delta
 from recallscope.model.likelihood import Likelihood, Sample
 from recallscope.tuning.components import Components
 from recallscope.tuning.export import merge
 from recallscope.tuning.parameters import changes, lora_ranks, make_trainable, selective_size
-from recallscope.tuning.processes import Team
 from recallscope.tuning.training import Trainer
 
 CHOSEN = Components(heads=((0, 1), (2, 0), (2, 3)), mlps=(1,))

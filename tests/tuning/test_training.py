@@ -1,9 +1,12 @@
 import multiprocessing
 import os
+import pickle
 import signal
 import socket
 import time
 from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
 
 import pytest
 import torch
@@ -12,15 +15,12 @@ from safetensors.torch import load_file
 from recallscope.commonsense.items import Item
 from recallscope.config.models import ModelSettings
 from recallscope.config.tuning import Hardware, Training
+from recallscope.distributed.launch import FAILURE, OUTCOME, WORK, main
 from recallscope.errors import RecallscopeError
 from recallscope.model.likelihood import Likelihood
-from recallscope.model.workers import FAILURE
 from recallscope.services.hub import pin_model
-from recallscope.tables.files import write_text
-from recallscope.tuning import worker
 from recallscope.tuning.components import Components
-from recallscope.tuning.launch import OUTCOME, TASK, launch
-from recallscope.tuning.task import Outcome, Task
+from recallscope.tuning.task import Task, launch, perform
 from recallscope.tuning.training import batches, rate_factor
 
 ITEMS = [
@@ -64,7 +64,7 @@ def finished(task):
 
 def work(folder, environment):
     os.environ |= environment
-    worker.main(folder)
+    main(folder)
 
 
 @contextmanager
@@ -76,7 +76,8 @@ def workers_on(task, count):
     first = context.Process()
     first.start()
     first.join()
-    write_text(task.folder / TASK, task.model_dump_json())
+    task.folder.mkdir(parents=True, exist_ok=True)
+    (task.folder / WORK).write_bytes(pickle.dumps((partial(perform, task), False, 1, timedelta(minutes=10))))
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         team = {
@@ -123,7 +124,7 @@ def test_every_kind_of_parameter_can_be_sharded(task_of, method, family, dtype, 
     task = task_of("two", family, dtype, {"recompute": True, "checkpoint_steps": 4}, method=method)
     with workers_on(task, 2) as processes:
         wait_for(processes)
-    outcome = Outcome.model_validate_json((task.folder / OUTCOME).read_text())
+    outcome = pickle.loads((task.folder / OUTCOME).read_bytes())
     assert outcome.cost["parameters"] == one[1].cost["parameters"]
     if tolerance:
         assert_same_run(one, (task, outcome), tolerance)

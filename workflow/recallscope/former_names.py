@@ -18,6 +18,7 @@ from types import ModuleType
 from typing import Any
 
 FORMER_NAMES = {
+    "commonsense.features.launch": "commonsense.features.training",
     "commonsense.patching": "methods.patching",
     "model.hook_points:Place": "model.sites",
     "model.loading": "loading",
@@ -25,6 +26,10 @@ FORMER_NAMES = {
     "model.traces:Visit": "model.traces:Hook",
     "model.traces:Visits": "model.traces:Hooks",
     "report.tracing.stages": "report.tracing.lens",
+    "model.workers": "distributed.launch",
+    "tuning.checkpoints": "distributed.checkpoints tuning.training",
+    "tuning.launch": "tuning.task",
+    "tuning.processes": "distributed.team",
     "twohop.attribution": "methods.attribution",
     "twohop.quadrature": "methods.quadrature",
     "methods.quadrature:Estimate": "methods.quadrature:Quadrature",

@@ -1,5 +1,5 @@
 from recallscope.commonsense.features.corpus import Sequences
-from recallscope.commonsense.features.jobs import demonstrations, documents
+from recallscope.commonsense.features.jobs import corpus_cache, demonstrations, documents
 from recallscope.commonsense.features.latents import active_latents, with_activating_tokens
 from recallscope.commonsense.features.measurement import load_autoencoders, measure_on_corpus
 from recallscope.commonsense.features.readings import readings
@@ -16,7 +16,7 @@ with start() as job:
         model, coders, asked, job.setting("top_latents"), job.setting("top_tokens"), store
     )
     text = documents(job)
-    corpus = job.setting("corpus", Corpus), job.setting("seed"), job.results / "cache" / "corpus"
+    corpus = job.setting("corpus", Corpus), job.setting("seed"), corpus_cache(job)
     texts = Sequences(model, text, "training", *corpus), Sequences(model, text, "held_out", *corpus)
     sizes = job.setting("contexts"), job.setting("top_tokens"), job.setting("loss_tokens")
     rows = measure_on_corpus([coder for coder, _ in coders], pins, texts, active, *sizes, store)

@@ -1,6 +1,5 @@
-from recallscope.commonsense.features.jobs import chosen_layers, documents
-from recallscope.commonsense.features.launch import launch
-from recallscope.commonsense.features.training import Plan
+from recallscope.commonsense.features.jobs import chosen_layers, corpus_cache, documents
+from recallscope.commonsense.features.training import Plan, launch
 from recallscope.job import start
 from recallscope.services.autoencoders import pin_folder
 from recallscope.tables.features import AUTOENCODERS
@@ -8,6 +7,7 @@ from recallscope.tables.features import AUTOENCODERS
 with start() as job:
     layers, label = chosen_layers(job), job.wildcards.model
     plan = Plan(
+        version=job.setting("version"),
         pin=job.read("model").to_dict("records")[0],
         runtime=job.runtime,
         documents=documents(job),
@@ -15,7 +15,7 @@ with start() as job:
         training=job.setting("training"),
         layers=list(layers),
         seed=job.setting("seed"),
-        cache=job.results / "cache" / "corpus",
+        cache=corpus_cache(job),
         folder=job.results / "features" / label / "trained",
     )
     trained = {"model": label, "origin": "trained", "site": None, "neuronpedia": None}

@@ -6,9 +6,8 @@ from recallscope.job import start
 from recallscope.keys import random_stream
 from recallscope.tables.tuning import COMPONENTS, COST, LOSSES
 from recallscope.tuning.components import Components, choose
-from recallscope.tuning.launch import launch
 from recallscope.tuning.samples import training_items
-from recallscope.tuning.task import Task
+from recallscope.tuning.task import Task, launch
 from recallscope.tuning.wildcards import hardware_of, run_columns
 
 with start() as job:

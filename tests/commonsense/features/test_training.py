@@ -1,17 +1,25 @@
+import runpy
+from contextlib import nullcontext
+from pathlib import Path
+from types import SimpleNamespace
+
 import pytest
 import torch
 from safetensors.torch import load_file
 from torch.testing import assert_close
 
 from recallscope.commonsense.features import topk
-from recallscope.commonsense.features.launch import launch
 from recallscope.commonsense.features.topk import Learner
-from recallscope.commonsense.features.training import train
+from recallscope.commonsense.features.training import launch, train
 from recallscope.config.features import Corpus
 from recallscope.config.models import ModelSettings, Runtime
 from recallscope.errors import RecallscopeError
+from recallscope.job import Job
+from recallscope.keys import canonical
 from recallscope.services.hub import pin_model
-from tests.commonsense.features.samples import TRAINING, plan_in
+from recallscope.tables.models import MODEL_PIN
+from recallscope.tables.parquet import write_table
+from tests.commonsense.features.samples import CORPUS, DOCUMENTS, TRAINING, plan_in
 
 CPU = torch.device("cpu")
 
@@ -78,7 +86,8 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny, tmp_path, monkeypatch):
     expected = weights(train(model, plan_in(tmp_path / "whole")))
     train_until(25, model, plan, monkeypatch)
     (checkpoint,) = plan.folder.glob("*/checkpoints-1/*")
-    checkpoint.with_name("000000000030-2-00000.safetensors").write_bytes(b"half of a later one")
+    checkpoint.with_name("unfinished").mkdir()
+    (checkpoint.with_name("unfinished") / "__0_0.distcp").write_bytes(b"half of a later one")
     steps, real = [], Learner.step
     monkeypatch.setattr(Learner, "step", lambda self, *rest: steps.append(self.steps) or real(self, *rest))
     folders = train(model, plan)
@@ -86,6 +95,44 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny, tmp_path, monkeypatch):
     assert [path.name for path in plan.folder.glob("*/*")] == ["h.1.mlp"]
     assert train(model, plan) == folders
     assert steps == list(range(25, 45))
+
+
+def test_a_layer_that_is_added_catches_up_with_one_that_has_a_checkpoint(tiny, tmp_path, monkeypatch):
+    model, settings = tiny("gpt2"), {"training": TRAINING.model_copy(update={"passes": 1})}
+    expected = weights(train(model, plan_in(tmp_path / "whole", layers=[0, 1], **settings)))
+    train_until(2, model, plan_in(tmp_path, **settings), monkeypatch)
+    train_until(3, model, plan_in(tmp_path, layers=[0, 1], **settings), monkeypatch)
+    assert_close(
+        weights(train(model, plan_in(tmp_path, layers=[0, 1], **settings))), expected, atol=0, rtol=0
+    )
+
+
+def test_raising_the_rules_version_trains_again(tiny_folder, tmp_path, monkeypatch):
+    pin = pin_model("tiny", ModelSettings(source=str(tiny_folder("gpt2")), dtype="float32"))
+    write_table(tmp_path / "model.parquet", MODEL_PIN, [pin])
+    (tmp_path / "text").write_text("\n".join(DOCUMENTS.texts["training"]))
+    settings = {"corpus": CORPUS.model_dump() | {"file": str(tmp_path / "text")}, "training": TRAINING}
+    settings |= {"layers": [1], "positions": ["concept"], "processes": 1, "seed": 0}
+    steps, real = [], Learner.step
+    monkeypatch.setattr(Learner, "step", lambda *arguments: steps.append(1) or real(*arguments))
+
+    def steps_with(version):
+        snakemake = SimpleNamespace(
+            rule="train_autoencoders",
+            input={"model": str(tmp_path / "model.parquet")},
+            output={"autoencoders": tmp_path / "autoencoders.parquet"},
+            wildcards=SimpleNamespace(model="tiny"),
+            params={"settings": canonical(settings | {"version": version})},
+            config={"results": tmp_path, "runtime": {"device": "cpu"}},
+            threads=1,
+        )
+        monkeypatch.setattr("recallscope.job.start", lambda: nullcontext(Job(snakemake)))
+        steps.clear()
+        runpy.run_path(str(Path(__file__).parents[3] / "workflow/scripts/train_autoencoders.py"))
+        return len(steps)
+
+    assert [steps_with(version) for version in (1, 1, 2)] == [45, 0, 45]
+    assert len(list(tmp_path.glob("cache/*/activations"))) == 2
 
 
 def test_two_processes_equal_one_from_the_start_and_from_its_checkpoint(

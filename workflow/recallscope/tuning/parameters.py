@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from recallscope.distributed.team import whole
 from recallscope.model.anatomy import is_transposed
 from recallscope.model.delta import Change
 from recallscope.model.model import Model
 from recallscope.model.slices import SlicedProjection, head_slices, projections, rank_cost
 from recallscope.tuning.components import Components
-from recallscope.tuning.processes import whole
 
 _ADAPTER = "default"
 _LORA_SCALE = 2  # alpha / rank

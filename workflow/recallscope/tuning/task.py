@@ -1,6 +1,9 @@
 """One tuning run, from the base model to its delta. Every process of a team performs the same task."""
 
 import logging
+import shutil
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +14,14 @@ from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
 from recallscope.config.models import Runtime
 from recallscope.config.tuning import Hardware, Method, Training
+from recallscope.distributed.launch import run_team
+from recallscope.distributed.team import Team
 from recallscope.keys import digest
 from recallscope.loading import load_pinned
 from recallscope.model.delta import save_delta
 from recallscope.model.likelihood import Likelihood
 from recallscope.tuning.components import Components
 from recallscope.tuning.parameters import changes, make_trainable
-from recallscope.tuning.processes import Team
 from recallscope.tuning.samples import encode_samples
 from recallscope.tuning.training import Trainer
 
@@ -55,6 +59,23 @@ class Outcome(BaseModel):
     """The columns of `COST` that are measured."""
 
 
+def launch(task: Task, threads: int) -> Outcome:
+    """Writes the task's delta. Its checkpoints are kept unless that ends well."""
+    outcome = run_team(
+        partial(perform, task),
+        task.device,
+        task.hardware.processes,
+        threads,
+        section="hardware",
+        if_out_of_memory="lower hardware.micro_batch or set hardware.recompute",
+        patience=timedelta(hours=1),  # the others wait while rank 0 writes a large model
+        folder=task.folder,
+        nodes=task.hardware.nodes,
+    )
+    shutil.rmtree(task.folder, ignore_errors=True)
+    return outcome
+
+
 def perform(task: Task, team: Team) -> Outcome:
     model = load_pinned(task.pin, Runtime(device="cpu"))  # the team moves it
     samples = encode_samples(FewShot(model, task.demonstrations), task.items)
@@ -70,8 +91,8 @@ def perform(task: Task, team: Team) -> Outcome:
 
     # A whole model is kept in its own type, as float32 would double what may be 100 GB.
     found = changes(model.hf, dtype if task.method == "sft" else torch.float32)
-    delta = {name: change for name, change in found if team.leads}
-    if team.leads:
+    delta = {name: change for name, change in found if team.rank == 0}
+    if team.rank == 0:
         save_delta(task.delta, delta, task.pin["source"], task.pin["revision"])
     cost = {
         "parameters": trained,

@@ -8,17 +8,28 @@ of processes nor the size of a micro-batch nor a restart changes what is compute
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 import torch
 
 from recallscope.config.tuning import Hardware, Training
+from recallscope.distributed.checkpoints import read_checkpoint, set_step, training_state, write_checkpoint
+from recallscope.distributed.team import Team, whole
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
 from recallscope.model.likelihood import Likelihood, Sample
 from recallscope.progress import Progress
-from recallscope.tuning.checkpoints import Checkpoints, History
-from recallscope.tuning.processes import Team, whole
+
+
+@dataclass
+class History:
+    """What training has done so far, over all attempts."""
+
+    steps: list[dict[str, float]] = field(default_factory=list)
+    seconds: float = 0
+    peak_gb: float = 0
 
 
 def batches(count: int, training: Training, seed: int) -> list[list[int]]:
@@ -54,8 +65,9 @@ class Trainer:
 
     def fit(self, samples: Sequence[Sample], seed: int, folder: Path) -> History:
         """Goes on from the last checkpoint in `folder`, if there is one."""
-        checkpoints = Checkpoints(folder, self._parameters, self.optimiser, self._team)
-        history = checkpoints.restore()
+        state = partial(training_state, self._parameters, self.optimiser)  # FSDP may move the weights
+        history = History(**read_checkpoint(folder, state(), self._team))
+        set_step(self.optimiser, len(history.steps))
         plan = batches(len(samples), self._training, seed)
         progress = Progress("Training steps", len(plan), len(history.steps))
         for step in range(len(history.steps), len(plan)):
@@ -74,7 +86,7 @@ class Trainer:
             history.seconds += time.perf_counter() - started
             history.peak_gb = max(history.peak_gb, self._team.peak_gb())
             if (step + 1) % self._hardware.checkpoint_steps == 0:
-                checkpoints.save(history)
+                write_checkpoint(folder, step + 1, state(), asdict(history), self._team)
             progress.advance()
         return history
 
@@ -91,7 +103,7 @@ class Trainer:
             (loss * team.size).backward()  # FSDP averages over the processes
             total += loss.detach()
         norm = float(whole(torch.nn.utils.clip_grad_norm_(self._parameters.values(), self._training.clip)))
-        loss = team.total(total)
+        loss = float(team.total(total))
         if math.isfinite(loss) and math.isfinite(norm):
             self.optimiser.param_groups[0]["lr"] = rate
             self.optimiser.step()

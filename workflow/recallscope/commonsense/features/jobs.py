@@ -1,5 +1,7 @@
 """What several of this branch's scripts take from their job."""
 
+from pathlib import Path
+
 from recallscope.commonsense.demonstrations import demonstrations_for
 from recallscope.commonsense.features.documents import Documents
 from recallscope.commonsense.features.layers import given_layers, peak_layers
@@ -18,6 +20,12 @@ def chosen_layers(job: Job) -> dict[int, list[str]]:
 def documents(job: Job) -> Documents:
     file = job.setting("corpus", Corpus).file
     return Documents(file=file) if file else Documents.of_items(job.read("item_tables"), job.setting("seed"))
+
+
+def corpus_cache(job: Job) -> Path:
+    """Tokens and activations are saved work too, which a raised `version` sets aside."""
+    version = job.setting("version")
+    return job.results / "cache" / ("corpus" if version == 1 else f"corpus-{version}")
 
 
 def demonstrations(job: Job) -> dict[str, list[Item]]:

@@ -8,7 +8,6 @@ sparsify's `Trainer` is not used: it runs every layer of the model for each batc
 on each GPU, and overwrites its checkpoint in place.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +16,9 @@ from sparsify import SparseCoder, SparseCoderConfig
 from torch import Tensor
 from torch.nn import functional
 
-from recallscope.commonsense.features import team
-from recallscope.commonsense.features.tensor_files import open_tensors, save_tensors
 from recallscope.config.features import Training
+from recallscope.distributed.checkpoints import read_checkpoint, set_step, training_state, write_checkpoint
+from recallscope.distributed.team import ALONE, Team
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
 
@@ -27,15 +26,14 @@ AUXILIARY_WEIGHT = 1 / 32
 _NUMBERS_AT_ONCE = 2**28
 _BLOCK = 1024
 _NOISE = 0.2  # tells apart the latents that start at the same token
-_MOMENTS = ("exp_avg", "exp_avg_sq")
 
 
 class Learner:
     """This process's part of an autoencoder. It works on inputs scaled to a total variance of 1."""
 
     def __init__(self, width: int, settings: Training, device: torch.device) -> None:
-        self.settings = settings
-        self.own = team.share(settings.latents, team.rank(), team.size())
+        self.settings, self.team = settings, Team.on(device)
+        self.own = self.team.share(settings.latents)
         config = SparseCoderConfig(num_latents=len(self.own), k=min(settings.k, len(self.own)))
         self.coder = SparseCoder(width, config, device, torch.float32)
         self.optimizer = torch.optim.Adam(self.coder.parameters(), eps=1e-10, fused=True)
@@ -63,7 +61,7 @@ class Learner:
     def step(self, batch: Tensor, rate: float) -> float:
         """One step of Adam. Returns the squared error, as a share of the first buffer's variance."""
         dead = (self.silent >= self.settings.dead_tokens).nonzero()[:, 0]
-        all_dead = int(team.total(torch.tensor(len(dead), device=dead.device)))
+        all_dead = int(self.team.total(torch.tensor(len(dead), device=dead.device)))
         self.silent += len(batch)
         error = 0.0
         for inputs in (batch / self.scale).split(self._rows_at_once()):
@@ -79,7 +77,7 @@ class Learner:
                 f"The autoencoder's loss is not finite at step {self.steps + 1}. "
                 "Lower features.training.learning_rate."
             )
-        self.coder.b_dec.grad = team.total(self.coder.b_dec.grad)
+        self.coder.b_dec.grad = self.team.total(self.coder.b_dec.grad)
         self.coder.remove_gradient_parallel_to_decoder_directions()
         self.optimizer.param_groups[0]["lr"] = rate
         self.optimizer.step()
@@ -88,42 +86,50 @@ class Learner:
         self.steps += 1
         return error
 
-    def save(self, path: Path) -> None:
-        state = {"silent": self.silent, "steps": torch.tensor(self.steps)}
-        state["scale"] = torch.tensor(self.scale, dtype=torch.float64)
-        for name, weight in self.coder.named_parameters():
-            state |= {name: weight} | {f"{name}.{key}": self.optimizer.state[weight][key] for key in _MOMENTS}
-        save_tensors(path, state)
+    def save(self, folder: Path) -> None:
+        record = {"steps": self.steps, "scale": self.scale}
+        write_checkpoint(folder, self.steps, self._state(), record, self.team)
 
-    @torch.no_grad()
-    def load(self, parts: Sequence[Path]) -> None:
-        """Takes up a checkpoint, however many processes wrote it."""
-        self.scale, self.steps = (_read(parts, name, self.own).item() for name in ("scale", "steps"))  # type: ignore[assignment]
-        self.silent.copy_(_read(parts, "silent", self.own))
-        for name, weight in self.coder.named_parameters():
-            weight.copy_(_read(parts, name, self.own))
-            state = {key: _read(parts, f"{name}.{key}", self.own).to(weight.device) for key in _MOMENTS}
-            self.optimizer.state[weight] = state | {"step": weight.new_tensor(self.steps)}
+    def load(self, folder: Path) -> None:
+        """Takes up the folder's checkpoint, if it has one, however many processes wrote it."""
+        if record := read_checkpoint(folder, self._state(), self.team):
+            self.steps, self.scale = record["steps"], record["scale"]
+            set_step(self.optimizer, self.steps)
+
+    def _state(self) -> dict[str, Tensor]:
+        state = training_state(dict(self.coder.named_parameters()), self.optimizer)
+        return {
+            name: own if name.startswith("b_dec") else self.team.sharded(own, self.settings.latents)
+            for name, own in (state | {"silent/value": self.silent}).items()
+        }
 
     def _reconstruct(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """The whole autoencoder's output, and this process's latents that fired."""
         with torch.autocast(inputs.device.type, torch.bfloat16, enabled=inputs.is_cuda):
             values, latents, _ = self.coder.encode(inputs)
-        values = values.float() * _among_best(values.detach().float(), self.settings.k)
+        values = values.float() * self._among_best(values.detach().float(), self.settings.k)
         own = functional.embedding_bag(latents, self.coder.W_dec, per_sample_weights=values, mode="sum")
-        return team.total(own + self.coder.b_dec / team.size()), latents[values > 0]
+        return self.team.total(own + self.coder.b_dec / self.team.size), latents[values > 0]
 
     def _auxiliary(self, inputs: Tensor, residual: Tensor, dead: Tensor, all_dead: int) -> Tensor:
         """The AuxK loss: the best dead latents model the residual."""
         encoder, count = self.coder.encoder, inputs.shape[1] // 2
         values = functional.linear(inputs - self.coder.b_dec, encoder.weight[dead], encoder.bias[dead]).relu()
         best = values.detach().topk(min(count, len(dead)))
-        kept = torch.zeros_like(values).scatter(1, best.indices, _among_best(best.values, count))
-        made = team.total((values * kept) @ self.coder.W_dec[dead])
+        kept = torch.zeros_like(values).scatter(1, best.indices, self._among_best(best.values, count))
+        made = self.team.total((values * kept) @ self.coder.W_dec[dead])
         return AUXILIARY_WEIGHT * min(all_dead / count, 1) * (residual - made).square().sum()
 
+    def _among_best(self, values: Tensor, k: int) -> Tensor:
+        """1 where one of this process's at most k values is among a token's k best over all processes."""
+        if self.team.size == 1:
+            return torch.ones_like(values)
+        everyone = torch.cat(self.team.gathered(functional.pad(values, (0, k - values.shape[1]))), dim=1)
+        best = torch.zeros_like(everyone).scatter(1, everyone.topk(k).indices, 1.0)
+        return best[:, self.team.rank * k :][:, : values.shape[1]]
+
     def _rows_at_once(self) -> int:
-        widest = max(self.settings.latents // team.size(), self.settings.k * self.coder.d_in)
+        widest = max(self.settings.latents // self.team.size, self.settings.k * self.coder.d_in)
         return int(max(1, _NUMBERS_AT_ONCE // widest))
 
     def _noise(self, seed: int) -> Tensor:
@@ -135,39 +141,13 @@ class Learner:
         return torch.from_numpy(np.concatenate(blocks)[self.own.start % _BLOCK :][: len(self.own)])
 
 
-def export(parts: Sequence[Path], settings: Training, folder: Path) -> None:
+@torch.no_grad()
+def export(checkpoints: Path, width: int, settings: Training, folder: Path) -> None:
     """Joins a checkpoint into a plain sparsify folder that reads unscaled activations."""
-    everything = range(settings.latents)
-    names = ("encoder.weight", "encoder.bias", "W_dec", "b_dec")
-    state = {name: _read(parts, name, everything) for name in names}
-    for bias in ("encoder.bias", "b_dec"):
-        state[bias] = state[bias] * _read(parts, "scale", everything).item()
     config = SparseCoderConfig(num_latents=settings.latents, k=settings.k)
-    coder = SparseCoder(len(state["b_dec"]), config, "meta")
-    coder.load_state_dict(state, assign=True)
+    coder = SparseCoder(width, config, "meta", torch.float32).to_empty(device="cpu")
+    weights = {f"{name}/value": weight for name, weight in coder.state_dict().items()}
+    scale = read_checkpoint(checkpoints, weights, ALONE)["scale"]
+    for bias in (coder.encoder.bias, coder.b_dec):
+        bias.mul_(scale)
     coder.save_to_disk(folder)
-
-
-def _among_best(values: Tensor, k: int) -> Tensor:
-    """1 where one of this process's at most k values is among a token's k best over all processes, else 0."""
-    if team.size() == 1:
-        return torch.ones_like(values)
-    everyone = torch.cat(team.gathered(functional.pad(values, (0, k - values.shape[1]))), dim=1)
-    best = torch.zeros_like(everyone).scatter(1, everyone.topk(k).indices, 1.0)
-    return best[:, team.rank() * k :][:, : values.shape[1]]
-
-
-def _read(parts: Sequence[Path], name: str, latents: range) -> Tensor:
-    """A checkpoint's tensor: those latents' rows, or all of one that the processes share."""
-    pieces, offset = [], 0
-    for path in parts:
-        with open_tensors(path) as file:
-            if name in ("scale", "steps") or name.startswith("b_dec"):
-                shared: Tensor = file.get_tensor(name)
-                return shared.clone()
-            rows = file.get_slice(name)
-            count = rows.get_shape()[0]
-            if (start := max(latents.start - offset, 0)) < (stop := min(latents.stop - offset, count)):
-                pieces.append(rows[start:stop])
-            offset += count
-    return torch.cat(pieces)

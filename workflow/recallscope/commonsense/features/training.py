@@ -6,8 +6,9 @@ train on them in a seeded order. All layers learn from one pass through the mode
 
 import shutil
 import time
-from collections import Counter
 from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -16,26 +17,30 @@ import torch
 from pydantic import BaseModel
 from torch import Tensor
 
-from recallscope.commonsense.features import team
 from recallscope.commonsense.features.corpus import Sequences
 from recallscope.commonsense.features.documents import Documents
+from recallscope.commonsense.features.first_checkpoints import convert_first_checkpoint
 from recallscope.commonsense.features.topk import Learner, export
 from recallscope.config.features import Corpus, Training
 from recallscope.config.models import Runtime
+from recallscope.distributed.launch import run_team
+from recallscope.distributed.team import Team
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest, random_stream
 from recallscope.model.hook_points import module_name
+from recallscope.model.loading import load_pinned
 from recallscope.model.model import Model
 from recallscope.progress import Progress
 from recallscope.tables.files import atomic_folder
 
-METHOD_VERSION = 1
 _WARM_UP, _COOL_DOWN = 0.05, 0.2
 
 
 class Plan(BaseModel):
     """All that a training process needs to know."""
 
+    version: int = 1
+    """The rule's. Another one trains anew."""
     pin: dict[str, Any] = {}
     runtime: Runtime = Runtime()
     documents: Documents
@@ -48,34 +53,56 @@ class Plan(BaseModel):
     checkpoint_seconds: float = 600
 
 
+def launch(plan: Plan, processes: int, threads: int) -> dict[int, Path]:
+    """`train`, with the plan's model, in so many processes."""
+    return run_team(
+        partial(_load_and_train, plan),
+        plan.runtime.device if processes == 1 else plan.runtime.device.partition(":")[0],
+        processes,
+        threads,
+        section="features",
+        if_out_of_memory="raise features.processes or lower training.buffer_tokens",
+        patience=timedelta(hours=12),  # the others wait while rank 0 tokenizes the corpus
+        folder=plan.cache,
+    )
+
+
+def _load_and_train(plan: Plan, team: Team) -> dict[int, Path]:
+    own = {"device": str(team.device)} if team.size > 1 else {}  # alone, it may spread over several GPUs
+    return train(load_pinned(plan.pin, plan.runtime.model_copy(update=own)), plan)
+
+
 def train(model: Model, plan: Plan) -> dict[int, Path]:
     """Each layer's autoencoder, as a sparsify folder. Those that exist already are not trained again."""
-    if plan.training.latents < team.size():
-        raise RecallscopeError("features.processes is more than features.training.latents.")
-    if team.rank() == 0:
+    team = Team.on(model.device)
+    if not team.share(plan.training.latents):
+        raise RecallscopeError("features.processes is too many for features.training.latents.")
+    if team.rank == 0:
         text = Sequences(model, plan.documents, "training", plan.corpus, plan.seed, plan.cache)
     team.wait()
-    if team.rank() != 0:
+    if team.rank != 0:
         text = Sequences(model, plan.documents, "training", plan.corpus, plan.seed, plan.cache)
-    run = plan.folder / digest(METHOD_VERSION, model.identity, text.identity, plan.training)
+    run = plan.folder / digest(plan.version, model.identity, text.identity, plan.training)
     folders = {layer: run / module_name(model, (layer, "mlp_out")) for layer in plan.layers}
     saved = {layer: run / f"checkpoints-{layer}" for layer in plan.layers if not folders[layer].exists()}
     if saved:
-        _optimise(text, plan, saved)
-    if team.rank() == 0:
+        _optimise(text, plan, saved, team)
+    if team.rank == 0:
         for layer, checkpoints in saved.items():
             with atomic_folder(folders[layer]) as scratch:
-                export(_latest(checkpoints), plan.training, scratch)
+                export(checkpoints, model.width, plan.training, scratch)
             shutil.rmtree(checkpoints)
     return folders
 
 
-def _optimise(text: Sequences, plan: Plan, saved: dict[int, Path]) -> None:
+def _optimise(text: Sequences, plan: Plan, saved: dict[int, Path], team: Team) -> None:
     model, settings = text.model, plan.training
     learners = {layer: Learner(model.width, settings, model.device) for layer in saved}
     for layer, learner in learners.items():
-        if parts := _latest(saved[layer]):
-            learner.load(parts)
+        if team.rank == 0:
+            convert_first_checkpoint(saved[layer])
+        team.wait()
+        learner.load(saved[layer])
     team.wait()
     size = max(1, settings.buffer_tokens // text.length)
     buffers = [range(start, min(start + size, len(text))) for start in range(0, len(text), size)]
@@ -102,7 +129,8 @@ def _optimise(text: Sequences, plan: Plan, saved: dict[int, Path]) -> None:
                 progress.advance()
                 late = time.monotonic() - last_saved >= plan.checkpoint_seconds
                 if team.total(torch.tensor(int(late), device=model.device)) or step == steps:
-                    _save(learners, saved)
+                    for layer, learner in learners.items():
+                        learner.save(saved[layer])
                     last_saved = time.monotonic()
 
 
@@ -115,10 +143,11 @@ def _batches(buffer: range, tokens: int, count: int, plan: Plan) -> list[Tensor]
 def _activations(text: Sequences, buffer: range, layers: Sequence[int], report: bool) -> list[Tensor]:
     """For each layer, [tokens, width], the same in every process."""
     model, chunks = text.model, text.chunks(buffer)
+    team = Team.on(model.device)
     shape = (len(layers), len(buffer), text.length - 1, model.width)
     values = torch.empty(shape, dtype=model.dtype, device=model.device)
     parts = values.split([len(chunk) for chunk in chunks], dim=1)
-    own = range(team.rank(), len(chunks), team.size())
+    own = range(team.rank, len(chunks), team.size)
     progress = Progress("Chunks of the first buffer's activations", len(own))
     for index in own:
         parts[index].copy_(
@@ -128,25 +157,5 @@ def _activations(text: Sequences, buffer: range, layers: Sequence[int], report: 
             progress.advance()
     for index, part in enumerate(parts):
         for of_layer in part:
-            team.broadcast(of_layer, index % team.size())
+            team.broadcast(of_layer, index % team.size)
     return list(values.flatten(1, 2))
-
-
-def _save(learners: dict[int, Learner], folders: dict[int, Path]) -> None:
-    """The last checkpoint is removed only when every process has written its part of the next."""
-    for layer, learner in learners.items():
-        name = f"{learner.steps:012d}-{team.size()}"
-        learner.save(folders[layer] / f"{name}-{team.rank():05d}.safetensors")
-        team.wait()
-        if team.rank() == 0:
-            for path in folders[layer].iterdir():
-                if not path.name.startswith(f"{name}-"):
-                    path.unlink()
-        team.wait()
-
-
-def _latest(folder: Path) -> list[Path]:
-    """The parts of the last checkpoint that has them all."""
-    found = Counter(path.stem.rpartition("-")[0] for path in folder.glob("[0-9]*.safetensors"))
-    whole = [name for name, parts in found.items() if parts == int(name.rpartition("-")[2])]
-    return sorted(folder.glob(f"{max(whole)}-*.safetensors")) if whole else []

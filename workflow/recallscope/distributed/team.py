@@ -10,29 +10,53 @@ import torch.distributed as dist
 from torch import Tensor, nn
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
-from torch.distributed.tensor import DTensor
+from torch.distributed.tensor import DTensor, Shard
 
 
 @dataclass(frozen=True)
 class Team:
-    """This process's place among them. The default is to be alone."""
+    """This process's place among them. Alone, every exchange is the identity."""
 
     device: torch.device
     rank: int = 0
     size: int = 1
 
-    @property
-    def leads(self) -> bool:
-        return self.rank == 0
+    @classmethod
+    def on(cls, device: torch.device) -> "Team":
+        return cls(device, dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else cls(device)
 
     def wait(self) -> None:
         if self.size > 1:
             dist.barrier()
 
-    def total(self, value: Tensor) -> float:
+    def total(self, own: Tensor) -> Tensor:
+        """The sum over processes. The gradient flows to this process's term."""
+        if self.size == 1:
+            return own
+        summed = own.detach().clone()
+        dist.all_reduce(summed)
+        return summed + (own - own.detach())
+
+    def gathered(self, own: Tensor) -> list[Tensor]:
+        parts = [torch.empty_like(own) for _ in range(self.size)]
+        dist.all_gather(parts, own.contiguous())
+        return parts
+
+    def broadcast(self, tensor: Tensor, rank: int) -> None:
         if self.size > 1:
-            dist.all_reduce(value)
-        return float(value)
+            dist.broadcast(tensor, rank)
+
+    def share(self, count: int) -> range:
+        """This process's part of `count` rows, as torch shards them."""
+        most = -(-count // self.size)
+        return range(count)[self.rank * most :][:most]
+
+    def sharded(self, own: Tensor, count: int) -> Tensor:
+        """The tensor of `count` rows of which `own` is this process's share."""
+        if self.size == 1:
+            return own
+        mesh, shape = init_device_mesh(self.device.type, (self.size,)), torch.Size([count, *own.shape[1:]])
+        return DTensor.from_local(own, mesh, [Shard(0)], shape=shape, stride=own.stride())
 
     def peak_gb(self) -> float:
         """The most memory that any process has held: on its GPU, or else resident."""
@@ -59,6 +83,9 @@ class Team:
         precision = MixedPrecisionPolicy(dtype, reduce_dtype=torch.float32, cast_forward_inputs=False)
         for module in [*layers, network]:
             fully_shard(_widen(module), mesh=mesh, mp_policy=precision)
+
+
+ALONE = Team(torch.device("cpu"))
 
 
 def whole(tensor: Tensor) -> Tensor:
