@@ -18,10 +18,12 @@ from types import ModuleType
 from typing import Any
 
 FORMER_NAMES = {
+    "commonsense.features.latents:Reading": "commonsense.features.latents:AnchoredPrompt",
     "commonsense.features.launch": "commonsense.features.training",
     "commonsense.patching": "methods.patching",
     "model.hook_points:Place": "model.sites",
     "model.loading": "loading",
+    "model.patching:Reading": "model.patching:CleanRun",
     "model.traces:Capture": "model.sites:Activations",
     "model.traces:Visit": "model.traces:Hook",
     "model.traces:Visits": "model.traces:Hooks",

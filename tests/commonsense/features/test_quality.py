@@ -7,7 +7,7 @@ from torch.testing import assert_close
 from recallscope.commonsense.features import corpus
 from recallscope.commonsense.features.autoencoders import load_autoencoder
 from recallscope.commonsense.features.firings import Firings
-from recallscope.commonsense.features.latents import Reading, active_latents
+from recallscope.commonsense.features.latents import AnchoredPrompt, active_latents
 from recallscope.commonsense.features.quality import Survey, spliced_losses
 from recallscope.commonsense.features.training import train
 from recallscope.tables.store import Store
@@ -102,7 +102,9 @@ def test_spliced_losses_are_those_of_an_ordinary_hook(trained):
 def test_each_items_top_latents_are_those_of_a_plain_pass(trained):
     texts = ["The river runs through Japan.", "The river was born in the old town of France."]
     readings = [
-        Reading("set", str(index), "cot", trained.model.encode(text), {"response": 5, "concept": 3 + index})
+        AnchoredPrompt(
+            "set", str(index), "cot", trained.model.encode(text), {"response": 5, "concept": 3 + index}
+        )
         for index, text in enumerate(texts)
     ]
     rows = active_latents(trained.model, [(trained.coder, ["concept"])], readings, 3, 4, Store())

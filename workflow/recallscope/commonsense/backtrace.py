@@ -8,13 +8,13 @@ from torch import Tensor
 from recallscope.commonsense.passages import Passage
 from recallscope.config.commonsense import Backtrace
 from recallscope.model.model import Model
-from recallscope.model.patching import Reading, patch
+from recallscope.model.patching import CleanRun, patch
 
 _WRITTEN_BY_THE_MODEL = ("conclusion", "rationale", "restated_concept", "attribute")
 
 
 def back_trace(
-    model: Model, passage: Passage, reading: Reading, patched: Mapping[int, Tensor], settings: Backtrace
+    model: Model, passage: Passage, reading: CleanRun, patched: Mapping[int, Tensor], settings: Backtrace
 ) -> list[dict[str, Any]]:
     """The edges of `EDGES`: from a token, by its top heads, to the tokens that they attend to, and on.
 

@@ -12,7 +12,7 @@ from recallscope.commonsense.prompts import FewShot
 from recallscope.config.commonsense import KeyHeads, Mode
 from recallscope.keys import random_stream
 from recallscope.model.model import Model
-from recallscope.model.patching import Reading, head_outputs, knock_out, read
+from recallscope.model.patching import CleanRun, head_outputs, knock_out, read
 from recallscope.random_heads import Head, matched_heads
 from recallscope.tables.commonsense import ITEM
 from recallscope.tables.store import Store
@@ -82,7 +82,12 @@ def probe_heads(
 
 @torch.no_grad()
 def _views(
-    model: Model, passage: Passage, reading: Reading, position: int, heads: Sequence[Head], settings: KeyHeads
+    model: Model,
+    passage: Passage,
+    reading: CleanRun,
+    position: int,
+    heads: Sequence[Head],
+    settings: KeyHeads,
 ) -> Rows:
     outputs, attention = head_outputs(model, reading.at(position)["heads"]), reading.attention(position)
     logits = model.unembed(torch.stack([outputs[head] for head in heads]))
@@ -108,7 +113,7 @@ def _head_sets(model: Model, key: Sequence[Head], draws: int, random: np.random.
     return sets
 
 
-def _knockouts(model: Model, passage: Passage, reading: Reading, position: int, sets: torch.Tensor) -> Rows:
+def _knockouts(model: Model, passage: Passage, reading: CleanRun, position: int, sets: torch.Tensor) -> Rows:
     logits, target = knock_out(model, reading, position, sets), passage.tokens[position + 1]
     own, probabilities, predicted = logits[:, target], logits.softmax(-1)[:, target], logits.argmax(-1)
     return [

@@ -14,7 +14,7 @@ from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
 from recallscope.methods.lens import lens
 from recallscope.model.model import Model
-from recallscope.model.patching import Reading, State, chosen_logits, last_state, read
+from recallscope.model.patching import CleanRun, State, chosen_logits, last_state, read
 
 STREAMS = ("residual", "attention", "mlp")  # the stored names of resid_post, attn_out and mlp_out
 Groups = dict[str, list[int]]
@@ -92,7 +92,7 @@ def token_groups(
 
 
 def passage_curves(
-    model: Model, passage: Passage, reading: Reading, groups: Groups, positions: Sequence[str] | None = None
+    model: Model, passage: Passage, reading: CleanRun, groups: Groups, positions: Sequence[str] | None = None
 ) -> list[dict[str, Any]]:
     places = passage.lens_positions()
     return [
@@ -104,7 +104,7 @@ def passage_curves(
 
 
 def broadcast_control(
-    few_shot: FewShot, anchors: Anchors, reading: Reading, groups: Groups
+    few_shot: FewShot, anchors: Anchors, reading: CleanRun, groups: Groups
 ) -> list[dict[str, Any]]:
     """The same tokens at the end of the same question about another concept, whatever that one predicts."""
     if anchors.other_concept is None:
@@ -118,7 +118,7 @@ def broadcast_control(
 
 @torch.no_grad()
 def margins(
-    model: Model, passage: Passage, reading: Reading, groups: Groups, ordinary: int, seed: int
+    model: Model, passage: Passage, reading: CleanRun, groups: Groups, ordinary: int, seed: int
 ) -> list[dict[str, Any]]:
     """The rows of `MARGINS`. A difference of log-probabilities is one of logits, and needs no softmax."""
 

@@ -23,7 +23,7 @@ from recallscope.commonsense.passages import Anchors, Passage, Text, align
 from recallscope.commonsense.prompts import FewShot
 from recallscope.config.commonsense import Backtrace, Mode
 from recallscope.model.attention import Prefix
-from recallscope.model.patching import Reading, State, chosen_logits, head_outputs, last_state, patch, read
+from recallscope.model.patching import CleanRun, State, chosen_logits, head_outputs, last_state, patch, read
 from recallscope.progress import Progress
 from recallscope.tables import commonsense as tables
 from recallscope.tables.schema import Table
@@ -140,7 +140,7 @@ class _Item:
         }
 
     def _study(
-        self, passage: Passage, reading: Reading, groups: Groups, scores: Mapping[Mode, Tensor], study: Study
+        self, passage: Passage, reading: CleanRun, groups: Groups, scores: Mapping[Mode, Tensor], study: Study
     ) -> str | None:
         """Returns why the response could not be patched, if it could not."""
         model, results, patched = self.model, self.results, {passage.attribute: scores[study.mode]}
@@ -164,7 +164,7 @@ class _Item:
             results["concept_heads"] = [{"heads": (own - unrelated).flatten().tolist()}]
         return other if isinstance(other, str) else None
 
-    def _predicts(self, passage: Passage, reading: Reading, anchor: str) -> bool:
+    def _predicts(self, passage: Passage, reading: CleanRun, anchor: str) -> bool:
         """It may not, where the text splits into other tokens than the model wrote."""
         position = passage.predicting(anchor)
         logits = self.model.unembed(reading.at(position)["resid_post"][-1])
@@ -191,7 +191,7 @@ class _Item:
                 return state
         return "no edit changes the prediction" if edits else "no edit could be made"
 
-    def _patch(self, passage: Passage, reading: Reading, anchor: str, other: State) -> dict[Mode, Tensor]:
+    def _patch(self, passage: Passage, reading: CleanRun, anchor: str, other: State) -> dict[Mode, Tensor]:
         position, scores = passage.predicting(anchor), {}
         for mode in get_args(Mode):
             effects = patch(self.model, reading.at(position), other, passage.tokens[position + 1], mode=mode)
@@ -203,7 +203,7 @@ class _Item:
         return scores
 
 
-def _by_role(passage: Passage, reading: Reading, anchor: str) -> list[dict[str, Any]]:
+def _by_role(passage: Passage, reading: CleanRun, anchor: str) -> list[dict[str, Any]]:
     position = passage.predicting(anchor)
     weights, places = reading.attention(position).flatten(0, 1), defaultdict(list)
     for index in range(1, position + 1):  # the first token is a sink

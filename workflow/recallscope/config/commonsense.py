@@ -6,9 +6,9 @@ from pydantic import model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share
 from recallscope.config.items import DEMO_DATASETS, Datasets
+from recallscope.config.models import Mode as Mode
 
 T = TypeVar("T")
-Mode = Literal["through_mlps", "direct"]
 _CANDIDATES_FOR_EACH_TRACED = 3
 
 

@@ -9,6 +9,8 @@ from pydantic import Field
 from recallscope.config.base import ExistingPath, Section
 
 Dtype = Literal["float32", "bfloat16"]
+Mode = Literal["through_mlps", "direct"]
+"""How a patched component reaches the logits."""
 
 
 class ModelSettings(Section):

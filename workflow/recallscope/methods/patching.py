@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor
 
-from recallscope.config.commonsense import Mode
+from recallscope.config.models import Mode
 from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import check_choice, prompt_tokens, token_after
 from recallscope.model.model import Model

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from recallscope.config.commonsense import Mode
+from recallscope.config.models import Mode
 from recallscope.model.anatomy import Layer, Site, weight_of
 from recallscope.model.attention import Prefix, Rows
 from recallscope.model.batching import pass_bytes
@@ -37,7 +37,7 @@ class Effects(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class CleanRun:
     """A clean pass over one sequence, kept from position `start` on."""
 
     start: int
@@ -61,7 +61,7 @@ class Reading:
 
 
 @torch.no_grad()
-def read(model: Model, tokens: Sequence[int], start: int, prefix: Prefix | None = None) -> Reading:
+def read(model: Model, tokens: Sequence[int], start: int, prefix: Prefix | None = None) -> CleanRun:
     shared = shared_prefix(model, [tokens], 0 if prefix is None else start, prefix)
     rows = Rows([tokens[len(shared) :]], shared)
     rows.written, rows.patterns = {}, {}
@@ -75,7 +75,7 @@ def read(model: Model, tokens: Sequence[int], start: int, prefix: Prefix | None 
             for (k, v), (keys, values) in zip(shared.layers, own, strict=True)
         ]
     sites = by_site(cache, layers, model.device)
-    return Reading(start, sites, list(rows.patterns.values()), Prefix(tuple(tokens), own))
+    return CleanRun(start, sites, list(rows.patterns.values()), Prefix(tuple(tokens), own))
 
 
 def last_state(model: Model, tokens: Sequence[int], prefix: Prefix | None = None) -> State:
@@ -146,7 +146,7 @@ def head_outputs(model: Model, heads: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def knock_out(model: Model, reading: Reading, position: int, sets: Tensor) -> Tensor:
+def knock_out(model: Model, reading: CleanRun, position: int, sets: Tensor) -> Tensor:
     """The logits with each set of heads at its mean output. `sets` is boolean, [sets, layers, heads].
 
     Unlike in patching, all that follows at that position is recomputed, attention too.

@@ -18,7 +18,7 @@ _SPELLINGS = 16  # candidates for each token that is kept
 
 
 @dataclass(frozen=True)
-class Reading:
+class AnchoredPrompt:
     """One item under one prompt."""
 
     dataset: str
@@ -31,13 +31,13 @@ class Reading:
 def active_latents(
     model: Model,
     coders: Sequence[tuple[Autoencoder, Sequence[str]]],
-    readings: Sequence[Reading],
+    readings: Sequence[AnchoredPrompt],
     top_latents: int,
     top_tokens: int,
     store: Store,
 ) -> list[Row]:
     """Rows of `ACTIVE_LATENTS`, less the model. Each autoencoder comes with the positions that it reads."""
-    groups: dict[tuple[str, str], list[Reading]] = {}
+    groups: dict[tuple[str, str], list[AnchoredPrompt]] = {}
     for reading in readings:
         if any(position in reading.positions for _, positions in coders for position in positions):
             groups.setdefault((reading.dataset, reading.prompting), []).append(reading)
@@ -81,7 +81,7 @@ def with_activating_tokens(active: Iterable[Row], triggers: Iterable[Row]) -> li
 def _read_group(
     model: Model,
     coders: Sequence[tuple[Autoencoder, Sequence[str]]],
-    readings: Sequence[Reading],
+    readings: Sequence[AnchoredPrompt],
     top: int,
     store: Store,
 ) -> list[Row]:
@@ -90,7 +90,7 @@ def _read_group(
     shared = readings[0].tokens[: common_length([reading.tokens for reading in readings])]
     prefix = None
 
-    def compute(some: list[Reading]) -> list[list[Row]]:
+    def compute(some: list[AnchoredPrompt]) -> list[list[Row]]:
         nonlocal prefix
         prefix = compute_prefix(model, shared) if prefix is None else prefix
         captures = capture(

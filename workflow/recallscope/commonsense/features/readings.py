@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from recallscope.commonsense.features.latents import Reading
+from recallscope.commonsense.features.latents import AnchoredPrompt
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.passages import Anchors, Text, align
 from recallscope.commonsense.prompts import ASK, FewShot
@@ -36,7 +36,7 @@ def readings(
     traced: pd.DataFrame,
     positions: Collection[str],
     without_reasoning: bool,
-) -> Iterator[Reading]:
+) -> Iterator[AnchoredPrompt]:
     """Under either prompt the concept is read at the same token of the question, so the two are paired."""
     kept = traced.loc[traced["failure"].isna(), ["dataset", "item_id"]].merge(anchors)
     for row in kept.to_dict("records"):
@@ -49,7 +49,9 @@ def readings(
         if isinstance(passage, str):
             raise RecallscopeError(f"The traced item '{item.item_id}' cannot be read again: {passage}.")
         places = {name: place for name, place in passage.lens_positions().items() if name in positions}
-        yield Reading(*keys, "cot", passage.tokens, places)
+        yield AnchoredPrompt(*keys, "cot", passage.tokens, places)
         if without_reasoning and "concept" in positions:
             text = Text.of(WithoutReasoning(model, examples), item.question)
-            yield Reading(*keys, "no_cot", text.tokens, {"concept": text.in_question(item.concept_span)[-1]})
+            yield AnchoredPrompt(
+                *keys, "no_cot", text.tokens, {"concept": text.in_question(item.concept_span)[-1]}
+            )
