@@ -7,7 +7,7 @@ from typing import Any
 from recallscope.config.features import Published
 from recallscope.errors import RecallscopeError, suggest
 from recallscope.keys import digest
-from recallscope.services.hub import file_digest
+from recallscope.services.hub import file_digest, hub_errors
 from recallscope.tables.files import atomic_folder
 
 GEMMA_SCOPE_FILE, SAELENS_FILE, SPARSIFY_FILE = "params.npz", "sae_weights.safetensors", "sae.safetensors"
@@ -60,23 +60,16 @@ def _numbered(template: str, layer: int) -> str:
 
 
 def _download(repository: str, path: str) -> Path:
-    from huggingface_hub import errors, snapshot_download  # late: parsing the rules imports this module
+    from huggingface_hub import snapshot_download  # late: parsing the rules imports this module
 
     inside = Path(path).parent if Path(path).name in _WEIGHTS else Path(path)
-    try:
-        patterns = [glob.escape((inside / name).as_posix()) for name in _FILES]
+    patterns = [glob.escape((inside / name).as_posix()) for name in _FILES]
+    absent = f"No autoencoders at '{repository}': it is no folder, and the hub lacks it or cannot be reached."
+    with hub_errors(repository, absent):
         return Path(snapshot_download(repository, allow_patterns=patterns)) / inside
-    except errors.GatedRepoError:
-        raise RecallscopeError(f"'{repository}' is gated: accept its licence, and set HF_TOKEN.") from None
-    except (errors.HfHubHTTPError, errors.HFValidationError, errors.LocalEntryNotFoundError):
-        raise RecallscopeError(
-            f"No autoencoders at '{repository}': it is not a folder, and the hub does not offer it or "
-            "cannot be reached."
-        ) from None
 
 
 def _from_catalogue(release: str, name: str, cache: Path) -> tuple[Path, str | None]:
-    from huggingface_hub import errors
     from sae_lens import SAE
     from sae_lens.loading.pretrained_saes_directory import get_pretrained_saes_directory
 
@@ -92,10 +85,8 @@ def _from_catalogue(release: str, name: str, cache: Path) -> tuple[Path, str | N
         return _download(entry.repo_id, entry.saes_map[name]), entry.neuronpedia_id[name]
     folder = cache / digest(release, name)
     if not folder.exists():
-        try:
+        with hub_errors(entry.repo_id, f"The hub lacks '{name}' of '{release}', or cannot be reached."):
             converted = SAE.from_pretrained(release, name)
-        except (errors.HfHubHTTPError, errors.EntryNotFoundError) as error:
-            raise RecallscopeError(f"'{name}' of '{release}' cannot be downloaded: {error}") from None
         with atomic_folder(folder) as scratch:
             converted.save_model(scratch)
     return folder, entry.neuronpedia_id[name]

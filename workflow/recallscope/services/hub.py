@@ -15,6 +15,7 @@ from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
 
 _FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
+_UNKNOWN = "Unknown model '{}': it is no folder, and the hub lacks it or cannot be reached."
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _BESIDE_WEIGHTS = """generation_config.json tokenizer.json tokenizer_config.json tokenizer.model vocab.json
 merges.txt special_tokens_map.json added_tokens.json chat_template.jinja"""
@@ -24,7 +25,7 @@ def fetch_model(source: str, revision: str | None = None) -> tuple[Path, str]:
     """The folder that holds a model, downloaded if need be, and the revision that identifies it."""
     if folder := _own_folder(source):
         return folder.resolve(), _folder_revision(folder)
-    with _explained(source, revision):
+    with hub_errors(source, _UNKNOWN.format(source), revision):
         folder = _download_listed(source, revision)
         if not folder or not _has_weights(folder):
             folder = _download_by_name(source, revision)
@@ -35,7 +36,7 @@ def needs_download(source: str, revision: str | None = None) -> bool:
     """Whether `fetch_model` has weights to fetch. It fails as that would, but downloads nothing."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-    with _explained(source, revision):
+    with hub_errors(source, _UNKNOWN.format(source), revision):
         if _own_folder(source) or _is_cached(source, revision):
             return False
         get_hf_file_metadata(hf_hub_url(source, "config.json", revision=revision))
@@ -79,22 +80,19 @@ def _own_folder(source: str) -> Path | None:
 
 
 @contextmanager
-def _explained(source: str, revision: str | None) -> Iterator[None]:
+def hub_errors(name: str, if_absent: str, revision: str | None = None) -> Iterator[None]:
+    """Says why the hub did not hand over a model, a data set or an autoencoder."""
     from httpx2 import HTTPError
     from huggingface_hub import errors
 
     try:
         yield
     except errors.GatedRepoError:
-        raise RecallscopeError(
-            f"'{source}' is gated: accept its licence on the hub, and set HF_TOKEN."
-        ) from None
+        raise RecallscopeError(f"'{name}' is gated: accept its licence, and set HF_TOKEN.") from None
     except errors.RevisionNotFoundError:
-        raise RecallscopeError(f"The model '{source}' has no revision '{revision}'.") from None
-    except (HTTPError, errors.HFValidationError, errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled):
-        raise RecallscopeError(
-            f"Unknown model '{source}': it is no folder, and the hub lacks it or cannot be reached."
-        ) from None
+        raise RecallscopeError(f"'{name}' has no revision '{revision}'.") from None
+    except (HTTPError, errors.HFValidationError, errors.EntryNotFoundError, errors.OfflineModeIsEnabled):
+        raise RecallscopeError(if_absent) from None
 
 
 def _is_cached(source: str, revision: str | None) -> bool:

@@ -52,6 +52,5 @@ def readings(
         yield AnchoredPrompt(*keys, "cot", passage.tokens, places)
         if without_reasoning and "concept" in positions:
             text = Text.of(WithoutReasoning(model, examples), item.question)
-            yield AnchoredPrompt(
-                *keys, "no_cot", text.tokens, {"concept": text.in_question(item.concept_span)[-1]}
-            )
+            concept = text.in_question(item.concept_span)[-1]
+            yield AnchoredPrompt(*keys, "no_cot", text.tokens, {"concept": concept})
