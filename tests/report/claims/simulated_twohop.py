@@ -46,7 +46,7 @@ LIKE = dict.fromkeys(["matched", "same_relation", "same_answer", "logit_bias"], 
 
 
 def simulate(effect, seed, model=None, chains=1072, skew=0.7):
-    """A bridge's chance falls with its rank, to the power `skew`: by default, 1,072 chains get about 330."""
+    """A bridge's chance falls with its rank, to the power `skew`: by default, 1,072 chains get about 340."""
     study = _Study(effect, np.random.default_rng(seed), MODELS[model], chains, skew)
     return {table: pa.concat_tables(parts).to_pandas() for table, parts in study.parts.items()}
 
