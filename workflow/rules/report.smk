@@ -72,8 +72,10 @@ REPORT_OUTPUTS = [*STUDY_OUTPUTS, *rules.export_tables.output, *rules.write_repo
 
 
 onsuccess:
+    from recallscope.methods.grading.corrections import warning_of_unmatched
     from recallscope.report.cautions import closing_words
 
     cohorts = parts(raw.COHORT) if WITH_TWOHOP else []
     traced = studied(measured.TRACED)["traced"] if WITH_COMMONSENSE else []
     print(closing_words(OUT, PAGE, cohorts, traced), file=sys.stderr)
+    print(warning_of_unmatched(S.grading.corrections, OUT), end="", file=sys.stderr)

@@ -117,6 +117,7 @@ rule given_rationales:
 
 rule own_rationales:
     input:
+        **GRADING_FILES,
         model=out(MODEL_PIN),
         item_table=of_training_set(ITEMS),
         demonstrations=DEMONSTRATION_FILES,
@@ -175,6 +176,7 @@ rule tune:
 
 
 EVALUATION_INPUTS = {
+    **GRADING_FILES,
     "model": out(MODEL_PIN),
     "item_table": expand(out(ITEMS), dataset=list(CS.datasets)),
     "demonstrations": DEMONSTRATION_FILES,

@@ -78,6 +78,8 @@ def find_anchors(
     for answer in records:
         item = items[answer["item_id"]]
         parsed = parse_answer(answer["reply"], item.options)
+        if parsed and item.options[parsed[0]] != answer.get("answer", item.options[parsed[0]]):
+            parsed = None  # the user's grade overrules it, so the reply's words cannot be traced
         row = dict.fromkeys(ANCHORS.columns) | {key: answer[key] for key in (*ITEM, "question", "reply")}
         row["made_by"] = "user" if item.item_id in own else author(assistant)
         found: Found | str
