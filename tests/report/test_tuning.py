@@ -69,7 +69,7 @@ def test_differences_are_paired_by_item():
 
 def test_the_lens_changes_item_by_item():
     def curves(shift, **keys):
-        curve = {"position": "attribute", "stream": "mlp", "tokens": "predicted"}
+        curve = {"position": "wrong_attribute", "stream": "mlp", "tokens": "right"}
         return [
             STUDY | keys | curve | {"item_id": str(i), "probability": [0, i / 8 + shift]} for i in range(4)
         ]

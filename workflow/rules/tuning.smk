@@ -181,6 +181,11 @@ EVALUATION_INPUTS = {
     "item_table": expand(out(ITEMS), dataset=list(CS.datasets)),
     "demonstrations": DEMONSTRATION_FILES,
     "anchors": lambda w: expand(out(measured.ANCHORS), model=w.model, dataset=lens_on(w), split="dev"),
+    "errors": lambda w: (
+        expand(out(measured.ERRORS), model=w.model, dataset=lens_on(w), split="dev")
+        if S.assistant.kind != "none"
+        else []
+    ),
 }
 
 
@@ -190,6 +195,7 @@ rule evaluate_base:
     output:
         answers=out(tuned.BASE_ANSWERS),
         lens=out(tuned.BASE_LENS),
+        attributes=out(tuned.RIGHT_ATTRIBUTES),
     log:
         log_file("evaluate_base/{model}"),
     benchmark:
@@ -201,7 +207,11 @@ rule evaluate_base:
         **model_resources(500 * len(CS.datasets) * (TUNING.evaluation_items or 2000)),
     params:
         settings=lambda w: use(
-            **ANSWERING, count=TUNING.evaluation_items, lens_on=lens_on(w), lens_items=TUNING.lens_items
+            **ANSWERING,
+            count=TUNING.evaluation_items,
+            lens_version=2,
+            lens_on=lens_on(w),
+            lens_items=TUNING.lens_items,
         ),
     script:
         "../scripts/evaluate_tuning.py"
@@ -247,12 +257,14 @@ rule ssft_tables:
         tuned=of_runs(tuned.TUNED_ANSWERS.path),
         base_lens=of_runs(tuned.BASE_LENS.path),
         tuned_lens=of_runs(tuned.TUNED_LENS.path),
+        attributes=of_runs(tuned.RIGHT_ATTRIBUTES.path),
         losses=of_runs(tuned.LOSSES.path),
         costs=of_runs(tuned.COST.path),
     output:
         accuracy=out(tuned.SSFT),
         differences=out(tuned.SSFT_DIFFERENCES),
         lens=out(tuned.SSFT_LENS),
+        lens_items=out(tuned.SSFT_LENS_ITEMS),
         losses=out(tuned.SSFT_LOSSES),
         costs=out(tuned.SSFT_COSTS),
     log:

@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from recallscope.report.statistics import Estimate, mean, rate, rate_difference
-from recallscope.tables.tuning import OUT_OF_DOMAIN, SSFT, SSFT_DIFFERENCES, SSFT_LENS
+from recallscope.tables.tuning import OUT_OF_DOMAIN, SSFT, SSFT_DIFFERENCES, SSFT_LENS, SSFT_LENS_ITEMS
 
 Outcomes: TypeAlias = pd.DataFrame
 """A row for each data set and item, a column for each seed. Missing where an item does not count."""
@@ -81,6 +81,12 @@ def lens_table(base: pd.DataFrame, tuned: pd.DataFrame, seed: int) -> pd.DataFra
                     place = {"method": method, "layer": layer, "measure": measure}
                     rows.append(dict(zip(curve, keys, strict=True)) | place | estimate.columns())
     return SSFT_LENS.frame(rows)
+
+
+def lens_items_table(attributes: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `SSFT_LENS_ITEMS`."""
+    kinds = attributes.groupby(["model", "trained_on", "text", "position", "source", "failure"], dropna=False)
+    return SSFT_LENS_ITEMS.frame(kinds["read"].agg(count="size", read="sum").reset_index())
 
 
 def _by_method(base: pd.DataFrame, tuned: pd.DataFrame) -> Iterator[tuple[Any, dict[str, pd.DataFrame]]]:

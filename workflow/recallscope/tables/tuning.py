@@ -1,6 +1,6 @@
 """The files of selective fine-tuning."""
 
-from recallscope.tables.schema import INTERVAL, MODEL, Table, flag, integer, number, numbers, text
+from recallscope.tables.schema import INTERVAL, MODEL, Table, flag, integer, number, numbers, text, texts
 
 _FOLDER = "tuning/{model}/{trained_on}"
 RUN_FOLDER = f"{_FOLDER}/{{method}}-{{seed}}"
@@ -82,10 +82,45 @@ _ANSWER = {
 BASE_ANSWERS = Table("tuning/{model}/answers.parquet", "Answers before tuning.", model=MODEL, **_ANSWER)
 TUNED_ANSWERS = Table(f"{RUN_FOLDER}/answers.parquet", "A tuned model's answers.", **_RUN, **_ANSWER)
 
+_AT_RIGHT_ATTRIBUTE = (
+    "`wrong_attribute` or `right_attribute`, where the base model's reply has one that is known to be so; or "
+    "`given_attribute`, in the data set's own rationale."
+)
+_FOUND = {
+    "text": text("Where it is looked for: in the base model's `reply`, or the data set's `given` rationale."),
+    "position": text(_AT_RIGHT_ATTRIBUTE),
+    "source": text("What tells the right attribute: the item's `options`, the `assistant`, or the `rules`."),
+    "failure": text("Why no right attribute is known there; missing if one is."),
+}
+RIGHT_ATTRIBUTES = Table(
+    "tuning/{model}/right_attributes.parquet",
+    "The right attribute of each held-out item that the commonsense study had the base model answer.",
+    **_STUDY,
+    item_id=text("A `dev` item."),
+    **_FOUND,
+    attribute=text("The attribute that the text has."),
+    corrections=texts("What should stand there; empty if the text's own is right."),
+    read=flag("Whether it is among the first `tuning.lens_items` of its position."),
+)
+SSFT_LENS_ITEMS = Table(
+    "tables/ssft_lens_items.parquet",
+    "How many items have a right attribute for the lens, and why the others have none. Each text counts all.",
+    **_STUDY,
+    **_FOUND,
+    count=integer("Items."),
+    read=integer("Those of them that the lens read."),
+)
+
 _CURVE = {
-    "position": text("`attribute` or `response`: the position that predicts that anchor's first token."),
+    "position": text(
+        "The position that predicts the first token of the `response`; of the base model's `attribute`, "
+        f"right or not; of a {_AT_RIGHT_ATTRIBUTE}"
+    ),
     "stream": text("`residual`, `attention` or `mlp`."),
-    "tokens": text("As in the commonsense study's lens: `predicted`, `right`, `wrong` and so on."),
+    "tokens": text(
+        "The `right` or the `wrong` attribute or option; at `attribute`, as in the commonsense study's lens. "
+        "The probabilities of several right attributes are summed."
+    ),
 }
 _ITEM_CURVE = {
     "item_id": text("A `dev` item."),
@@ -95,7 +130,7 @@ _ITEM_CURVE = {
 BASE_LENS = Table("tuning/{model}/lens.parquet", "The lens before tuning.", **_STUDY, **_ITEM_CURVE)
 TUNED_LENS = Table(
     f"{RUN_FOLDER}/lens.parquet",
-    "A tuned model's lens. It reads the base model's replies, so both are measured on the same tokens.",
+    "A tuned model's lens. It reads the same texts as the base model's.",
     **_RUN,
     **_ITEM_CURVE,
 )

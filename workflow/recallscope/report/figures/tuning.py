@@ -1,6 +1,7 @@
 """The figures of selective fine-tuning. Each has a row for every model and data set that was trained on."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -8,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from recallscope.report.figures import style
+from recallscope.report.groups import where
 from recallscope.tables.tuning import OUT_OF_DOMAIN
 
 METHODS = {
@@ -21,12 +23,13 @@ METHODS = {
     "bottom": ("bottom components", style.YELLOW),
 }
 _MEASURES = {"accuracy": "accuracy", "change": "change in accuracy", "unparsable": "unparsable replies"}
-_CURVES = [
-    ("attribute", "attention", "predicted", "attribute, in attention outputs"),
-    ("attribute", "mlp", "predicted", "attribute, in MLP outputs"),
-    ("response", "attention", "right", "right answer, in attention outputs"),
-    ("response", "mlp", "right", "right answer, in MLP outputs"),
-]
+_STREAMS = {"attention": "attention", "mlp": "MLP"}
+_POSITIONS = {
+    "wrong_attribute": "right attribute, in a wrong reply",
+    "right_attribute": "right attribute, as replied",
+    "given_attribute": "attribute of the given rationale",
+    "response": "right answer",
+}
 
 
 def accuracy_figure(table: pd.DataFrame) -> Figure:
@@ -67,15 +70,22 @@ def loss_figure(table: pd.DataFrame) -> Figure:
 
 
 def lens_figure(table: pd.DataFrame) -> Figure:
-    figure, grid = style.panels(len(_studies(table)), len(_CURVES), width=3.9)
-    for heading, rows, axes_row in _rows(table[table["measure"] == "probability"], grid):
-        for axes, (*curve, label) in zip(axes_row, _CURVES, strict=True):
-            own = rows[(rows[["position", "stream", "tokens"]] == curve).all(axis=1)]
-            style.curves(axes, own, "layer", "method", METHODS)
-            axes.set(xlabel="layer", ylabel="probability")
-            axes.set_ylim(0, min(1, axes.get_ylim()[1]))
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-            style.title(axes, f"{heading}\n{label} (n = {max(own['n'], default=0)})")
+    """The paper's own case always has its column, so that a run without one says so."""
+    table = table[table["measure"] == "probability"]
+    positions = [key for key in _POSITIONS if key == "wrong_attribute" or (table["position"] == key).any()]
+    studies = _studies(table)
+    figure, grid = style.panels(len(studies) * len(_STREAMS), len(positions), width=3.9)
+    cells = product(studies, _STREAMS, positions)
+    for axes, ((heading, rows), stream, position) in zip(grid.flat, cells, strict=True):
+        own = where(rows, position=position, stream=stream)
+        style.curves(axes, where(own, tokens="right"), "layer", "method", METHODS)
+        if position == "wrong_attribute" and len(own):
+            dashed = {key: (f"{name}: wrong attribute", colour) for key, (name, colour) in METHODS.items()}
+            style.curves(axes, where(own, tokens="wrong"), "layer", "method", dashed, linestyle="--")
+        axes.set(xlabel="layer", ylabel=f"{_STREAMS[stream]}: probability")
+        axes.set_ylim(0, min(1, axes.get_ylim()[1]))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        style.title(axes, f"{heading}\n{_POSITIONS[position]} (n = {max(own['n'], default=0)})")
     style.legend(figure)
     return figure
 
