@@ -54,7 +54,7 @@ def knockout(study: Study) -> Figure:
     figure, rows = study.grid(len(measures))
     for row in rows:
         for axes, (measure, name) in zip(row.axes, measures.items(), strict=True):
-            places = {position: f"at the {position}" for position in POSITIONS}
+            places = {position: f"at the\n{position}" for position in POSITIONS}
             bars(axes, row.table("knockout", measure=measure), "position", places, "heads", heads)
             row.title(axes, name)
     legend(figure)
