@@ -28,6 +28,6 @@ class Activations(dict[str, Tensor]):
     """Tensors by site."""
 
     def __missing__(self, name: str) -> Tensor:
-        if (other := _SITES.get(name) or _STORED.get(name)) in self:
+        if (other := _SITES.get(name) or stored_name(name)) in self:
             return self[other]
         raise KeyError(name)

@@ -27,8 +27,8 @@ from recallscope.distributed.launch import run_team
 from recallscope.distributed.team import Team
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest, random_stream
+from recallscope.loading import load_pinned
 from recallscope.model.hook_points import module_name
-from recallscope.model.loading import load_pinned
 from recallscope.model.model import Model
 from recallscope.progress import Progress
 from recallscope.tables.files import atomic_folder
