@@ -8,11 +8,12 @@ from recallscope import attribute, load_model
 from recallscope.config.twohop import Locate, Selection, Sensitivity
 from recallscope.report.groups import where
 from recallscope.tables import twohop as raw
+from recallscope.twohop import passwords
 from recallscope.twohop.asking import Asker
 from recallscope.twohop.fact_pool import Fact
 from recallscope.twohop.locate import locate_facts
 from recallscope.twohop.neuron_sets import SetMaker
-from recallscope.twohop.selection import knowledge_neurons, pairs
+from recallscope.twohop.selection import knowledge_neurons, pairs, password_neurons
 from tests.twohop.pipeline import SETTINGS
 from tests.twohop.planted import HOLDS, PLANTED, save_planted_model
 
@@ -55,6 +56,15 @@ def test_borrowed_neurons_are_as_many_as_the_own_and_none_is_shared(planted_stud
     for row in sets.itertuples():
         assert len(pairs(row)) == 3
         assert set(pairs(row)) < {n for donor in row.donors for n in PLANTED[donor]}
+
+
+def test_a_password_is_localized_only_if_the_model_copies_it(planted, monkeypatch):
+    """To the planted model, which knows no passwords, a land that it says for a town stands in for one."""
+    wording = {"words": ["land1", "land2"], "questions": [f"{'so ' * n}landof town1 ?" for n in range(4)]}
+    monkeypatch.setattr(passwords, "prompts", lambda _: {"password": wording})
+    rows = passwords.locate_passwords(Asker(planted, SETTINGS.prompts, "no_cot"), 2, Locate(), 0)
+    found = raw.PASSWORD_NEURONS.frame(password_neurons(raw.PASSWORD_ATTRIBUTIONS.frame(rows), Selection()))
+    assert {row.password: list(pairs(row)) for row in found.itertuples()} == {"land1": PLANTED["town1"]}
 
 
 @pytest.fixture(scope="module")

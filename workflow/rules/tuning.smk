@@ -164,7 +164,7 @@ rule tune:
         **training_resources(),
     params:
         settings=lambda w: use(
-            version=1,
+            version=2 if w.method == "random" else 1,
             name=TUNED_NAMES[w.model],
             demonstrations=DEMONSTRATIONS,
             selection=selection(w),

@@ -13,7 +13,8 @@ def locate_passwords(asker: Asker, count: int, settings: Locate, seed: int) -> R
     """The rows of `PASSWORD_ATTRIBUTIONS`, for those passwords that the model copies at least once."""
     wording = prompts("twohop")["password"]
     facts = pd.DataFrame(
-        {"fact_id": word, "object": word, "answers": [word]} for word in wording["words"][:count]
+        {"fact_id": word, "subject": "password", "relation_id": "password", "answers": [word]}
+        for word in wording["words"][:count]
     )
     questions = pd.DataFrame(
         {"fact_id": word, "paraphrase": number, "question": question.format(password=word)}

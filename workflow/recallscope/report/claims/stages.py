@@ -11,11 +11,11 @@ from recallscope.report.statistics import Estimate
 from recallscope.tables.tracing import STAGE_PLACEBOS, STAGES
 
 _WORDS = {
-    "augmentation": "A concept's attributes are called up where the concept is read.",
+    "augmentation": "Shallow MLPs call up a concept's attributes where it is read.",
     "broadcast": "Those attributes are carried to the end of the question.",
     "retrieval": "Attention heads fetch them when the reasoning names an attribute.",
     "reranking": "MLPs then raise the attribute that gets named above the others.",
-    "answer_generation": "Heads read that attribute, and MLPs pick the answer.",
+    "answer_generation": "Heads read the rationale's conclusion, and MLPs pick the answer.",
 }
 
 
