@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from recallscope.config.twohop import Interventions, Score, Shortcuts
+from recallscope.report.cautions import cut_off_replies
 from recallscope.report.figures import neurons as neuron_figures
 from recallscope.report.figures import twohop as figures
 from recallscope.report.groups import where
@@ -73,14 +74,19 @@ def test_collapsed_and_cut_off_replies_are_not_counted_as_broken_answers(planted
     edited = planted_study.edited
     edited = edited.assign(
         collapsed=edited.chain_id.isin(["town0", "town1"]),
-        cut_off=edited.chain_id.isin(["town1", "town2"]),
+        cut_off=(edited.chain_id == "town1")
+        | ((edited.chain_id == "town2") & (edited.neurons == "unchanged")),
         right=edited.right | (edited.chain_id == "town3"),
     )
     rows = interventions.interventions(design_of(planted_study), edited, planted_study.answers, SETTINGS)
-    row = where(recall.INTERVENTIONS.frame(rows), action="suppress", neurons="both").iloc[0]
+    table = recall.INTERVENTIONS.frame(rows)
+    row = where(table, action="suppress", neurons="both").iloc[0]
     columns = ["n", "flipped", "rate", "collapsed", "cut_off", "rate_as_graded", "accuracy_change"]
     assert row[columns].tolist() == pytest.approx([3, 2, 2 / 3, 2, 1, 5 / 6, -5 / 6])
     assert row.log_odds_high < 0
+    assert cut_off_replies(table) == []
+    (caution,) = cut_off_replies(table.assign(cut_off=5 * table.cut_off))
+    assert caution.startswith("50% of planted's replies under no_cot ran into their token limit")
 
 
 def test_a_hop_whose_null_passes_is_not_called_recalled(planted_study):

@@ -8,9 +8,9 @@ import pandas as pd
 from recallscope.errors import RecallscopeError
 from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.tables.parquet import read_table
-from recallscope.tables.recall import LOCALIZATION
+from recallscope.tables.recall import INTERVENTIONS, LOCALIZATION
 
-_MOST_UNCONVERGED = 0.1
+_MOST_UNCONVERGED, _MOST_CUT_OFF = 0.1, 0.25
 
 
 def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> list[str]:
@@ -57,6 +57,19 @@ def noisy_neurons(localization: pd.DataFrame | None) -> list[str]:
     ]
 
 
+def cut_off_replies(interventions: pd.DataFrame | None) -> list[str]:
+    if interventions is None or "cut_off" not in interventions:  # an earlier release did not count them
+        return []
+    unchanged = interventions[interventions.neurons == "unchanged"]
+    counts = unchanged.groupby(["model", "prompting"], sort=False)[["n", "collapsed", "cut_off"]].sum()
+    return [
+        f"{share:.0%} of {model}'s replies under {prompting} ran into their token limit, and are left out of "
+        "ER and SR. twohop.prompts.reasoning_tokens and answer_tokens raise the limits."
+        for (model, prompting), share in (counts.cut_off / counts.sum(axis=1)).items()
+        if share > _MOST_CUT_OFF
+    ]
+
+
 def closing_words(results: str, page: str, cohorts: Sequence[str], traced: Sequence[str]) -> str:
     """Where the results are. The target may have been any, so only what exists is named."""
     folder, report = Path(results).resolve(), Path(page).resolve()
@@ -70,6 +83,7 @@ def closing_words(results: str, page: str, cohorts: Sequence[str], traced: Seque
     try:
         lines += small_samples(_existing(cohorts), _existing(traced))
         lines += noisy_neurons(_existing([str(folder / LOCALIZATION.path)] if cohorts else []))
+        lines += cut_off_replies(_existing([str(folder / INTERVENTIONS.path)] if cohorts else []))
     except RecallscopeError as error:  # a file that this run did not need must not make it fail
         lines.append(str(error))
     return "\n".join(["", *lines])

@@ -91,8 +91,10 @@ _INTERVENTION = {
     **_RUN,
     **_FLIPS,
     "rate": number("ER or SR (Eq. 7, 8): `flipped` over n. Collapsed and cut-off replies are in neither."),
-    "collapsed": number("Chains whose edited reply collapsed; a mean where there are several draws."),
-    "cut_off": number("Likewise, those whose edited reply was cut off."),
+    "collapsed": number(
+        "Chains whose reply collapsed, with the edit or without; a mean where there are several draws."
+    ),
+    "cut_off": number("Likewise, those whose reply was cut off."),
     "rate_as_graded": number("ER or SR over all replies, with those that are not right counted as wrong."),
     "accuracy_change": number(
         "What that does to the accuracy: `rate_as_graded` times the share of wrong or right answers."

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from recallscope.job import Job
-from recallscope.report.cautions import noisy_neurons, small_samples
+from recallscope.report.cautions import cut_off_replies, noisy_neurons, small_samples
 from recallscope.report.page.chains import Chains
 from recallscope.report.page.items import TABLES, item_entries
 from recallscope.report.page.report import Report
@@ -40,7 +40,11 @@ def job_report(job: Job) -> Report:
         settings=settings,
         chains=chains,
         items=items,
-        cautions=[*small_samples(cohort, traced), *noisy_neurons(final.get("localization"))],
+        cautions=[
+            *small_samples(cohort, traced),
+            *noisy_neurons(final.get("localization")),
+            *cut_off_replies(final.get("interventions")),
+        ],
         not_run=job.setting("not_run"),
         libraries=read_provenance(job.paths("tables")[0])["libraries"],
     )

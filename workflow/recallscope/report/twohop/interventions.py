@@ -22,12 +22,15 @@ STANDS_IN_FOR = {
 def flips(edited: pd.DataFrame) -> pd.DataFrame:
     """For each chain and condition, means over its draws.
 
-    `flipped` is over the usable replies alone, whatever their grade, and is missing if there is none.
+    `flipped` is over the draws in which neither the edited reply nor the unchanged one has collapsed or was
+    cut off, whatever their grades. It is missing if there is no such draw.
     `flipped_as_graded` takes every reply that is not right for a wrong one, as the paper does.
     """
     chains = where(edited, asked="chain")
     flipped = (chains.right == (chains.action == "enhance")).astype(float)
-    apart = unusable(chains)
+    before = chains[list(UNUSABLE)].astype(bool).mul(chains.neurons == "unchanged", axis=0)
+    before = before.groupby([chains.model, chains.prompting, chains.chain_id]).transform("any")
+    apart = unusable(chains[list(UNUSABLE)].astype(bool) | before)
     chains = chains.assign(flipped=flipped.mask(apart.any(axis=1)), flipped_as_graded=flipped, **apart)
     keys = ["model", "prompting", "action", "neurons", "factor", "chain_id"]
     means = ["flipped", "flipped_as_graded", *UNUSABLE, "log_odds_change"]
