@@ -9,13 +9,19 @@ from recallscope.services.chat_server import ChatServer
 from tests.scripted_server import Answer, serving
 
 
+def case_of(request):
+    """The prompt that follows any examples, and the attempt from 0."""
+    asked = [turn["content"] for turn in json.loads(request.body)["messages"] if turn["role"] == "user"]
+    attempt = sum(text.startswith("That cannot be used") for text in asked)
+    return asked[-1 - attempt], attempt
+
+
 @contextmanager
 def judge(reply):
-    """`reply(first prompt, attempt from 0)` gives the JSON value."""
+    """`reply(prompt, attempt from 0)` gives the JSON value."""
 
     def respond(request):
-        messages = json.loads(request.body)["messages"]
-        content = json.dumps(reply(messages[0]["content"], len(messages) // 2))
+        content = json.dumps(reply(*case_of(request)))
         return Answer({"choices": [{"finish_reason": "stop", "message": {"content": content}}]})
 
     with serving(respond) as server:

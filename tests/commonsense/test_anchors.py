@@ -149,6 +149,18 @@ def test_the_assistant_is_asked_again_for_words_that_are_not_there():
     assert "invalid" in found["failure"][1]
 
 
+def test_an_attribute_that_repeats_the_question_is_asked_for_again():
+    def reply(_, attempt):
+        return {
+            "concept": "otter",
+            "attribute": ("Otters are river", "cross", "river")[attempt],
+            "general": [],
+        }
+
+    with judge(reply) as assistant:
+        assert find_anchors(answers_of(CASES[:1]), ITEMS, assistant)["attribute"][0] == "river"
+
+
 def test_edits_by_rule(anchors):
     edits = propose_edits(anchors, 2).set_index(["item_id", "position", "kind"]).sort_index()
 
@@ -176,6 +188,28 @@ def test_the_users_edits_come_before_the_assistants(anchors):
         ["otter", "user", "A desert is dry. Eagle are "],
         ["bread", "assistant:judge", "Cake needs heat, so it goes in a big "],
     ]
+
+
+def test_a_phrase_that_replaces_itself_is_no_edit(anchors):
+    edits = [{"original": "need", "replacement": new} for new in ("need", "need no")]
+    with judge(lambda *_: {"edits": edits}) as assistant:
+        found = propose_edits(anchors, 3, True, assistant, positions=["attribute"])
+    assert list(found["reply"]) == ["Bread need no heat, so it goes in a big "]
+
+
+def test_a_reference_error_is_asked_for_again_until_it_has_both_attributes():
+    def reply(_, attempt):
+        wrong, right = [("", ["light"]), ("heavy", []), ("heavy", ["light"])][attempt]
+        return {
+            "explanation": "",
+            "error_type": "reference",
+            "wrong_attribute": wrong,
+            "right_attributes": right,
+        }
+
+    with judge(reply) as assistant:
+        (error,) = judge_errors(answers_of(CASES), ITEMS, assistant).to_dict("records")
+    assert (error["wrong_attribute"], list(error["right_attributes"])) == ("heavy", ["light"])
 
 
 def test_only_wrong_answers_are_judged_and_a_misquote_keeps_its_label():

@@ -15,6 +15,7 @@ from recallscope.services.assistant import Assistant
 from recallscope.services.chat_server import ChatServer
 from recallscope.tables import features as tables
 from recallscope.tables.commonsense import ANCHORS
+from tests.judges import case_of
 from tests.scripted_server import Answer, serving
 
 TOKENS = {1: ["water", "bank"], 2: ["{the}", "象"], 3: ["odd"]}
@@ -50,7 +51,7 @@ def active(prompting, position, latents, **run):
 
 
 def judge(request):
-    prompt = json.loads(request.body)["messages"][0]["content"]
+    prompt, _ = case_of(request)
     if '["odd"]' in prompt:
         reply = {}
     elif "Topic: " in prompt:

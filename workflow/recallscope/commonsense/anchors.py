@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-from recallscope.bundle import prompt_for
 from recallscope.commonsense.anchor_rules import Found, anchors_by_rule
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.replies import parse_answer
@@ -114,16 +113,21 @@ def _ask(
     answers: Sequence[Mapping[str, Any]], items: Mapping[str, Item], assistant: Assistant
 ) -> dict[str, Found | str]:
     def found(index: int, phrases: Phrases) -> Found | str:
-        return locate(phrases, items[answers[index]["item_id"]].question, answers[index]["rationale"])
+        item, rationale = items[answers[index]["item_id"]], answers[index]["rationale"]
+        located = locate(phrases, item.question, rationale)
+        if isinstance(located, str):
+            return located
+        # A word that is only copied from the question is not recalled. The rules refuse it too.
+        first = words(rationale[slice(*located.attribute)])[0]
+        if first.stem in stems(item.question) - stems(*item.options):
+            return f"the attribute must add something, and '{first.text}' only repeats the question"
+        return located
 
     def check(index: int, phrases: Phrases) -> str | None:
         return result if isinstance(result := found(index, phrases), str) else None
 
-    requests = [
-        prompt_for("tracing", "anchors", question=row["question"], rationale=row["rationale"])
-        for row in answers
-    ]
-    replies = assistant.ask(requests, Phrases, check)
+    cases = [{key: row[key] for key in ("question", "rationale")} for row in answers]
+    replies = assistant.perform("tracing", "anchors", cases, Phrases, check)
     return {
         answers[index]["item_id"]: (
             found(index, reply.value) if reply.value else f"the assistant's reply: {reply.failure}"

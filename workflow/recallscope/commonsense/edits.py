@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 from pydantic import BaseModel
 
-from recallscope.bundle import prompt_for
 from recallscope.commonsense.anchors import author, strange_phrases
 from recallscope.commonsense.words import Span, mentions, stems
 from recallscope.services.assistant import Assistant
@@ -149,24 +148,20 @@ def _ask(
             edit
             for edit in swaps.edits
             if max(len(edit.original.split()), len(edit.replacement.split())) <= _LONGEST_PHRASE
+            # Phrases match whatever their endings, so one that replaces itself could still alter the text.
+            and mentions(edit.replacement, edit.original) != mentions(edit.replacement, edit.replacement)
             and _swapped(row, position, edit)[1:] != (row["question"], before(row, position))
         ][:attempts]
 
     def check(index: int, swaps: Swaps) -> str | None:
-        return None if usable(index, swaps) else "no edit replaces a short phrase that is in the text"
+        return None if usable(index, swaps) else "no edit replaces a short phrase of the text with another"
 
-    requests = [
-        prompt_for(
-            "tracing",
-            "edits",
-            question=row["question"],
-            reply=before(row, position),
-            anchor=row["reply"][slice(*row[f"{position}_span"])],
-            count=attempts,
-        )
+    cases = [
+        {"question": row["question"], "reply": before(row, position), "count": attempts}
+        | {"anchor": row["reply"][slice(*row[f"{position}_span"])]}
         for row, position in wanted
     ]
-    replies = assistant.ask(requests, Swaps, check)
+    replies = assistant.perform("tracing", "edits", cases, Swaps, check)
     return {
         (row["item_id"], position): usable(index, reply.value) if reply.value else []
         for index, ((row, position), reply) in enumerate(zip(wanted, replies, strict=True))

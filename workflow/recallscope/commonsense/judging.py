@@ -31,18 +31,20 @@ def judge_errors(answers: pd.DataFrame, items: Mapping[str, Item], assistant: As
     """The rows of `ERRORS`. An unparsable answer is not a wrong one, and is not judged."""
     wrong = answers[answers["outcome"] == "wrong"].to_dict("records")
 
-    def request(row: Mapping[str, Any]) -> str:
+    def case(row: Mapping[str, Any]) -> dict[str, Any]:
         item = items[row["item_id"]]
         shown = {key: row[key] for key in ("question", "rationale", "answer")}
-        return prompt_for("tracing", "errors", **shown, right=item.options[item.answer], facts=item.facts)
+        return shown | {"right": item.options[item.answer], "facts": item.facts}
 
     def check(index: int, diagnosis: Diagnosis) -> str | None:
-        quoted = diagnosis.wrong_attribute if diagnosis.error_type == "reference" else ""
-        missing = quoted and not first_mention(wrong[index]["rationale"], quoted)
-        return "wrong_attribute is not in the reasoning" if missing else None
+        if diagnosis.error_type != "reference":
+            return None
+        if not first_mention(wrong[index]["rationale"], diagnosis.wrong_attribute):
+            return "a reference error needs a wrong_attribute that is copied from the reasoning"
+        return None if diagnosis.right_attributes else "a reference error needs right_attributes"
 
-    rows = []
-    for row, reply in zip(wrong, assistant.ask(list(map(request, wrong)), Diagnosis, check), strict=True):
+    rows, replies = [], assistant.perform("tracing", "errors", list(map(case, wrong)), Diagnosis, check)
+    for row, reply in zip(wrong, replies, strict=True):
         # A misquoted attribute only rules out the top-five check. Dropping the label would bias the shares.
         diagnosis = reply.value or next(reversed(reply.rejected), None)
         label = diagnosis.model_dump() if diagnosis else dict.fromkeys(Diagnosis.model_fields)

@@ -6,14 +6,16 @@
 What is saved is each raw completion, so a stricter check needs no new request for a reply that passes it.
 """
 
+import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 
+from recallscope import bundle
 from recallscope.config.assistant import Access, AssistantSettings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
@@ -43,6 +45,22 @@ class Reply(Generic[T]):
     attempts: int = 0
 
 
+@dataclass(frozen=True)
+class Briefing:
+    """What comes before each prompt. It is the same for all, so a server can compute it once."""
+
+    task: str
+    examples: Sequence[tuple[str, Any]]
+    """Prompts with their replies. They are earlier turns: a small model copies one that is in its prompt."""
+
+    def turns(self, instruction: str) -> tuple[tuple[str, str], ...]:
+        turns = []
+        for index, (prompt, reply) in enumerate(self.examples):
+            opening = "" if index else f"{self.task}\n\n{instruction}\n\n"
+            turns += [("user", opening + prompt), ("assistant", json.dumps(reply, ensure_ascii=False))]
+        return tuple(turns)
+
+
 class Assistant:
     def __init__(self, settings: AssistantSettings, backend: Backend, store: Store | None = None) -> None:
         self.name = settings.model or ""
@@ -53,16 +71,21 @@ class Assistant:
         self._store = Store() if store is None else store
 
     def ask(
-        self, prompts: Sequence[str], schema: type[T], check: Callable[[int, T], str | None] | None = None
+        self,
+        prompts: Sequence[str],
+        schema: type[T],
+        check: Callable[[int, T], str | None] | None = None,
+        briefing: Briefing | None = None,
     ) -> list[Reply[T]]:
-        """One reply for each prompt. The form of the reply is added to the prompts here.
+        """One reply for each prompt. The form of the reply is added here, to the briefing if there is one.
 
         `check(index, value)` returns what is wrong with the value for `prompts[index]`, or None. The
         assistant is shown that complaint and asked again. Checks run in the calling thread.
         """
         instruction = format_instruction(schema)
+        lead, ending = (briefing.turns(instruction), "") if briefing else ((), f"\n\n{instruction}")
         pending = {
-            index: Request((("user", f"{prompt}\n\n{instruction}"),), self._settings.reply_tokens)
+            index: Request((*lead, ("user", prompt + ending)), self._settings.reply_tokens)
             for index, prompt in enumerate(prompts)
         }
         replies: list[Reply[T]] = [Reply()] * len(prompts)
@@ -79,6 +102,24 @@ class Assistant:
                     pending[index] = replace(request, tokens=2 * request.tokens)
         self._summarise(replies)
         return replies
+
+    def perform(
+        self,
+        file: str,
+        task: str,
+        cases: Sequence[Mapping[str, Any]],
+        schema: type[T],
+        check: Callable[[int, T], str | None] | None = None,
+    ) -> list[Reply[T]]:
+        """`ask`, for a task of config/prompts/FILE.yaml that has examples. Its last paragraph is the case."""
+
+        def parts(case: Mapping[str, Any]) -> list[str]:
+            return bundle.prompt_for(file, task, **case).rsplit("\n\n", 1)
+
+        examples = bundle.prompts(file)["examples"][task]
+        text = parts(examples[0]["case"])[0]
+        briefing = Briefing(text, [(parts(each["case"])[1], each["reply"]) for each in examples])
+        return self.ask([parts(case)[1] for case in cases], schema, check, briefing)
 
     def _complete(self, requests: list[Request], schema: type[BaseModel]) -> list[Completion]:
         scope = digest(self._backend.identity, schema.model_json_schema())

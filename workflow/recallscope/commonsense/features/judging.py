@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 import pandas as pd
 from pydantic import BaseModel, Field
 
-from recallscope.bundle import prompt_for
 from recallscope.services.assistant import Assistant
 from recallscope.tables.commonsense import ITEM
 
@@ -103,8 +102,7 @@ def _ask(
 ) -> list[T | None]:
     if assistant is None:
         return [None] * len(fields)
-    texts = [prompt_for("features", name, **each) for each in fields]
-    return [reply.value for reply in assistant.ask(texts, schema)]
+    return [reply.value for reply in assistant.perform("features", name, fields, schema)]
 
 
 def _targets(row: Row) -> dict[str, str]:
