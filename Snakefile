@@ -6,20 +6,36 @@ min_version("9.27")
 
 
 include: "workflow/rules/common.smk"
-include: "workflow/rules/grading.smk"
 include: "workflow/rules/models.smk"
-include: "workflow/rules/assistant.smk"
-include: "workflow/rules/dataset.smk"
-include: "workflow/rules/twohop.smk"
-include: "workflow/rules/twohop_tables.smk"
-include: "workflow/rules/items.smk"
-include: "workflow/rules/commonsense.smk"
-include: "workflow/rules/features.smk"
-include: "workflow/rules/tuning.smk"
-include: "workflow/rules/tuned_features.smk"
-include: "workflow/rules/agreement.smk"
-include: "workflow/rules/claims.smk"
-include: "workflow/rules/report.smk"
+include: "workflow/rules/twohop/common.smk"
+include: "workflow/rules/twohop/dataset.smk"
+include: "workflow/rules/twohop/filter.smk"
+include: "workflow/rules/twohop/locate.smk"
+include: "workflow/rules/twohop/scores.smk"
+include: "workflow/rules/twohop/interventions.smk"
+include: "workflow/rules/twohop/shortcuts.smk"
+include: "workflow/rules/twohop/conflicts.smk"
+include: "workflow/rules/twohop/breakdown.smk"
+include: "workflow/rules/commonsense/common.smk"
+include: "workflow/rules/commonsense/items.smk"
+include: "workflow/rules/commonsense/trace.smk"
+include: "workflow/rules/commonsense/features.smk"
+include: "workflow/rules/commonsense/tuning.smk"
+include: "workflow/rules/commonsense/tuned_features.smk"
+include: "workflow/rules/commonsense/agreement.smk"
+
+
+for own_folder in S.experiments:
+
+    include: Path(own_folder, "rules.smk").resolve()
+
+
+include: "workflow/rules/summary/common.smk"
+include: "workflow/rules/summary/claims.smk"
+include: "workflow/rules/summary/report.smk"
+
+
+REPORT_OUTPUTS = [*outputs_of(*running(*S.studies)), *rules.export_tables.output, *rules.write_report.output]
 
 
 rule all:
@@ -28,21 +44,13 @@ rule all:
         REPORT_OUTPUTS,
 
 
-TARGETS = {
-    "dataset": DATASET_OUTPUTS,
-    "filter": rules.summarise_filter.output,
-    "locate": rules.summarise_neurons.output,
-    "scores": rules.summarise_scores.output,
-    "interventions": rules.summarise_interventions.output,
-    "shortcuts": rules.classify_shortcuts.output,
-    "conflicts": rules.summarise_conflicts.output,
-    "twohop": TWOHOP_OUTPUTS,
-    "trace": TRACE_OUTPUTS,
-    "features": FEATURE_OUTPUTS,
-    "ssft": SSFT_OUTPUTS,
-    "commonsense": [*TRACE_OUTPUTS, *FEATURE_DEFAULT_OUTPUTS, *SSFT_OUTPUTS],
-    "label_sample": LABEL_SAMPLE_OUTPUTS,
-    "claims": CLAIM_OUTPUTS,
+# Each experiment's name is a target too.
+TARGETS = {name: outputs_of(name) for name in EXPERIMENTS} | {
+    "twohop": outputs_of(*running("twohop")),
+    "trace": outputs_of("stages", "lens", "heads"),
+    "commonsense": outputs_of(*running("commonsense")),
+    "label_sample": rules.export_labels.output,
+    "claims": rules.judge_claims.output,
     "report": REPORT_OUTPUTS,
 }
 

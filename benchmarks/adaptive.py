@@ -12,9 +12,9 @@ from recallscope.config.twohop import Prompts, Selection
 from recallscope.loading import load_model
 from recallscope.methods.attribution import attribute_tokens
 from recallscope.model.batching import reuse_freed_memory
-from recallscope.tables.dataset import FACTS, QUESTIONS
 from recallscope.tables.parquet import read_table
 from recallscope.twohop.asking import Ask, Asker
+from recallscope.twohop.data.tables import FACTS, QUESTIONS
 
 
 def main(results: Path, name: str, count: int, answer_tokens: int) -> None:

@@ -16,7 +16,10 @@ import pandas as pd
 from recallscope.bundle import ROOT
 from recallscope.config.models import model_label
 from recallscope.tables.parquet import read_table, write_table
-from recallscope.tables.twohop import BASELINES, CONTEXT_SCORES, EDITED, KNOWLEDGE
+from recallscope.twohop.conflicts.tables import CONTEXT_SCORES
+from recallscope.twohop.filter.tables import KNOWLEDGE
+from recallscope.twohop.interventions.tables import EDITED
+from recallscope.twohop.scores.tables import BASELINES
 
 RULES = ("ask_facts", "locate_facts", "measure_baselines", "measure_scores", "intervene", "measure_conflicts")
 

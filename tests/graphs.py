@@ -9,11 +9,11 @@ from recallscope.config.dataset import Dataset
 from recallscope.services.sparql import open_graph
 from recallscope.services.wikidata import Wikidata
 from recallscope.tables.store import Store
-from recallscope.twohop.chains import find_chains, sampling_order
-from recallscope.twohop.facts import Attrition
-from recallscope.twohop.popularity import popular_items
-from recallscope.twohop.questions import Writer, write_data_set
-from recallscope.twohop.wording import bundled_wordings
+from recallscope.twohop.data.chains import find_chains, sampling_order
+from recallscope.twohop.data.facts import Attrition
+from recallscope.twohop.data.popularity import popular_items
+from recallscope.twohop.data.questions import Writer, write_data_set
+from recallscope.twohop.data.wording import bundled_wordings
 
 DEMO = ROOT / "config" / "demo" / "graph.ttl"
 PREFIXES = """

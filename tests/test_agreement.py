@@ -10,14 +10,16 @@ from recallscope.agreement.cases import Case, labelled_cases
 from recallscope.agreement.kinds import KINDS
 from recallscope.agreement.sample import read_labels, sample_csv
 from recallscope.agreement.summary import agreement_table, kappa
+from recallscope.commonsense import tables as commonsense
 from recallscope.commonsense.anchors import find_anchors
+from recallscope.commonsense.features import tables as features
 from recallscope.config.agreement import Agreement
 from recallscope.config.assistant import AssistantSettings
 from recallscope.errors import RecallscopeError
 from recallscope.report.exports import as_markdown
 from recallscope.report.layouts import wide_sheets
-from recallscope.tables import commonsense, features
 from tests.commonsense.test_anchors import ITEMS, OTTER, answers_of
+from tests.report.sample import LAYOUTS
 
 KEY = {"model": "m", "dataset": "d", "item_id": "otter"}
 LATENT = {"layer": 3, "latent": 7}
@@ -129,7 +131,7 @@ def test_a_filled_sample_reads_as_spreadsheets_save_it(cases, tmp_path, form):
     assert shares.loc["feature_attributes", ["n", "unlabelled"]].tolist() == [0, 1]
     assert ("counterfactual", "kappa") not in table.index
     assert "| related_token | 50.0 n = 2 | 0.00 n = 2 | 0 | 0 |" in as_markdown(
-        wide_sheets({"agreement": table.reset_index()})["agreement"]
+        wide_sheets(LAYOUTS, {"agreement": table.reset_index()})["agreement"]
     )
 
 

@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 from recallscope.bundle import ROOT
+from recallscope.commonsense.tables import LENS_CURVES
 from recallscope.config.settings import Settings, section_of
 from recallscope.reference import PAGES, settings_page, tables_page
-from recallscope.tables.commonsense import LENS_CURVES
-from recallscope.tables.recall import INTERVENTIONS
+from recallscope.twohop.interventions.tables import INTERVENTIONS
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -3,12 +3,12 @@ from dataclasses import replace
 import pytest
 
 from recallscope.commonsense.anchors import OwnPhrases, find_anchors
+from recallscope.commonsense.data.tables import YES_NO
 from recallscope.commonsense.edits import Swap, propose_edits
 from recallscope.commonsense.items import Item
-from recallscope.commonsense.judging import judge_errors
 from recallscope.commonsense.replies import parse_answer, question_text, split_reply, worked_reply
-from recallscope.tables.commonsense import ANSWERS
-from recallscope.tables.items import YES_NO
+from recallscope.commonsense.tables import ANSWERS
+from recallscope.commonsense.tracing.judging import judge_errors
 from tests.judges import judge
 
 OTTER = Item(

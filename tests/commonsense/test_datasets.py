@@ -5,12 +5,12 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from recallscope.commonsense import item_sources
-from recallscope.commonsense.datasets import load_items
+from recallscope.commonsense.data import item_sources
+from recallscope.commonsense.data.datasets import load_items
+from recallscope.commonsense.data.tables import ITEMS
 from recallscope.config.items import DEMO_DATASETS, DatasetSettings
 from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
-from recallscope.tables.items import ITEMS
 from tests.scripted_hub import hub_with
 from tests.scripted_server import Answer, serving
 

@@ -8,27 +8,27 @@ import pytest
 import torch
 
 from recallscope import load_model
-from recallscope.commonsense import tracing
+from recallscope.commonsense import tables as declared
 from recallscope.commonsense.anchor_rules import connective
 from recallscope.commonsense.anchors import find_anchors
 from recallscope.commonsense.answers import answer_items
+from recallscope.commonsense.data.tables import YES_NO
 from recallscope.commonsense.edits import propose_edits
-from recallscope.commonsense.heads import _head_sets, choose_heads, probe_heads
 from recallscope.commonsense.items import Item
-from recallscope.commonsense.judging import relate_tokens
-from recallscope.commonsense.lens import control_words, item_lens
 from recallscope.commonsense.passages import Anchors, align, first_token
 from recallscope.commonsense.prompts import FewShot
-from recallscope.commonsense.top_five import check_top_five
+from recallscope.commonsense.tracing import measure as tracing
+from recallscope.commonsense.tracing.figures.catalogue import drawings
+from recallscope.commonsense.tracing.figures.layout import Study
+from recallscope.commonsense.tracing.heads import _head_sets, choose_heads, probe_heads
+from recallscope.commonsense.tracing.judging import relate_tokens
+from recallscope.commonsense.tracing.lens import control_words, item_lens
+from recallscope.commonsense.tracing.summary.catalogue import final_tables
+from recallscope.commonsense.tracing.summary.run import Run
+from recallscope.commonsense.tracing.top_five import check_top_five
 from recallscope.config.commonsense import Backtrace, KeyHeads
 from recallscope.methods.patching import path_patch
-from recallscope.report.figures.tracing.catalogue import drawings
-from recallscope.report.figures.tracing.layout import Study
 from recallscope.report.groups import where
-from recallscope.report.tracing.run import Run
-from recallscope.report.tracing.summary import final_tables
-from recallscope.tables import commonsense as declared
-from recallscope.tables.items import YES_NO
 from recallscope.tables.store import Store
 from tests.judges import judge
 from tests.tiny import plain_model, save_tiny_model

@@ -5,10 +5,10 @@ from torch.testing import assert_close
 
 from recallscope import RecallscopeError, attribute, find_neurons
 from recallscope.config.twohop import Locate, Prompts, Selection
-from recallscope.tables.twohop import ATTRIBUTIONS
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.locate import locate_facts
-from recallscope.twohop.selection import knowledge_neurons, pairs
+from recallscope.twohop.neurons.locate import locate_facts
+from recallscope.twohop.neurons.selection import knowledge_neurons, pairs
+from recallscope.twohop.neurons.tables import ATTRIBUTIONS
 from tests.methods import hooks
 from tests.methods.hooks import OTHER, PROMPT
 from tests.twohop.planted import PLANTED

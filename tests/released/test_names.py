@@ -19,6 +19,7 @@ def lines_of(name):
 
 # Inner machinery that was merged into something else: a whole module, or `module:name`.
 MERGED_AWAY = {
+    "report.layouts:LAYOUTS",
     *(f"report.claims.{name}" for name in ("commonsense", "findings", "twohop", "gather:gather_evidence")),
     *(f"report.claims.verdicts:{name}" for name in ("Key", "Comparison", "claims", "claim_tests")),
     "commonsense.features.team",

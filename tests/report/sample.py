@@ -4,12 +4,20 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from recallscope.tables import commonsense, recall, twohop
+from recallscope.commonsense import tables as commonsense
+from recallscope.commonsense.data.tables import ITEMS
+from recallscope.registry import load_experiments
 from recallscope.tables.claims import CLAIMS
-from recallscope.tables.dataset import FACTS
-from recallscope.tables.items import ITEMS
-from recallscope.tables.tuning import OUT_OF_DOMAIN, SSFT
+from recallscope.tuning.tables import OUT_OF_DOMAIN, SSFT
+from recallscope.twohop.data.tables import FACTS
+from recallscope.twohop.filter.tables import COHORT
+from recallscope.twohop.interventions.tables import EDITED, INTERVENTIONS
+from recallscope.twohop.neurons.tables import KNOWLEDGE_NEURONS
+from recallscope.twohop.scores.tables import ACCURACY, ANSWERS, KN_SCORES
+from recallscope.twohop.shortcuts.tables import CLASSES, SHORTCUTS
 
+EXPERIMENTS = load_experiments()
+LAYOUTS = {name: layout for each in EXPERIMENTS for name, layout in each.layouts.items()}
 HOSTILE = """</script><img src=x onerror="document.title='run'"> {{ 7*7 }} & 100%"""
 PROMPTINGS = ["no_cot", "zero_shot", "few_shot"]
 
@@ -54,7 +62,7 @@ def chain_frames(count, name="Fuji", models=("m",), promptings=PROMPTINGS[:2], l
                     classes.append(
                         run | {"position": position, "tau": 0.8, "hop1_ratio": 0.5, "recalled": kind}
                     )
-    tables = [twohop.COHORT, FACTS, twohop.KNOWLEDGE_NEURONS, twohop.ANSWERS, twohop.EDITED, twohop.CLASSES]
+    tables = [COHORT, FACTS, KNOWLEDGE_NEURONS, ANSWERS, EDITED, CLASSES]
     return list(map(frame, tables, [cohort, facts, neurons, answers, edited, classes]))
 
 
@@ -156,10 +164,10 @@ def final_tables(models):
     }
     claims = rows(lambda row: 0.25, "estimate", claim=["b", "a"], test=["A gap"])
     return {
-        "interventions": frame(recall.INTERVENTIONS, edits),
-        "kn_scores": frame(recall.KN_SCORES, scores),
-        "accuracy": frame(recall.ACCURACY, right),
-        "shortcuts": frame(recall.SHORTCUTS, [row | {"tau": 0.8} for row in classes]),
+        "interventions": frame(INTERVENTIONS, edits),
+        "kn_scores": frame(KN_SCORES, scores),
+        "accuracy": frame(ACCURACY, right),
+        "shortcuts": frame(SHORTCUTS, [row | {"tau": 0.8} for row in classes]),
         "ssft": frame(SSFT, [row | {"trained_on": "a_b", "parameters": 12345} for row in tuned]),
         "claims": frame(CLAIMS, [row | claim for row in claims]),
     }

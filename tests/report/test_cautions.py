@@ -2,9 +2,9 @@ import os
 
 import pandas as pd
 
-from recallscope.report.cautions import closing_words, noisy_neurons, small_samples
+from recallscope.summary.cautions import closing_words, noisy_neurons, small_samples
 from recallscope.tables.parquet import write_table
-from recallscope.tables.twohop import COHORT
+from recallscope.twohop.filter.tables import COHORT
 from tests.report.sample import chain_frames
 
 

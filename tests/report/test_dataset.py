@@ -1,8 +1,8 @@
 import pandas as pd
 
-from recallscope.report.dataset import pair_table
-from recallscope.report.figures.dataset import draw_dataset
-from recallscope.tables.dataset import ATTRITION, PAIRS
+from recallscope.twohop.data.figures import draw_dataset
+from recallscope.twohop.data.summary import pair_table
+from recallscope.twohop.data.tables import ATTRITION, PAIRS
 
 
 def test_pairs_count_candidates_chains_and_bridges():

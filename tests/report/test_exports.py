@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from recallscope.commonsense.tracing.tables import HEADS
 from recallscope.report.exports import as_csv, as_latex, as_markdown, export, latex_text
 from recallscope.report.layouts import wide_sheets
 from recallscope.report.sheets import Sheet, Stat, long_sheet, printed
 from recallscope.tables.catalogue import declared
-from recallscope.tables.tracing import HEADS
-from tests.report.sample import HOSTILE, final_tables, frame
+from tests.report.sample import HOSTILE, LAYOUTS, final_tables, frame
 
 MODELS = ["one", "=two_2", "three"]
 AWKWARD = [
@@ -69,7 +69,11 @@ def test_a_line_break_stays_in_its_cell():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
 def test_latex_compiles(tmp_path):
     characters = ["".join(map(chr, range(start, start + 16))) for start in range(0, 0x420, 16)]
-    sheets = [column_of(*AWKWARD), column_of(*characters), *wide_sheets(final_tables(MODELS)).values()]
+    sheets = [
+        column_of(*AWKWARD),
+        column_of(*characters),
+        *wide_sheets(LAYOUTS, final_tables(MODELS)).values(),
+    ]
     sheets += [
         long_sheet(path[7:-8], table.frame()) for path, table in declared().items() if "tables/" in path
     ]
@@ -91,7 +95,7 @@ def test_numbers_are_printed_for_reading():
 
 
 def wide(name, tables):
-    return pd.read_csv(io.StringIO(as_csv(wide_sheets(tables)[name])))
+    return pd.read_csv(io.StringIO(as_csv(wide_sheets(LAYOUTS, tables)[name])))
 
 
 def test_the_papers_layouts_put_each_estimate_in_its_place():
@@ -114,7 +118,7 @@ def test_the_papers_layouts_put_each_estimate_in_its_place():
 def test_an_empty_group_is_missing_and_not_zero(tmp_path):
     tables = final_tables(["m"])
     empty = {"shortcuts": tables["shortcuts"].assign(rate=np.nan, low=np.nan, high=np.nan, n=0)}
-    sheets = wide_sheets(empty)
+    sheets = wide_sheets(LAYOUTS, empty)
     export([str(tmp_path / f"twohop_table5.{kind}") for kind in ("csv", "md", "tex")], sheets)
     assert list(sheets) == ["twohop_table5"]
     row = pd.read_csv(tmp_path / "twohop_table5.csv").iloc[0]
@@ -126,4 +130,4 @@ def test_an_empty_group_is_missing_and_not_zero(tmp_path):
 def test_rows_that_would_share_a_cell_are_refused():
     shortcuts = final_tables(["m"])["shortcuts"]
     with pytest.raises(ValueError, match="one cell cannot show them"):
-        wide_sheets({"shortcuts": pd.concat([shortcuts, shortcuts])})
+        wide_sheets(LAYOUTS, {"shortcuts": pd.concat([shortcuts, shortcuts])})

@@ -1,23 +1,26 @@
+from functools import partial
+
 import pandas as pd
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from recallscope.report.claims.gather import EVERY_CLAIM, findings
+from recallscope.commonsense.explorer import item_entries, strongest_route
 from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.page import report as report_module
-from recallscope.report.page.chains import Chains
-from recallscope.report.page.document import write_chain_page
-from recallscope.report.page.items import item_entries, strongest_route
 from recallscope.report.page.report import Report, write_report
+from recallscope.summary.claims import EVERY_CLAIM, findings
+from recallscope.summary.page import CONDITIONS
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 from recallscope.tables.models import MODEL_PIN
-from recallscope.tables.twohop import EDITED
+from recallscope.twohop.explorer import Chains, write_chain_page
+from recallscope.twohop.interventions.tables import EDITED
 from tests.report.browser import DESKTOP, PHONE, chromium, opened, overflows
 from tests.report.claims.simulated_twohop import simulate
-from tests.report.sample import HOSTILE, chain_frames, final_tables, frame, item_frames
+from tests.report.sample import EXPERIMENTS, HOSTILE, chain_frames, final_tables, frame, item_frames
 
 pytestmark = pytest.mark.xdist_group("page")
+built_in_report = partial(Report, experiments=EXPERIMENTS, conditions=CONDITIONS)
 MODELS = ["m", HOSTILE, "x" * 70]
 
 
@@ -28,7 +31,9 @@ def browser():
 
 
 def two_hop_page(folder, frames):
-    report = Report({}, [], MODEL_PIN.frame(), {"twohop": {}, "common": {}}, Chains(*frames).entries())
+    report = built_in_report(
+        {}, [], MODEL_PIN.frame(), {"twohop": {}, "common": {}}, Chains(*frames).entries()
+    )
     write_report(folder / "index.html", report)
     return folder / "index.html"
 
@@ -40,7 +45,7 @@ def report(tmp_path_factory):
     figures = [str(folder / f"{name}.png") for name in ("kn_scores", "stages")]
     for figure in figures:
         Image.new("RGBA", (1500, 400), "orange").save(figure)
-    report = Report(
+    report = built_in_report(
         tables=final_tables(MODELS),
         figures=figures,
         models=frame(MODEL_PIN, [{"model": HOSTILE, "source": HOSTILE, "delta": HOSTILE}]),
@@ -79,7 +84,9 @@ def test_a_finding_shows_its_three_answers_and_opens_to_its_contrasts(browser, t
         "claims": CLAIMS.frame([claim_row(HOSTILE, found)]),
         "claim_tests": CLAIM_TESTS.frame(contrast_rows(HOSTILE, found)),
     }
-    write_report(tmp_path / "index.html", Report(final, [], MODEL_PIN.frame(), {"twohop": {}, "common": {}}))
+    write_report(
+        tmp_path / "index.html", built_in_report(final, [], MODEL_PIN.frame(), {"twohop": {}, "common": {}})
+    )
     with opened(browser, tmp_path / "index.html", PHONE) as page:
         expect(page.locator(".answers .answer")).to_have_text(["replicates", "specific", "edit harms"])
         page.locator(".claims summary").click()

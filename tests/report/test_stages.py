@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from recallscope.random_heads import matched_heads
+from recallscope.commonsense.tracing.summary.heads import stability
+from recallscope.commonsense.tracing.summary.run import Run, column_means
+from recallscope.commonsense.tracing.summary.stages import attention_to, by_heads, placebos, stages
+from recallscope.methods.random_heads import matched_heads
 from recallscope.report.statistics import mean
-from recallscope.report.tracing.heads import stability
-from recallscope.report.tracing.run import Run, column_means
-from recallscope.report.tracing.stages import attention_to, by_heads, placebos, stages
 
 LAYERS, HEADS = 12, 8
 SHALLOW, DEEP = (3.0 * np.isin(np.arange(LAYERS), layers) for layers in ([1, 2], [8, 9]))
@@ -136,7 +136,7 @@ def test_a_passing_placebo_withholds_the_verdict(stage, artefact):
 
 def test_random_heads_that_pass_withhold_the_verdict(monkeypatch):
     sham = [(layer, head + 1) for layer, head in KEY]
-    monkeypatch.setattr("recallscope.report.tracing.stages.matched_heads", lambda *_: sham)
+    monkeypatch.setattr("recallscope.commonsense.tracing.summary.stages.matched_heads", lambda *_: sham)
     run = run_with(EFFECTS["retrieval"] | {("attribute", "concept"): 9 * ON_KEY + 3 * np.roll(ON_KEY, 1)})
     assert verdicts(run) == only("retrieval", "placebo passes")
 

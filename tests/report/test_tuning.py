@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recallscope.report.figures.tuning import accuracy_figure, lens_figure, loss_figure
-from recallscope.report.tuning import accuracy_table, differences_table, lens_table
-from recallscope.tables.tuning import BASE_LENS, OUT_OF_DOMAIN, SSFT, SSFT_LENS, SSFT_LOSSES, TUNED_LENS
+from recallscope.tuning.figures import accuracy_figure, lens_figure, loss_figure
+from recallscope.tuning.summary import accuracy_table, differences_table, lens_table
+from recallscope.tuning.tables import BASE_LENS, OUT_OF_DOMAIN, SSFT, SSFT_LENS, SSFT_LOSSES, TUNED_LENS
 
 OUTCOMES = {"r": "right", "w": "wrong", "u": "unparsable"}
 STUDY = {"model": "m", "trained_on": "a"}

@@ -4,14 +4,28 @@ import pandas as pd
 import pytest
 
 from recallscope.config.twohop import Interventions, Score, Shortcuts
-from recallscope.report.cautions import cut_off_replies
-from recallscope.report.figures import neurons as neuron_figures
-from recallscope.report.figures import twohop as figures
 from recallscope.report.groups import where
-from recallscope.report.twohop import breakdown, conflicts, interventions, neurons, scores, shortcuts
-from recallscope.report.twohop.design import Design
-from recallscope.tables import recall
-from recallscope.twohop.shortcuts import recall_classes
+from recallscope.summary.cautions import cut_off_replies
+from recallscope.twohop.breakdown import figures as breakdown_figures
+from recallscope.twohop.breakdown import summary as breakdown
+from recallscope.twohop.breakdown.tables import BREAKDOWN
+from recallscope.twohop.conflicts import figures as conflict_figures
+from recallscope.twohop.conflicts import summary as conflicts
+from recallscope.twohop.conflicts.tables import CONFLICTS
+from recallscope.twohop.design import Design
+from recallscope.twohop.interventions import figures as intervention_figures
+from recallscope.twohop.interventions import summary as interventions
+from recallscope.twohop.interventions.tables import CONTROL_GAPS, FACT_CHECKS, INTERVENTIONS
+from recallscope.twohop.neurons import figures as neuron_figures
+from recallscope.twohop.neurons import summary as neurons
+from recallscope.twohop.neurons.tables import LOCALIZATION, NEURON_LAYERS, NEURON_SHARES
+from recallscope.twohop.scores import figures as score_figures
+from recallscope.twohop.scores import summary as scores
+from recallscope.twohop.scores.tables import SCORE_SENSITIVITY
+from recallscope.twohop.shortcuts import figures as shortcut_figures
+from recallscope.twohop.shortcuts import summary as shortcuts
+from recallscope.twohop.shortcuts.classes import recall_classes
+from recallscope.twohop.shortcuts.tables import RECALL_NULLS, SHORTCUTS
 
 SETTINGS = Interventions()
 
@@ -40,12 +54,12 @@ def with_wrong_answers(study):
 def test_rates_counts_and_the_change_in_accuracy(planted_study):
     answers, edited = with_wrong_answers(planted_study)
     rows = interventions.interventions(design_of(planted_study), edited, answers, SETTINGS)
-    table = recall.INTERVENTIONS.frame(rows).set_index(["action", "neurons", "factor"])
+    table = INTERVENTIONS.frame(rows).set_index(["action", "neurons", "factor"])
     columns = ["n", "flipped", "rate", "accuracy_change"]
     assert table.loc[("enhance", "hop2", 2), columns].tolist() == pytest.approx([4, 3, 3 / 4, 3 / 6])
     assert table.loc[("enhance", "random", 2), columns].tolist() == pytest.approx([4, 1 / 3, 1 / 12, 1 / 18])
     assert table.loc[("suppress", "both", 0), columns].tolist() == pytest.approx([2, 2, 1, -2 / 6])
-    gaps = recall.CONTROL_GAPS.frame(interventions.control_gaps(design_of(planted_study), edited, SETTINGS))
+    gaps = CONTROL_GAPS.frame(interventions.control_gaps(design_of(planted_study), edited, SETTINGS))
     assert where(gaps, action="enhance", control="same_answer").estimate.item() == 3 / 4
 
 
@@ -53,7 +67,7 @@ def test_an_empty_group_is_missing_with_n_0(planted_study):
     rows = interventions.interventions(
         design_of(planted_study), planted_study.edited, planted_study.answers, SETTINGS
     )
-    enhanced = where(recall.INTERVENTIONS.frame(rows), action="enhance")
+    enhanced = where(INTERVENTIONS.frame(rows), action="enhance")
     assert len(enhanced) == 12
     assert (enhanced.n == 0).all()
     assert enhanced[["rate", "flipped", "accuracy_change"]].isna().all(axis=None)
@@ -79,7 +93,7 @@ def test_collapsed_and_cut_off_replies_are_not_counted_as_broken_answers(planted
         right=edited.right | (edited.chain_id == "town3"),
     )
     rows = interventions.interventions(design_of(planted_study), edited, planted_study.answers, SETTINGS)
-    table = recall.INTERVENTIONS.frame(rows)
+    table = INTERVENTIONS.frame(rows)
     row = where(table, action="suppress", neurons="both").iloc[0]
     columns = ["n", "flipped", "rate", "collapsed", "cut_off", "rate_as_graded", "accuracy_change"]
     assert row[columns].tolist() == pytest.approx([3, 2, 2 / 3, 2, 1, 5 / 6, -5 / 6])
@@ -102,10 +116,10 @@ def test_a_hop_whose_null_passes_is_not_called_recalled(planted_study):
     assert own.hop1_ratio.tolist() == pytest.approx([1] * 6, abs=0.01)  # the wrong answer's too
     row = next(shortcuts.shortcuts(design_of(t), classes, ["max"], [0.8]))
     assert [row[key] for key in ("rate", "rate_beyond_null", "hop1_null", "n")] == [1, 0.2, 1.5 / 4, 5]
-    table = recall.RECALL_NULLS.frame(shortcuts.recall_nulls(design_of(t), classes, 0.8))
+    table = RECALL_NULLS.frame(shortcuts.recall_nulls(design_of(t), classes, 0.8))
     rows = where(table, position="max", answers="right", hop=1)
     assert rows.estimate.tolist() == [1, 1.5 / 4, 2.5 / 4, 1 / 4]
-    assert figures.recall_nulls(table, "max").axes[0].get_title() == "planted\nhop 1"
+    assert shortcut_figures.recall_nulls(table, "max").axes[0].get_title() == "planted\nhop 1"
 
 
 def test_delta_leaves_out_and_counts_baselines_that_are_not_positive(planted_study):
@@ -137,37 +151,35 @@ def test_every_table_and_figure_is_made(planted_study, neurons_found):
         for name in ("sets", "scores", "baselines", "edited", "context_scores"):
             setattr(t, name, getattr(t, name)[:0])
     design, found = design_of(t), (t.neurons, t.facts, pd.DataFrame({"model": ["planted"], "layers": [3]}), 0)
-    sizes = where(recall.LOCALIZATION.frame(neurons.localization(*found)), measure="neurons")
+    sizes = where(LOCALIZATION.frame(neurons.localization(*found)), measure="neurons")
     assert sizes.estimate.item() == 2 * neurons_found
-    rates = recall.INTERVENTIONS.frame(interventions.interventions(design, t.edited, t.answers, SETTINGS))
-    classes = recall.SHORTCUTS.frame(shortcuts.shortcuts(design, t.classes, ["max"], [0.8]))
+    rates = INTERVENTIONS.frame(interventions.interventions(design, t.edited, t.answers, SETTINGS))
+    classes = SHORTCUTS.frame(shortcuts.shortcuts(design, t.classes, ["max"], [0.8]))
     assert (rates.n.max(), classes.n.max(), classes.unclassified.max()) == (
         (6, 6, 0) if neurons_found else (0, 0, 6)
     )
-    groups = recall.BREAKDOWN.frame(
-        breakdown.breakdown(design, t.answers, t.edited, t.classes, SETTINGS, 0.8)
-    )
+    groups = BREAKDOWN.frame(breakdown.breakdown(design, t.answers, t.edited, t.classes, SETTINGS, 0.8))
     assert where(groups, by="popularity", measure="accuracy").n.tolist() == [2, 2, 2]
-    others = recall.SCORE_SENSITIVITY.frame(scores.score_sensitivity(design, t.scores, t.baselines))
-    layers = recall.NEURON_LAYERS.frame(neurons.neuron_layers(*found))
+    others = SCORE_SENSITIVITY.frame(scores.score_sensitivity(design, t.scores, t.baselines))
+    layers = NEURON_LAYERS.frame(neurons.neuron_layers(*found))
     drawn = [
-        figures.interventions(rates, 2),
-        figures.controls(rates, 2),
-        figures.doses(rates),
-        figures.shortcuts(classes),
-        figures.score_sensitivity(others, "max", "gate"),
-        figures.fact_checks(recall.FACT_CHECKS.frame(interventions.fact_checks(design, t.edited))),
-        figures.conflicts(recall.CONFLICTS.frame(conflicts.conflicts(design, t.context_scores)), 1),
-        figures.breakdown(groups, ["relation1", "popularity"]),
-        neuron_figures.neuron_layers(layers, recall.NEURON_SHARES.frame(neurons.neuron_shares(t.neurons))),
-        neuron_figures.activity(t.activity),
+        intervention_figures.interventions(rates, 2),
+        intervention_figures.controls(rates, 2),
+        intervention_figures.doses(rates),
+        shortcut_figures.shortcuts(classes),
+        score_figures.score_sensitivity(others, "max", "gate"),
+        intervention_figures.fact_checks(FACT_CHECKS.frame(interventions.fact_checks(design, t.edited))),
+        conflict_figures.conflicts(CONFLICTS.frame(conflicts.conflicts(design, t.context_scores)), 1),
+        breakdown_figures.breakdown(groups, ["relation1", "popularity"]),
+        neuron_figures.neuron_layers(layers, NEURON_SHARES.frame(neurons.neuron_shares(t.neurons))),
+        score_figures.activity(pd.concat([t.baseline_activity, t.activity])),
     ]
     assert all(figure.axes[0].get_title().startswith("planted") for figure in drawn)
 
 
 def test_a_prompting_that_one_model_leaves_out_has_an_empty_panel(planted_study):
-    direct = planted_study.activity
+    direct = pd.concat([planted_study.baseline_activity, planted_study.activity])
     reasoned = where(direct, prompting="no_cot").assign(prompting="few_shot")
-    figure = neuron_figures.activity(pd.concat([direct, reasoned, direct.assign(model="large")]))
+    figure = score_figures.activity(pd.concat([direct, reasoned, direct.assign(model="large")]))
     assert [len(axes.images) for axes in figure.axes[:6]] == [1, 1, 1, 1, 1, 0]
     assert [text.get_text() for text in figure.axes[5].texts] == ["not run"]

@@ -6,7 +6,7 @@ from recallscope.bundle import prompts
 from recallscope.commonsense.anchors import Phrases
 from recallscope.commonsense.edits import Swaps
 from recallscope.commonsense.features.judging import Description, Relevance, Verdict
-from recallscope.commonsense.judging import Diagnosis
+from recallscope.commonsense.tracing.judging import Diagnosis
 from recallscope.config.assistant import AssistantSettings
 from recallscope.services.assistant import Assistant
 from recallscope.services.chat import Completion

@@ -2,17 +2,17 @@ import json
 
 import pytest
 
+from recallscope.commonsense.data.tables import ITEMS
 from recallscope.commonsense.items import seeded_items
 from recallscope.commonsense.prompts import FewShot
 from recallscope.config.assistant import AssistantSettings
 from recallscope.errors import RecallscopeError
 from recallscope.services.assistant import Assistant
 from recallscope.services.chat_server import ChatServer
-from recallscope.tables.items import ITEMS
-from recallscope.tables.tuning import SAMPLES
 from recallscope.tuning.evaluation import evaluation_items
 from recallscope.tuning.rationales import collect, from_answers, from_assistant, from_dataset
 from recallscope.tuning.samples import encode_samples, training_items
+from recallscope.tuning.tables import SAMPLES
 from tests.scripted_server import Answer, serving
 
 

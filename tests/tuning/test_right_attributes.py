@@ -8,11 +8,11 @@ from recallscope.commonsense.anchors import find_anchors
 from recallscope.commonsense.passages import first_token
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.replies import question_text
-from recallscope.report.figures.tuning import lens_figure
-from recallscope.report.tuning import lens_items_table, lens_table
-from recallscope.tables.commonsense import ERRORS
-from recallscope.tables.tuning import BASE_LENS, RIGHT_ATTRIBUTES, TUNED_LENS
+from recallscope.commonsense.tables import ERRORS
+from recallscope.tuning.figures import lens_figure
 from recallscope.tuning.right_attributes import follow_right_attributes
+from recallscope.tuning.summary import lens_items_table, lens_table
+from recallscope.tuning.tables import BASE_LENS, RIGHT_ATTRIBUTES, TUNED_LENS
 from tests.commonsense.test_anchors import BREAD, OTTER, SHELF, answers_of
 
 STUDY = {"model": "m", "trained_on": "d"}

@@ -9,7 +9,7 @@ import pandas as pd
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from recallscope.tables.dataset import CHAINS, FACTS, QUESTIONS
+from recallscope.twohop.data.tables import CHAINS, FACTS, QUESTIONS
 
 TOWNS, LANDS, TONGUES = (
     [f"{kind}{i}" for i in range(n)] for kind, n in [("town", 6), ("land", 6), ("tongue", 3)]

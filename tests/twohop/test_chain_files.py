@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from recallscope.errors import RecallscopeError
-from recallscope.twohop.chain_files import ChainRecord, read_chain_file
+from recallscope.twohop.data.chain_files import ChainRecord, read_chain_file
 
 LABELS = [["1984", "author", "George Orwell"], ["George Orwell", "place of birth", "Motihari"]]
 IDS = [["Q1", "P50", "Q2"], ["Q2", "P19", "Q3"]]

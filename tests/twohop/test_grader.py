@@ -9,11 +9,11 @@ import pytest
 from pyoxigraph import RdfFormat, parse
 
 from recallscope.config.grading import Grading
-from recallscope.tables import twohop as raw
 from recallscope.tables.store import Store
 from recallscope.twohop import asking
+from recallscope.twohop.filter.knowledge import ask_facts
+from recallscope.twohop.filter.tables import KNOWLEDGE
 from recallscope.twohop.grader import Grader, job_grader
-from recallscope.twohop.knowledge import ask_facts
 from tests.twohop.pipeline import SETTINGS
 from tests.twohop.planted import planted_data
 
@@ -78,7 +78,7 @@ def test_a_new_grade_or_alias_asks_the_model_nothing(planted, tmp_path, monkeypa
         asker = asking.Asker(
             planted, SETTINGS.prompts, "no_cot", lambda name, *scope: Store(tmp_path / name, *scope)
         )
-        return raw.KNOWLEDGE.frame(ask_facts(asker, facts, questions, Grader(facts, Grading(**grading))))
+        return KNOWLEDGE.frame(ask_facts(asker, facts, questions, Grader(facts, Grading(**grading))))
 
     first = knowledge(facts.assign(answers=[["nowhere"]] * len(facts)))
     assert calls and not first.right.any()

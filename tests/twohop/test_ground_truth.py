@@ -4,7 +4,7 @@ import pytest
 
 from recallscope.report.groups import where
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.selection import pairs
+from recallscope.twohop.neurons.selection import pairs
 from tests.twohop.pipeline import SETTINGS
 from tests.twohop.planted import HOLDS, PLANTED
 

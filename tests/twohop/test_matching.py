@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recallscope.twohop.chain_files import ChainRecord
-from recallscope.twohop.facts import Attrition
+from recallscope.twohop.data.chain_files import ChainRecord
+from recallscope.twohop.data.facts import Attrition
+from recallscope.twohop.data.own_chains import own_chains
+from recallscope.twohop.data.questions import Writer, write_data_set
+from recallscope.twohop.data.wording import bundled_wordings
 from recallscope.twohop.matching import is_right, mention_spans, mentions, normalise
-from recallscope.twohop.own_chains import own_chains
-from recallscope.twohop.questions import Writer, write_data_set
-from recallscope.twohop.wording import bundled_wordings
 
 USA = ["United States", "USA", "US", "🇺🇸"]
 

@@ -8,11 +8,11 @@ import pytest
 
 from recallscope.bundle import ROOT
 from recallscope.errors import RecallscopeError
-from recallscope.twohop.chain_files import ChainRecord, read_chain_file
-from recallscope.twohop.facts import Attrition
-from recallscope.twohop.own_chains import own_chains
-from recallscope.twohop.questions import Writer, write_data_set
-from recallscope.twohop.wording import bundled_wordings
+from recallscope.twohop.data.chain_files import ChainRecord, read_chain_file
+from recallscope.twohop.data.facts import Attrition
+from recallscope.twohop.data.own_chains import own_chains
+from recallscope.twohop.data.questions import Writer, write_data_set
+from recallscope.twohop.data.wording import bundled_wordings
 from tests.graphs import removed
 
 NOVEL = ChainRecord("1984", "Author", "George Orwell", "spouse", "Eileen Blair", place="f.csv, row 2")

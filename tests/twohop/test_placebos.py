@@ -7,13 +7,19 @@ import torch
 from recallscope import attribute, load_model
 from recallscope.config.twohop import Locate, Selection, Sensitivity
 from recallscope.report.groups import where
-from recallscope.tables import twohop as raw
-from recallscope.twohop import passwords
 from recallscope.twohop.asking import Asker
 from recallscope.twohop.fact_pool import Fact
-from recallscope.twohop.locate import locate_facts
-from recallscope.twohop.neuron_sets import SetMaker
-from recallscope.twohop.selection import knowledge_neurons, pairs, password_neurons
+from recallscope.twohop.neurons import passwords
+from recallscope.twohop.neurons.locate import locate_facts
+from recallscope.twohop.neurons.selection import knowledge_neurons, pairs, password_neurons
+from recallscope.twohop.neurons.sets import SetMaker
+from recallscope.twohop.neurons.tables import (
+    ATTRIBUTIONS,
+    KNOWLEDGE_NEURONS,
+    NEURON_SETS,
+    PASSWORD_ATTRIBUTIONS,
+    PASSWORD_NEURONS,
+)
 from tests.twohop.pipeline import SETTINGS
 from tests.twohop.planted import HOLDS, PLANTED, save_planted_model
 
@@ -48,10 +54,8 @@ def test_borrowed_neurons_are_as_many_as_the_own_and_none_is_shared(planted_stud
     gains = {"layers": 0, "neurons": 7, "scores": 9.0}
     used = used.assign(top=0.0, **{name: [[*own, gains[name]] for own in used[name]] for name in gains})
     matches = pd.concat([t.matches, t.matches.assign(layer=0, neuron=7)])
-    maker = SetMaker(
-        raw.ATTRIBUTIONS.frame(used), matches, t.facts, (3, 48), Selection(), Sensitivity(), 1, 0
-    )
-    sets = where(raw.NEURON_SETS.frame(maker.rows(t.cohort)), target="hop1", kind="same_relation")
+    maker = SetMaker(ATTRIBUTIONS.frame(used), matches, t.facts, (3, 48), Selection(), Sensitivity(), 1, 0)
+    sets = where(NEURON_SETS.frame(maker.rows(t.cohort)), target="hop1", kind="same_relation")
     assert len(sets) == 6
     for row in sets.itertuples():
         assert len(pairs(row)) == 3
@@ -63,7 +67,7 @@ def test_a_password_is_localized_only_if_the_model_copies_it(planted, monkeypatc
     wording = {"words": ["land1", "land2"], "questions": [f"{'so ' * n}landof town1 ?" for n in range(4)]}
     monkeypatch.setattr(passwords, "prompts", lambda _: {"password": wording})
     rows = passwords.locate_passwords(Asker(planted, SETTINGS.prompts, "no_cot"), 2, Locate(), 0)
-    found = raw.PASSWORD_NEURONS.frame(password_neurons(raw.PASSWORD_ATTRIBUTIONS.frame(rows), Selection()))
+    found = PASSWORD_NEURONS.frame(password_neurons(PASSWORD_ATTRIBUTIONS.frame(rows), Selection()))
     assert {row.password: list(pairs(row)) for row in found.itertuples()} == {"land1": PLANTED["town1"]}
 
 
@@ -98,6 +102,6 @@ def test_attribute_returns_the_papers_sum_and_warns_of_the_layer(spiky):
 def test_an_unconverged_layer_is_left_out_unless_a_setting_keeps_it(spiky, planted_study, keep):
     facts = where(planted_study.facts, fact_id="town1")
     asker, settings = Asker(spiky, SETTINGS.prompts, "no_cot"), Locate(keep_unconverged=keep)
-    found = raw.ATTRIBUTIONS.frame(locate_facts(asker, facts, planted_study.knowledge, settings, 0)[0])
-    (row,) = raw.KNOWLEDGE_NEURONS.frame(knowledge_neurons(found, Selection())).itertuples()
+    found = ATTRIBUTIONS.frame(locate_facts(asker, facts, planted_study.knowledge, settings, 0)[0])
+    (row,) = KNOWLEDGE_NEURONS.frame(knowledge_neurons(found, Selection())).itertuples()
     assert (list(pairs(row)), list(row.left_out)) == (([(0, 0)], []) if keep else (PLANTED["town1"], [0]))

@@ -11,7 +11,7 @@ from recallscope.config.dataset import Popularity, Requests
 from recallscope.errors import RecallscopeError
 from recallscope.services.pageviews import twelve_months
 from recallscope.tables.store import Store
-from recallscope.twohop.popularity import popular_items
+from recallscope.twohop.data.popularity import popular_items
 from tests.graphs import serving, turtle, wikidata
 
 TITLES = [f"AC/DC? album {number}" for number in range(40)]

@@ -9,10 +9,10 @@ from recallscope.config.dataset import TEMPLATES_PER_RELATION, Dataset, Writing
 from recallscope.errors import RecallscopeError
 from recallscope.services.assistant import Assistant
 from recallscope.services.chat import Completion
-from recallscope.twohop.assistant_writer import open_writer
-from recallscope.twohop.facts import Attrition, Chain, Entity, Fact, Relation
-from recallscope.twohop.questions import fault, write_data_set
-from recallscope.twohop.wording import bundled_wordings, load_wordings, spoken, wording_of
+from recallscope.twohop.data.assistant_writer import open_writer
+from recallscope.twohop.data.facts import Attrition, Chain, Entity, Fact, Relation
+from recallscope.twohop.data.questions import fault, write_data_set
+from recallscope.twohop.data.wording import bundled_wordings, load_wordings, spoken, wording_of
 from tests.graphs import removed
 
 CANADA = Entity("Q16", "Canada", ("CA", "CAN", "can", "🇨🇦"))

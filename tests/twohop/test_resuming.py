@@ -12,8 +12,8 @@ from pandas.testing import assert_frame_equal
 from recallscope.config.twohop import Locate
 from recallscope.model import generation
 from recallscope.tables.store import Store
-from recallscope.twohop import locate
 from recallscope.twohop.asking import Ask, Asker
+from recallscope.twohop.neurons import locate
 from tests.twohop.pipeline import SETTINGS, run_study
 from tests.twohop.planted import planted_data
 

@@ -6,15 +6,16 @@ from recallscope.config.twohop import Cohort, Prompts, Score, Selection
 from recallscope.errors import RecallscopeError
 from recallscope.model.generation import Request, next_log_odds
 from recallscope.model.neurons import Edit
-from recallscope.tables.twohop import ATTRIBUTIONS, KNOWLEDGE
 from recallscope.twohop.asking import Answered, Ask, Asker
-from recallscope.twohop.cohort import choose_cohort
 from recallscope.twohop.demonstrations import Demonstration, read_demonstrations
 from recallscope.twohop.fact_pool import Fact
-from recallscope.twohop.kn_score import score_rows
-from recallscope.twohop.locate import _plan
-from recallscope.twohop.selection import knowledge_neurons, select
-from recallscope.twohop.shortcuts import classify, recall_ratios
+from recallscope.twohop.filter.cohort import choose_cohort
+from recallscope.twohop.filter.tables import KNOWLEDGE
+from recallscope.twohop.neurons.locate import _plan
+from recallscope.twohop.neurons.selection import knowledge_neurons, select
+from recallscope.twohop.neurons.tables import ATTRIBUTIONS
+from recallscope.twohop.scores.kn_score import score_rows
+from recallscope.twohop.shortcuts.classes import classify, recall_ratios
 from tests.model.test_generation import plain_pass
 from tests.twohop.pipeline import SETTINGS, run_study
 from tests.twohop.planted import HOLDS, planted_data

@@ -3,8 +3,8 @@ import pytest
 from recallscope.bundle import ROOT
 from recallscope.config.twohop import Prompts
 from recallscope.errors import RecallscopeError
+from recallscope.twohop.data.wording import bundled_wordings, load_wordings
 from recallscope.twohop.demonstrations import BUNDLED, read_demonstrations
-from recallscope.twohop.wording import bundled_wordings, load_wordings
 
 
 def test_no_break_spaces_in_templates_and_examples_read_as_spaces(tmp_path):

@@ -62,6 +62,10 @@ class Job:
         write_table(self.output[name], table, frame, self.provenance)
         return frame
 
+    def save(self, table: Table, rows: pd.DataFrame | Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+        """`write`, to the output that has the table's name."""
+        return self.write(table.name, table, rows)
+
     def store(self, name: str, *scope: Any) -> Store:
         """Saved work, scoped by the rule's `version` and whatever else is given."""
         return Store(self.results / "cache" / name, self._settings.get("version"), *scope)

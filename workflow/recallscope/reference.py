@@ -74,7 +74,7 @@ def _section(path: str, schema: Schema, groups: Schema, placed: dict[str, str]) 
 
 def _group_in(field: Schema) -> tuple[str, str] | None:
     """The group of settings that a field holds, and what that adds to its path."""
-    if "$ref" in field:
+    if "$ref" in field and not field["$ref"].endswith("JsonValue"):
         return field["$ref"].rpartition("/")[2], ""
     if isinstance(values := field.get("additionalProperties"), dict) and (group := _group_in(values)):
         return group[0], ".NAME"
@@ -83,7 +83,7 @@ def _group_in(field: Schema) -> tuple[str, str] | None:
 
 def _kind(field: Schema) -> str:
     if "$ref" in field:
-        return "a group"
+        return "any value" if field["$ref"].endswith("JsonValue") else "a group"
     if "anyOf" in field:
         return " or ".join(map(_kind, field["anyOf"]))
     if "enum" in field or "const" in field:
@@ -91,7 +91,8 @@ def _kind(field: Schema) -> str:
     if field["type"] == "array":
         return f"list of {_kind(field['items'])}"
     if field["type"] == "object":
-        return f"for each name, {_kind(field['additionalProperties'])}"
+        values = _kind(field["additionalProperties"])
+        return "settings of your choice" if values == "any value" else f"for each name, {values}"
     bounds = " and ".join(f"{sign} {field[key]:g}" for key, sign in _BOUNDS.items() if key in field)
     return f"{_KINDS.get(field['type'], field['type'])} {bounds}".strip()
 

@@ -1,8 +1,10 @@
-# Settings, and the helpers that every rule file uses.
+# Settings, and all that rule files share. Beyond this they share only their own study's common.smk.
 
 import re
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 from recallscope.bundle import ROOT
 from recallscope.config.base import is_url
@@ -11,22 +13,67 @@ from recallscope.config.resources import Request, model_request, shared_request
 from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import canonical
+from recallscope.registry import PACKAGE, load_experiments
+from recallscope.tables.models import MODEL_PIN
 
 if Path("config/config.yaml").exists():
 
     configfile: "config/config.yaml"
 
 
-try:
+def out(table):
+    """The path of a declared table."""
+    return f"{OUT}/{table.path}"
+
+
+def local_files(*places):
+    """Those of the settings that name a file, as inputs: editing one reruns the rule."""
+    return [place for place in places if place and not is_url(place)]
+
+
+@contextmanager
+def stop_on_error():
+    """Ends the run with a user's error alone, and no traceback."""
+    try:
+        yield
+    except RecallscopeError as error:
+        print(error, file=sys.stderr)
+        raise SystemExit(1) from None
+
+
+with stop_on_error():
     S = load_settings(config)
-except RecallscopeError as error:
-    print(error, file=sys.stderr)
-    raise SystemExit(1) from None
+    EXPERIMENTS = {each.name: each for each in load_experiments(S.experiments)}
 
 OUT = Path(S.results).as_posix()
 MODELS = S.models_by_label()
 ENVIRONMENT = str(ROOT / "envs" / "recallscope.yaml")
 MODEL_THREADS = S.cluster.cpus
+# By an experiment's name, why these settings leave it out. An empty reason is not shown in the report.
+NOT_RUN = {}
+# Likewise, what its target makes besides its tables and figures.
+FURTHER_OUTPUTS = {}
+
+# What every rule that grades replies declares.
+GRADING_FILES = {
+    "corrections": local_files(S.grading.corrections),
+    "grading_function": local_files(S.grading.function_file),
+}
+# Raise the number when the built-in rule changes, and saved replies are graded again.
+GRADING = {"grading": S.grading, "grading_rule": 2}
+
+# What a rule declares to use the assistant LLM. Its script then calls `open_assistant(job)`.
+#
+# - `input: assistant=ASSISTANT_PIN`
+# - `params: settings=use(assistant=ASSISTANT, ...)`
+# - `ASSISTANT_ON_SUBMIT_HOST` as its `localrule`
+# - `threads: ASSISTANT_THREADS`
+# - `resources: **assistant_resources(tokens)`
+ASSISTANT = S.assistant.affecting_replies()
+ASSISTANT_LABELS = [model_label(name) for name in S.assistant.model_names()]
+ASSISTANT_PIN = expand(out(MODEL_PIN), model=ASSISTANT_LABELS)
+ASSISTANT_ON_SUBMIT_HOST = not ASSISTANT_LABELS
+ASSISTANT_THREADS = MODEL_THREADS if ASSISTANT_LABELS else 1
 
 # Every rule starts from a copy of these. A profile could set them too, but not from the settings.
 for name, value in shared_request(S.cluster).items():
@@ -46,11 +93,6 @@ wildcard_constraints:
     shard=r"\d+",
 
 
-def out(table):
-    """The path of a declared table."""
-    return f"{OUT}/{table.path}"
-
-
 def use(**settings):
     """A rule's `params: settings=`. A change to any reruns the rule; raise `version` when its method changes."""
     return canonical(settings)
@@ -64,19 +106,34 @@ def benchmark_file(name):
     return f"{OUT}/benchmarks/{name}.tsv"
 
 
-def local_files(*places):
-    """Those of the settings that name a file, as inputs: editing one reruns the rule."""
-    return [place for place in places if place and not is_url(place)]
+def by_name(*tables):
+    """Inputs or outputs that are named after their tables."""
+    return {table.name: out(table) for table in tables}
 
 
-def figure_files(category, *names):
-    """A figure rule's outputs. Each figure has its caption in workflow/report."""
-    files = [f"{OUT}/figures/{name}.pdf" for name in names]
-    for name in names:
-        # Snakemake may resolve a relative caption against any rule file that names the figure.
-        caption = str(ROOT / "workflow" / "report" / f"{name}.rst")
-        files.append(report(f"{OUT}/figures/{name}.png", caption, category=category))
+def tables_of(*experiments):
+    """The final tables that experiments declare, as named inputs or outputs."""
+    return by_name(*(table for name in experiments for table in EXPERIMENTS[name].final_tables.values()))
+
+
+def figures_of(*experiments):
+    """Their figures, as PDF and PNG."""
+    files = []
+    for each in map(EXPERIMENTS.get, experiments):
+        for name in each.figures:
+            picture = report(f"{OUT}/figures/{name}.png", str(each.caption(name)), category=each.title)
+            files += [f"{OUT}/figures/{name}.pdf", picture]
     return files
+
+
+def refusal(reason):
+    """An input that stops the run, if there is a reason. It is called only when its rule is needed."""
+
+    def refuse(wildcards):
+        print(reason, file=sys.stderr)
+        raise SystemExit(1)
+
+    return refuse if reason else []
 
 
 def model_resources(tokens, training=None):
@@ -96,3 +153,15 @@ def model_resources(tokens, training=None):
         return lambda wildcards, attempt: getattr(request(wildcards, attempt), name)
 
     return {name: resource(name) for name in Request._fields}
+
+
+def assistant_resources(tokens):
+    """The cluster request of a job that passes about `tokens` tokens through a local assistant."""
+    if not ASSISTANT_LABELS:
+        return {}
+    assistant = SimpleNamespace(model=ASSISTANT_LABELS[0])
+
+    def for_assistant(resource):
+        return lambda wildcards, attempt: resource(assistant, attempt)
+
+    return {name: for_assistant(resource) for name, resource in model_resources(tokens).items()}

@@ -1,5 +1,6 @@
 # Downloading models, once, on the submit host.
 
+
 from recallscope.services.hub import model_files
 from recallscope.tables.models import MODEL_PIN
 
@@ -20,4 +21,4 @@ rule fetch_model:
     params:
         settings=lambda w: use(model=MODELS[w.model].model_dump(exclude={"billions"})),
     script:
-        "../scripts/fetch_model.py"
+        f"{PACKAGE}/services/scripts/fetch_model.py"

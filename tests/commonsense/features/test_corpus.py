@@ -5,11 +5,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from recallscope.commonsense.data.tables import ITEMS
 from recallscope.commonsense.features import corpus
 from recallscope.commonsense.features.corpus import Sequences
 from recallscope.commonsense.features.documents import Documents, read_corpus
 from recallscope.errors import RecallscopeError
-from recallscope.tables.items import ITEMS
 from tests.commonsense.features.samples import CORPUS, texts_of
 
 TEXTS = ["Zoë's café", "the river"]

@@ -5,16 +5,15 @@ import json
 import pandas as pd
 import pytest
 
+from recallscope.commonsense.features import figures, tables
+from recallscope.commonsense.features import summary as report
 from recallscope.commonsense.features.judging import describe, judge_precision, judge_tuned, score_relevance
 from recallscope.commonsense.features.readings import readings
 from recallscope.commonsense.items import Item
+from recallscope.commonsense.tables import ANCHORS
 from recallscope.config.assistant import AssistantSettings
-from recallscope.report import features as report
-from recallscope.report.figures import features as figures
 from recallscope.services.assistant import Assistant
 from recallscope.services.chat_server import ChatServer
-from recallscope.tables import features as tables
-from recallscope.tables.commonsense import ANCHORS
 from tests.judges import case_of
 from tests.scripted_server import Answer, serving
 

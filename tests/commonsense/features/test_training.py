@@ -1,6 +1,5 @@
 import runpy
 from contextlib import nullcontext
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -128,7 +127,7 @@ def test_raising_the_rules_version_trains_again(tiny_folder, tmp_path, monkeypat
         )
         monkeypatch.setattr("recallscope.job.start", lambda: nullcontext(Job(snakemake)))
         steps.clear()
-        runpy.run_path(str(Path(__file__).parents[3] / "workflow/scripts/train_autoencoders.py"))
+        runpy.run_module("recallscope.commonsense.features.scripts.train_autoencoders")
         return len(steps)
 
     assert [steps_with(version) for version in (1, 1, 2)] == [45, 0, 45]

@@ -6,9 +6,10 @@ from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
 from recallscope.methods.grading.corrections import Corrections, warning_of_unmatched
 from recallscope.methods.grading.own import OwnGrades
-from recallscope.tables.dataset import CHAINS
-from recallscope.tables.tuning import BASE_ANSWERS
-from recallscope.tables.twohop import ANSWERS, GUESSES, KNOWLEDGE
+from recallscope.tuning.tables import BASE_ANSWERS
+from recallscope.twohop.data.tables import CHAINS
+from recallscope.twohop.filter.tables import KNOWLEDGE
+from recallscope.twohop.scores.tables import ANSWERS, GUESSES
 
 
 @pytest.fixture

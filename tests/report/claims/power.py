@@ -3,7 +3,7 @@
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
-from recallscope.report.claims.gather import findings
+from recallscope.summary.claims import findings
 from tests.report.claims.simulated_twohop import simulate
 
 PAPERS_MODELS = ("Mistral-7B", "Llama-2-7B", "Llama-3-8B")

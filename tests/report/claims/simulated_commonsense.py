@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from recallscope.report import features, tuning
+from recallscope.commonsense.features import summary as features
+from recallscope.commonsense.features.tables import FEATURE_PRECISION, TUNED_FEATURE_PRECISION
+from recallscope.commonsense.tracing.summary.counts import failures
+from recallscope.commonsense.tracing.summary.run import Run
+from recallscope.commonsense.tracing.tables import FAILURES, STAGE_PLACEBOS, STAGES
 from recallscope.report.statistics import mean
-from recallscope.report.tracing.counts import failures
-from recallscope.report.tracing.run import Run
-from recallscope.tables.features import FEATURE_PRECISION, TUNED_FEATURE_PRECISION
-from recallscope.tables.tracing import FAILURES, STAGE_PLACEBOS, STAGES
-from recallscope.tables.tuning import SSFT_DIFFERENCES
+from recallscope.tuning import summary as tuning
+from recallscope.tuning.tables import SSFT_DIFFERENCES
 from tests.report.sample import frame
 
 RUN = {"model": "m", "dataset": "strategyqa"}

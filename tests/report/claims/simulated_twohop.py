@@ -11,8 +11,13 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import ndtri
 
-from recallscope.tables import twohop as raw
 from recallscope.tables.models import MODEL_PIN
+from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
+from recallscope.twohop.filter.tables import COHORT
+from recallscope.twohop.interventions.tables import EDITED
+from recallscope.twohop.neurons.tables import NEURON_SETS, PASSWORD_NEURONS
+from recallscope.twohop.scores.tables import ANSWERS, BASELINES, NULL_SCORES, SCORES
+from recallscope.twohop.shortcuts.tables import CLASSES
 
 # The default is the mean of the two models that bear out every one of the paper's findings.
 MODELS = {"Mistral-7B": [0], "Llama-2-7B": [1], "Llama-3-8B": [2], None: [0, 2]}
@@ -58,13 +63,13 @@ class _Study:
         weights = np.arange(1, count * 2 // 5) ** -skew
         self.bridges = chance.choice(len(weights), count, p=weights / weights.sum())
         self.ids = pa.array(np.arange(count)).cast(pa.string())
-        self.add(raw.COHORT, bridge_id=self.bridges)
+        self.add(COHORT, bridge_id=self.bridges)
         self.add(MODEL_PIN, np.arange(count) == 0, layers=LAYERS)
         ease = self.normal(0.4)
         gains = {"no_cot": 0, "zero_shot": 8 * abs(effect), "few_shot": 16 * abs(effect)}
         self.right = {name: self.happens(self.paper(ACCURACY) + gains[name], ease) for name in PROMPTINGS}
         for prompting, right in self.right.items():
-            self.add(raw.ANSWERS, prompting=prompting, right=right, collapsed=False, cut_off=False)
+            self.add(ANSWERS, prompting=prompting, right=right, collapsed=False, cut_off=False)
             self.edits(prompting)
             self.classes(prompting)
         self.scores()
@@ -108,7 +113,7 @@ class _Study:
                     flipped = self.happens(percent, prone)
                     odds = (1 - 2 * side) * (percent / 20 + self.normal(0.3))
                     self.add(
-                        raw.EDITED,
+                        EDITED,
                         edited,
                         **edit,
                         asked="chain",
@@ -119,7 +124,7 @@ class _Study:
             if prompting == "no_cot":
                 spared = ~self.happens(3, prone)
                 self.add(
-                    raw.EDITED,
+                    EDITED,
                     **edit,
                     asked="unrelated",
                     neurons="both",
@@ -137,7 +142,7 @@ class _Study:
         for position in ("max", "strict"):
             named = {"prompting": prompting, "position": position, "tau": 0.8, "hop1_null": 0, "hop2_null": 0}
             self.add(
-                raw.CLASSES, self.right[prompting], **named, recalled=recalled, recalled_beyond_null=recalled
+                CLASSES, self.right[prompting], **named, recalled=recalled, recalled_beyond_null=recalled
             )
 
     def scores(self):
@@ -156,18 +161,18 @@ class _Study:
                 score(table, delta, **keys)
                 score(table, -60, "matched", **keys)
 
-            beside_matched(raw.BASELINES, 0)
+            beside_matched(BASELINES, 0)
             for prompting, right in self.right.items():
                 delta = e * (self.paper(DELTA[prompting][hop - 1]) + 10 * (right - right.mean()))
-                beside_matched(raw.SCORES, delta, prompting=prompting)
-                score(raw.NULL_SCORES, -60, prompting=prompting)
+                beside_matched(SCORES, delta, prompting=prompting)
+                score(NULL_SCORES, -60, prompting=prompting)
             for kind, delta in sentences.items():
                 keys = {
                     "prompting": "no_cot",
                     "context": kind if kind in ("none", "distraction") else f"{kind}{hop}",
                 }
-                beside_matched(raw.CONTEXT_SCORES, delta, **keys)
-                self.add(raw.CONTEXT_ANSWERS, collapsed=False, **keys)
+                beside_matched(CONTEXT_SCORES, delta, **keys)
+                self.add(CONTEXT_ANSWERS, collapsed=False, **keys)
 
     def neurons(self):
         def layers(percent):
@@ -176,5 +181,5 @@ class _Study:
             return pa.FixedSizeListArray.from_arrays(np.where(upper, LAYERS - 2, 3).ravel(), 4)
 
         for kind in ("own", "specific"):
-            self.add(raw.NEURON_SETS, target="both", kind=kind, layers=layers(50 + 25 * self.effect))
-        self.add(raw.PASSWORD_NEURONS, np.arange(self.count) < 24, password=self.ids, layers=layers(20))
+            self.add(NEURON_SETS, target="both", kind=kind, layers=layers(50 + 25 * self.effect))
+        self.add(PASSWORD_NEURONS, np.arange(self.count) < 24, password=self.ids, layers=layers(20))

@@ -4,27 +4,33 @@ import pandas as pd
 import pytest
 
 from recallscope.config.twohop import Interventions, Score
-from recallscope.report.claims.gather import findings
 from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.groups import where
-from recallscope.report.twohop import interventions, scores
-from recallscope.report.twohop.design import Design
-from recallscope.tables import twohop as raw
+from recallscope.summary.claims import findings
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 from recallscope.tables.models import MODEL_PIN
+from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
+from recallscope.twohop.design import Design
+from recallscope.twohop.filter.tables import COHORT
+from recallscope.twohop.interventions import summary as interventions
+from recallscope.twohop.interventions.tables import EDITED
+from recallscope.twohop.neurons.tables import NEURON_SETS
+from recallscope.twohop.scores import summary as scores
+from recallscope.twohop.scores.tables import ANSWERS, BASELINES, GUESSES, NULL_SCORES, SCORES
+from recallscope.twohop.shortcuts.tables import CLASSES
 
 NAMES = {
-    "cohort": raw.COHORT,
-    "guesses": raw.GUESSES,
-    "sets": raw.NEURON_SETS,
-    "answers": raw.ANSWERS,
-    "scores": raw.SCORES,
-    "nulls": raw.NULL_SCORES,
-    "baselines": raw.BASELINES,
-    "edited": raw.EDITED,
-    "classes": raw.CLASSES,
-    "context_answers": raw.CONTEXT_ANSWERS,
-    "context_scores": raw.CONTEXT_SCORES,
+    "cohort": COHORT,
+    "guesses": GUESSES,
+    "sets": NEURON_SETS,
+    "answers": ANSWERS,
+    "scores": SCORES,
+    "nulls": NULL_SCORES,
+    "baselines": BASELINES,
+    "edited": EDITED,
+    "classes": CLASSES,
+    "context_answers": CONTEXT_ANSWERS,
+    "context_scores": CONTEXT_SCORES,
 }
 
 
@@ -57,13 +63,13 @@ def test_verdicts_on_the_planted_model(planted_study):
 
 def test_contrasts_agree_with_the_studys_tables(planted_study):
     t = tables_of(planted_study, 4)
-    t[raw.SCORES]["max"] *= 1 + t[raw.SCORES].index % 7 / 10
+    t[SCORES]["max"] *= 1 + t[SCORES].index % 7 / 10
     tests = judge(t)[1].drop_duplicates("test").set_index("test")[["estimate", "low", "high", "n"]]
-    design = Design(t[raw.COHORT], ["no_cot"], Score(), 0)
-    delta = next(scores.kn_scores(design, t[raw.SCORES], t[raw.BASELINES]))
+    design = Design(t[COHORT], ["no_cot"], Score(), 0)
+    delta = next(scores.kn_scores(design, t[SCORES], t[BASELINES]))
     fall = tests.loc["Δ of hop 1's KN score, two-hop against single-hop"]
     assert fall.tolist() == pytest.approx([delta[key] for key in ("delta", "low", "high", "n")])
-    gaps = pd.DataFrame(interventions.control_gaps(design, t[raw.EDITED], Interventions()))
+    gaps = pd.DataFrame(interventions.control_gaps(design, t[EDITED], Interventions()))
     gap = where(gaps, action="suppress", control="random")[list(tests)].iloc[0] * [100, 100, 100, 1]
     assert tests.loc["SR of both hops minus random neurons"].tolist() == pytest.approx(gap.tolist())
 
@@ -77,5 +83,5 @@ def test_another_model_changes_no_verdict_or_p_value(planted_study):
 @pytest.mark.parametrize("chains", [6, 0], ids=["every set empty", "no chains"])
 def test_with_nothing_measured_nothing_is_run(planted_study, chains):
     tables = tables_of(planted_study)
-    kept = {table: tables[table][:chains] for table in (raw.COHORT, raw.ANSWERS, raw.GUESSES)}
+    kept = {table: tables[table][:chains] for table in (COHORT, ANSWERS, GUESSES)}
     assert set(judge(kept | {MODEL_PIN: tables[MODEL_PIN]})[0].verdict) == {"not run"}

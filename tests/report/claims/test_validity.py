@@ -6,13 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recallscope.report.claims.gather import EVERY_CLAIM, findings
+from recallscope.commonsense.tracing.tables import STAGE_PLACEBOS
 from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.groups import where
-from recallscope.tables import twohop as raw
+from recallscope.summary.claims import EVERY_CLAIM, findings
 from recallscope.tables.claims import CLAIM_TESTS
-from recallscope.tables.tracing import STAGE_PLACEBOS
-from recallscope.tables.tuning import SSFT_DIFFERENCES
+from recallscope.tuning.tables import SSFT_DIFFERENCES
+from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
+from recallscope.twohop.filter.tables import COHORT
+from recallscope.twohop.interventions.tables import EDITED
+from recallscope.twohop.neurons.tables import PASSWORD_NEURONS
+from recallscope.twohop.scores.tables import ANSWERS, GUESSES, NULL_SCORES, SCORES
+from recallscope.twohop.shortcuts.tables import CLASSES
 from tests.report.claims import simulated_commonsense, simulated_twohop
 
 pytestmark = pytest.mark.xdist_group("validity")
@@ -55,38 +60,38 @@ def assert_withheld(name, changed, validity, words):
     [(name, "enhance") for name in ENHANCING] + [(name, "suppress") for name in SUPPRESSING],
 )
 def test_an_edit_that_harms_unrelated_facts_gives_no_verdict(name, action):
-    harm = with_values(raw.EDITED, {"asked": "unrelated", "action": action}, right=percent_of_rows(82))
+    harm = with_values(EDITED, {"asked": "unrelated", "action": action}, right=percent_of_rows(82))
     assert_withheld(name, harm, "edit harms", "the edit harms unrelated facts")
 
 
 def test_harm_counts_collapsed_replies_and_only_for_its_own_edit():
     wanted = {"asked": "unrelated", "action": "suppress"}
-    harm = with_values(raw.EDITED, wanted, right=True, collapsed=percent_of_rows(18))
+    harm = with_values(EDITED, wanted, right=True, collapsed=percent_of_rows(18))
     assert judge("suppress_beats_random", harm)["validity"] == "edit harms"
     assert judge("enhance_beats_random", harm)["verdict"] == "supported"
-    slight = with_values(raw.EDITED, wanted, right=percent_of_rows(88))
+    slight = with_values(EDITED, wanted, right=percent_of_rows(88))
     assert judge("suppress_beats_random", slight)["verdict"] == "supported"
 
 
 @pytest.mark.parametrize("name", ["enhance_order", "suppress_order"])
 def test_harm_withholds_a_contradiction_too(name):
     assert judge(name, effect=-1)["verdict"] == "contradicted"
-    row = judge(name, with_values(raw.EDITED, {"asked": "unrelated"}, -1, right=False), -1)
+    row = judge(name, with_values(EDITED, {"asked": "unrelated"}, -1, right=False), -1)
     assert (row["replication"], row["verdict"]) == ("reversed", "inconclusive")
 
 
 def test_harm_that_was_not_measured_gives_no_verdict():
-    unasked = {raw.EDITED: where(study()[raw.EDITED], asked="chain")}
+    unasked = {EDITED: where(study()[EDITED], asked="chain")}
     assert_withheld("suppress_order", unasked, "unchecked", "unrelated facts")
 
 
 @pytest.mark.parametrize(
     ("name", "table", "wanted"),
     [
-        ("suppress_beats_random", raw.EDITED, {"asked": "chain", "neurons": "both"}),
-        ("cot_raises_enhance", raw.EDITED, {"prompting": "few_shot"}),
-        ("cot_raises_scores", raw.ANSWERS, {"prompting": "zero_shot"}),
-        ("conflict_raises_recall", raw.CONTEXT_ANSWERS, {"context": "conflict2"}),
+        ("suppress_beats_random", EDITED, {"asked": "chain", "neurons": "both"}),
+        ("cot_raises_enhance", EDITED, {"prompting": "few_shot"}),
+        ("cot_raises_scores", ANSWERS, {"prompting": "zero_shot"}),
+        ("conflict_raises_recall", CONTEXT_ANSWERS, {"context": "conflict2"}),
     ],
 )
 def test_collapsed_replies_give_no_verdict(name, table, wanted):
@@ -95,29 +100,29 @@ def test_collapsed_replies_give_no_verdict(name, table, wanted):
 
 
 def test_an_edit_after_which_every_reply_collapses_was_still_run():
-    row = judge("suppress_beats_random", with_values(raw.EDITED, {"neurons": "both"}, collapsed=True))
+    row = judge("suppress_beats_random", with_values(EDITED, {"neurons": "both"}, collapsed=True))
     assert (row["validity"], row["verdict"]) == ("edit harms", "inconclusive")
 
 
 def test_neurons_that_copy_a_password_from_as_high_up_give_no_verdict():
-    passwords = study()[raw.PASSWORD_NEURONS]
+    passwords = study()[PASSWORD_NEURONS]
     high = passwords.assign(layers=[np.array([30, 31, 29])] * len(passwords))
-    assert_withheld("upper_layers", {raw.PASSWORD_NEURONS: high}, "placebo passes", "password")
-    assert_withheld("upper_layers", {raw.PASSWORD_NEURONS: high[:2]}, "unchecked", "password")
+    assert_withheld("upper_layers", {PASSWORD_NEURONS: high}, "placebo passes", "password")
+    assert_withheld("upper_layers", {PASSWORD_NEURONS: high[:2]}, "unchecked", "password")
 
 
 def test_harmlessness_needs_neurons_that_a_sentence_can_move_more_than_control_neurons():
-    scores = study()[raw.CONTEXT_SCORES]
+    scores = study()[CONTEXT_SCORES]
     own = where(scores, neurons="own")
     noise = np.random.default_rng(0).normal(0, 0.2, len(own))
     alike = pd.concat([own, own.assign(neurons="matched", max=own["max"] + noise)])
-    assert_withheld("distraction_is_harmless", {raw.CONTEXT_SCORES: alike}, "placebo passes", "matched")
+    assert_withheld("distraction_is_harmless", {CONTEXT_SCORES: alike}, "placebo passes", "matched")
 
 
 @pytest.mark.parametrize("name", ["shortcuts_are_common", "shortcuts_skip_hop1", "cot_reduces_shortcuts"])
 @pytest.mark.parametrize("hop", [1, 2])
 def test_classes_give_no_verdict_where_another_subject_passes_for_recall(name, hop):
-    changed = with_values(raw.CLASSES, {}, **{f"hop{hop}_null": 0.5})
+    changed = with_values(CLASSES, {}, **{f"hop{hop}_null": 0.5})
     assert_withheld(name, changed, "placebo passes", "another subject")
 
 
@@ -139,25 +144,25 @@ def copied(table, column, source, target):
 
 
 CONTROLS = {
-    "matched": ("suppress_beats_random", lambda: copied(raw.EDITED, "neurons", "both", "matched")),
+    "matched": ("suppress_beats_random", lambda: copied(EDITED, "neurons", "both", "matched")),
     "same relations": (
         "enhance_beats_random",
-        lambda: copied(raw.EDITED, "neurons", "both", "same_relation"),
+        lambda: copied(EDITED, "neurons", "both", "same_relation"),
     ),
-    "widely shared": ("enhance_beats_random", lambda: copied(raw.EDITED, "neurons", "random", "specific")),
-    "same answer": ("suppress_order", lambda: copied(raw.EDITED, "neurons", "hop2", "same_answer")),
-    "logit bias": ("third_are_recall_failures", lambda: copied(raw.EDITED, "neurons", "hop2", "logit_bias")),
-    "random neurons": ("cot_raises_enhance", lambda: copied(raw.EDITED, "neurons", "both", "random")),
-    "matched neurons": ("cot_raises_scores", lambda: copied(raw.SCORES, "neurons", "own", "matched")),
-    "another subject": ("cot_raises_scores", lambda: {raw.NULL_SCORES: study()[raw.SCORES]}),
-    "names the answer": ("cot_raises_scores", lambda: with_values(raw.SCORES, {}, before_answer=1.0)),
+    "widely shared": ("enhance_beats_random", lambda: copied(EDITED, "neurons", "random", "specific")),
+    "same answer": ("suppress_order", lambda: copied(EDITED, "neurons", "hop2", "same_answer")),
+    "logit bias": ("third_are_recall_failures", lambda: copied(EDITED, "neurons", "hop2", "logit_bias")),
+    "random neurons": ("cot_raises_enhance", lambda: copied(EDITED, "neurons", "both", "random")),
+    "matched neurons": ("cot_raises_scores", lambda: copied(SCORES, "neurons", "own", "matched")),
+    "another subject": ("cot_raises_scores", lambda: {NULL_SCORES: study()[SCORES]}),
+    "names the answer": ("cot_raises_scores", lambda: with_values(SCORES, {}, before_answer=1.0)),
     "strict": (
         "recall_goes_with_accuracy",
-        lambda: with_values(raw.SCORES, {}, strict=study(0)[raw.SCORES].strict),
+        lambda: with_values(SCORES, {}, strict=study(0)[SCORES].strict),
     ),
     "a true sentence": (
         "conflict_raises_recall",
-        lambda: copied(raw.CONTEXT_SCORES, "context", "conflict1", "true1"),
+        lambda: copied(CONTEXT_SCORES, "context", "conflict1", "true1"),
     ),
     "random components": (
         "ssft_beats_base",
@@ -182,23 +187,23 @@ def test_an_effect_that_a_control_explains_replicates_but_is_not_supported(words
 
 
 def test_the_strict_score_is_no_control_for_what_cot_writes():
-    assert judge("cot_raises_scores", with_values(raw.SCORES, {}, strict=1.0))["verdict"] == "supported"
-    unread = with_values(raw.CLASSES, {"position": "strict"}, recalled="FF")
+    assert judge("cot_raises_scores", with_values(SCORES, {}, strict=1.0))["verdict"] == "supported"
+    unread = with_values(CLASSES, {"position": "strict"}, recalled="FF")
     assert judge("cot_reduces_shortcuts", unread)["verdict"] == "supported"
 
 
 def test_an_effect_of_guessable_chains_alone_is_absent_from_the_others():
-    ids = study()[raw.COHORT].chain_id
+    ids = study()[COHORT].chain_id
     guessed = ids.astype(int) % 2 == 0
-    edited = study()[raw.EDITED]
+    edited = study()[EDITED]
     unbroken = edited.right | (edited.chain_id.isin(ids[~guessed]) & (edited.action == "suppress"))
     guesses = pd.concat(
         pd.DataFrame({"model": "m", "chain_id": ids, "right": each}) for each in (guessed, False)
     )
-    row = judge("suppress_beats_random", {raw.EDITED: edited.assign(right=unbroken), raw.GUESSES: guesses})
+    row = judge("suppress_beats_random", {EDITED: edited.assign(right=unbroken), GUESSES: guesses})
     assert (row["verdict"], row["unguessable_replication"]) == ("supported", "absent")
     main = CLAIM_TESTS.frame(row["rows"]).iloc[0]
-    right = where(study()[raw.ANSWERS], prompting="no_cot").right.to_numpy()
+    right = where(study()[ANSWERS], prompting="no_cot").right.to_numpy()
     assert (main.n, main.unguessable_n, main.unguessable_estimate) == (
         right.sum(),
         (right & ~guessed).sum(),
@@ -207,8 +212,8 @@ def test_an_effect_of_guessable_chains_alone_is_absent_from_the_others():
 
 
 def test_cot_that_raises_both_scores_and_accuracy_is_no_link_between_them():
-    raised = with_values(raw.SCORES, {"prompting": "few_shot"}, 0, max=lambda rows: rows["max"] + 1)
-    better = with_values(raw.ANSWERS, {"prompting": "few_shot"}, 0, right=percent_of_rows(95))
+    raised = with_values(SCORES, {"prompting": "few_shot"}, 0, max=lambda rows: rows["max"] + 1)
+    better = with_values(ANSWERS, {"prompting": "few_shot"}, 0, right=percent_of_rows(95))
     assert judge("recall_goes_with_accuracy", raised | better, 0)["replication"] == "absent"
     assert judge("accuracy_follows_recall", raised | better, 0)["replication"] == "replicates"
     assert judge("accuracy_follows_recall", better, 0)["replication"] == "absent"

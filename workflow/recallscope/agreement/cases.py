@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from recallscope.commonsense.replies import split_reply
+from recallscope.commonsense.tables import ITEM
 from recallscope.keys import digest
-from recallscope.tables.commonsense import ITEM
 
 Tables = Mapping[str, pd.DataFrame]
 """A run's tables, by the names of their files. Those of features may be absent."""

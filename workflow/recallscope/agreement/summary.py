@@ -11,8 +11,8 @@ import pandas as pd
 from recallscope.agreement.cases import Case
 from recallscope.agreement.kinds import KINDS
 from recallscope.agreement.sample import kind_of
+from recallscope.agreement.tables import AGREEMENT
 from recallscope.report.statistics import Estimate, Sums, bootstrap, rate
-from recallscope.tables.agreement import AGREEMENT
 
 log = logging.getLogger(__name__)
 

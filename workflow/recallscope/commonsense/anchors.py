@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from recallscope.commonsense.anchor_rules import Found, anchors_by_rule
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.replies import parse_answer
+from recallscope.commonsense.tables import ANCHORS, ITEM
 from recallscope.commonsense.words import Span, closest_mentions, mentions, new_words, stems, words
 from recallscope.services.assistant import Assistant
-from recallscope.tables.commonsense import ANCHORS, ITEM
 
 _UNRELATED_ITEMS = 3
 

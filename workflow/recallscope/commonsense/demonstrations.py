@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from recallscope.bundle import prompts
+from recallscope.commonsense.data.tables import YES_NO
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.own_files import choice, dataset_of
 from recallscope.reading.rows import Columns, Row
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
-from recallscope.tables.items import YES_NO
 
 _COLUMNS = Columns(
     {"dataset": [], "question": [], "options": ["choices"], "rationale": ["reasoning"], "answer": []}

@@ -8,10 +8,10 @@ import pandas as pd
 from pydantic import BaseModel
 
 from recallscope.commonsense.anchors import author, strange_phrases
+from recallscope.commonsense.data.tables import YES_NO
+from recallscope.commonsense.tables import EDITS, ITEM
 from recallscope.commonsense.words import Span, mentions, stems
 from recallscope.services.assistant import Assistant
-from recallscope.tables.commonsense import EDITS, ITEM
-from recallscope.tables.items import YES_NO
 
 POSITIONS = ("attribute", "response")
 _LONGEST_PHRASE = 6  # words; more is no minimal edit

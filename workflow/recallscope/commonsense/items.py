@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from recallscope.commonsense.data.tables import YES_NO
 from recallscope.keys import digest
-from recallscope.tables.items import YES_NO
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,12 @@ def _existing(place: str) -> str:
     return str(path)
 
 
+def _experiment_folder(place: str) -> str:
+    for name in ("experiment.py", "rules.smk"):
+        _existing(f"{place}/{name}")
+    return _existing(place)
+
+
 def checked_place(place: str) -> str:
     if not is_url(place):
         return _existing(place)
@@ -44,6 +50,7 @@ def distinct(values: list[T]) -> list[T]:
 
 
 ExistingPath = Annotated[str, AfterValidator(_existing)]
+ExperimentFolder = Annotated[str, AfterValidator(_experiment_folder)]
 PathOrUrl = Annotated[str, AfterValidator(checked_place)]
 Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split())), Field(min_length=1)]
 """Text for a prompt. A pasted no-break space would become tokens of its own."""

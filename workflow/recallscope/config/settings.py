@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from recallscope.config.agreement import Agreement
 from recallscope.config.assistant import AssistantSettings
-from recallscope.config.base import Distinct, ExistingPath, PathOrUrl, Section
+from recallscope.config.base import Distinct, ExistingPath, ExperimentFolder, PathOrUrl, Section
 from recallscope.config.cluster import Cluster
 from recallscope.config.commonsense import Commonsense
 from recallscope.config.dataset import Dataset
@@ -33,6 +33,8 @@ class Settings(Section):
     """Every random choice follows from it."""
     studies: Distinct[Literal["twohop", "commonsense"]] = ["twohop", "commonsense"]
     """The studies that the default target, the claims and the report cover."""
+    experiments: dict[ExperimentFolder, dict[str, JsonValue]] = {}
+    """Folders that hold experiments of your own, each with whatever settings its rules read."""
     models: dict[str, ModelSettings] = {}
     """Models that need more than a name, under the names that the studies use."""
     runtime: Runtime = Runtime()

@@ -1,38 +1,25 @@
 """Why does a model miss one question? The study's steps for a single chain, with no workflow."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
-
-import pandas as pd
 
 from recallscope.config.dataset import Writing
 from recallscope.config.settings import load_settings
-from recallscope.config.twohop import Prompting, TwoHop
 from recallscope.errors import RecallscopeError
 from recallscope.explanation.telling import Explanation
 from recallscope.loading import load_model
 from recallscope.model.model import Model
-from recallscope.tables import dataset
-from recallscope.tables import twohop as raw
-from recallscope.twohop.asking import Asker
-from recallscope.twohop.assistant_writer import open_writer
-from recallscope.twohop.chain_files import ChainRecord
-from recallscope.twohop.facts import Attrition
-from recallscope.twohop.interventions import intervene
-from recallscope.twohop.knowledge import ask_facts
-from recallscope.twohop.locate import locate_facts
-from recallscope.twohop.neuron_sets import SetMaker
-from recallscope.twohop.nulls import measure_nulls
-from recallscope.twohop.own_chains import own_chains
-from recallscope.twohop.questions import write_data_set
-from recallscope.twohop.scores import measure_baselines, measure_chains
-from recallscope.twohop.selection import knowledge_neurons
-from recallscope.twohop.shortcuts import recall_classes, recall_ratios
-from recallscope.twohop.study import gather_study
-
-_PROMPTINGS: list[Prompting] = ["no_cot", "few_shot"]
-_NULLS = 3
+from recallscope.twohop.data.assistant_writer import open_writer
+from recallscope.twohop.data.chain_files import ChainRecord
+from recallscope.twohop.data.facts import Attrition
+from recallscope.twohop.data.own_chains import own_chains
+from recallscope.twohop.data.questions import write_data_set
+from recallscope.twohop.data.tables import CHAINS, FACTS, QUESTIONS
+from recallscope.twohop.neurons.tables import ATTRIBUTIONS, KNOWLEDGE_NEURONS, NEURON_SETS
+from recallscope.twohop.pipeline import run_steps
+from recallscope.twohop.scores.tables import BASELINES
+from recallscope.twohop.shortcuts.classes import recall_ratios
 
 
 def explain(
@@ -66,53 +53,22 @@ def explain(
     attrition = Attrition()
     data = write_data_set(own_chains([record], attrition), None, open_writer(Writing(), None), attrition)
     edits = {"factor": factor, "doses": [], "controls": ["matched", "logit_bias"]}
-    settings = load_settings(
-        {"twohop": {"interventions": edits, "locate": {"skip_layers": skip_layers}}}
-    ).twohop
+    study = {"promptings": ["no_cot", "few_shot"], "placebos": {"nulls": 3}, "interventions": edits}
+    settings = load_settings({"twohop": study | {"locate": {"skip_layers": skip_layers}}}).twohop
     loaded = model if isinstance(model, Model) else load_model(model, dtype, device)
-    chains = dataset.CHAINS.frame(data.chains).assign(model=loaded.name)
-    facts, questions = dataset.FACTS.frame(data.facts), dataset.QUESTIONS.frame(data.questions)
-    return _measure(loaded, chains, facts, questions, settings, seed)
-
-
-def _measure(
-    model: Model,
-    chains: pd.DataFrame,
-    facts: pd.DataFrame,
-    questions: pd.DataFrame,
-    settings: TwoHop,
-    seed: int,
-) -> Explanation:
-    askers = [Asker(model, settings.prompts, prompting) for prompting in _PROMPTINGS]
-    direct = askers[0]
-    knowledge = raw.KNOWLEDGE.frame(ask_facts(direct, facts, questions))
-    shares = knowledge.groupby("fact_id").right.mean()
-    known = bool((shares >= settings.filter.known_share).all())
-    found = locate_facts(direct, facts if known else facts[:0], knowledge, settings.locate, seed)
-    attributions, matches = raw.ATTRIBUTIONS.frame(found[0]), raw.MATCHES.frame(found[1])
-    neurons = raw.KNOWLEDGE_NEURONS.frame(knowledge_neurons(attributions, settings.selection))
-    shape, draws = (model.layers, model.neurons), settings.interventions.draws
-    maker = SetMaker(
-        attributions, matches, facts, shape, settings.selection, settings.sensitivity, draws, seed
-    )
-    study = gather_study(chains, facts, neurons, raw.NEURON_SETS.frame(maker.rows(chains) if known else []))
-    measured = [measure_chains(asker, study, mapped=0) for asker in askers]
-    answers = raw.ANSWERS.frame([row for each in measured for row in each.answers])
-    scores = raw.SCORES.frame([row for each in measured for row in each.scores])
-    baselines = raw.BASELINES.frame(measure_baselines(direct, study, mapped=0).scores if known else [])
-    nulls = [row for asker in askers for row in measure_nulls(asker, study, _NULLS, seed)]
-    classes = recall_classes(
-        answers, scores, baselines, settings.score, settings.shortcuts, raw.NULL_SCORES.frame(nulls)
-    )
-    edited = intervene(direct, study, answers[answers.prompting == "no_cot"], settings.interventions, seed)
-    return Explanation(
-        settings,
-        chains,
-        facts,
-        knowledge,
-        neurons,
-        answers,
-        recall_ratios(answers, scores, baselines, settings.score),
-        raw.CLASSES.frame(classes),
-        raw.EDITED.frame(edited),
-    )
+    chains = CHAINS.frame(data.chains).assign(model=loaded.name)
+    tables = {"facts": FACTS.frame(data.facts), "questions": QUESTIONS.frame(data.questions)}
+    tables |= {"chains": chains, "cohort": chains, "password_attributions": ATTRIBUTIONS.frame()}
+    tables |= {
+        "neurons": KNOWLEDGE_NEURONS.frame(),
+        "sets": NEURON_SETS.frame(),
+        "baselines": BASELINES.frame(),
+    }
+    tables = run_steps(loaded, settings, tables, ["ask_facts"], seed)
+    known = (tables["knowledge"].groupby("fact_id").right.mean() >= settings.filter.known_share).all()
+    located = ["locate_facts", "select_neurons", "measure_baselines"] if known else []
+    tables = run_steps(loaded, settings, tables, [*located, "measure_scores", "classify_shortcuts"], seed)
+    direct = settings.model_copy(update={"promptings": ["no_cot"]})
+    tables = run_steps(loaded, direct, tables, ["intervene"], seed)
+    tables["ratios"] = recall_ratios(tables["answers"], tables["scores"], tables["baselines"], settings.score)
+    return Explanation(settings, **{each.name: tables[each.name] for each in fields(Explanation)[1:]})

@@ -9,7 +9,7 @@ import pandas as pd
 
 from recallscope.config.twohop import TwoHop
 from recallscope.report.groups import where
-from recallscope.tables.twohop import UNUSABLE
+from recallscope.twohop.columns import UNUSABLE
 
 _PROMPTINGS = {"no_cot": "Without reasoning", "few_shot": "With chain of thought"}
 _RECALL = {
@@ -43,7 +43,7 @@ class Explanation:
         return "\n".join([self.chains.question.item(), "", *self._lines()])
 
     def save_page(self, path: str | Path) -> None:
-        from recallscope.report.page.document import write_chain_page
+        from recallscope.twohop.explorer import write_chain_page
 
         summary = [line.strip() for line in self._lines() if line]
         tables = self.chains, self.facts, self.neurons, self.answers, self.edited, self.classes

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from recallscope.config.twohop import AnswerPrefix, Method
 from recallscope.errors import RecallscopeError
+from recallscope.methods.arguments import check_text, prompt_tokens
 from recallscope.methods.quadrature import estimate, four_step_rule, rough_layers
 from recallscope.model.attention import Cache, Prefix, Rows
 from recallscope.model.engine import LastPositions, Scaling
@@ -53,6 +54,8 @@ def attribute(
 
     This is the paper's sum, with a warning if it has not converged. Layers in `skip_layers` score 0.
     """
+    prompt_tokens(model, prompt)
+    check_text("answer", answer)
     asked = model.encode_answer(prompt, answer)
     (found,) = attribute_tokens(model, [asked], steps, method, answer_prefix, None, True, skip_layers)
     if found.unconverged:

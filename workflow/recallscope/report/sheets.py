@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from recallscope.tables.catalogue import final_table
+from recallscope.tables.schema import Table
 
 MISSING = "–"
 
@@ -66,9 +67,9 @@ class Sheet:
         return self.holding(int, float, Stat)
 
 
-def long_sheet(name: str, frame: pd.DataFrame) -> Sheet:
+def long_sheet(name: str, frame: pd.DataFrame, table: Table | None = None) -> Sheet:
     """A final table as it is stored. Its declared types keep an integer whole beside a missing one."""
-    table = final_table(name)
+    table = table or final_table(name)
     rows = [list(row.values()) for row in table.arrow(frame).to_pylist()]
     return Sheet(name, table.meaning, [("", column) for column in table.columns], rows)
 

@@ -5,6 +5,7 @@ The hub's client is imported where it is used: every job parses the rules, and t
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -74,9 +75,11 @@ def pin_model(label: str, settings: ModelSettings) -> dict[str, Any]:
 
 def _own_folder(source: str) -> Path | None:
     folder = Path(source).expanduser()
-    if folder.is_dir() and not (folder / "config.json").is_file():
+    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        return None
+    if not (folder / "config.json").is_file():
         raise RecallscopeError(f"The folder '{source}' holds no model: it has no config.json.")
-    return folder if folder.is_dir() else None
+    return folder
 
 
 @contextmanager

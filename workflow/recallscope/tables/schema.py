@@ -51,6 +51,11 @@ class Table:
         self.columns = columns
         self.schema = pa.schema([(name, column.type) for name, column in columns.items()])
 
+    @property
+    def name(self) -> str:
+        """The last part of its path that does not vary."""
+        return [part for part in self.path.removesuffix(".parquet").split("/") if "{" not in part][-1]
+
     def arrow(self, rows: pd.DataFrame | Iterable[Mapping[str, Any]]) -> pa.Table:
         """The rows in the declared types. A missing or undeclared column is a bug, and raises."""
         source: Any = rows if isinstance(rows, pd.DataFrame) else list(rows)

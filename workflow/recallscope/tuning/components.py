@@ -8,7 +8,7 @@ import pandas as pd
 
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
-from recallscope.random_heads import matched_heads
+from recallscope.methods.random_heads import matched_heads
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from recallscope.commonsense.answers import answer_items
 from recallscope.commonsense.items import Item, items_of, seeded_items
-from recallscope.commonsense.lens import item_lens
 from recallscope.commonsense.passages import Anchors, align
 from recallscope.commonsense.prompts import FewShot
+from recallscope.commonsense.tracing.lens import item_lens
 from recallscope.commonsense.words import words
 from recallscope.methods.grading.own import OwnGrades
 from recallscope.tables.store import Stores

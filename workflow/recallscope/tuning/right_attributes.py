@@ -14,7 +14,7 @@ from recallscope.commonsense.anchor_rules import anchors_by_rule
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.replies import split_reply
-from recallscope.commonsense.top_five import Fork, find_fork
+from recallscope.commonsense.tracing.top_five import Fork, find_fork
 from recallscope.commonsense.words import Span, first_mention, new_words, stems
 from recallscope.methods.lens import lens
 from recallscope.model.patching import read

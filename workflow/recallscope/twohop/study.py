@@ -9,7 +9,7 @@ import pandas as pd
 from recallscope.keys import shard_of
 from recallscope.twohop.fact_pool import Fact, facts_by_id
 from recallscope.twohop.grader import Grader
-from recallscope.twohop.neuron_sets import ChainSets, sets_by_chain
+from recallscope.twohop.neurons.sets import ChainSets, sets_by_chain
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from recallscope.commonsense.tables import ITEM
 from recallscope.services.assistant import Assistant
-from recallscope.tables.commonsense import ITEM
 
 T = TypeVar("T", bound=BaseModel)
 Row = dict[str, Any]

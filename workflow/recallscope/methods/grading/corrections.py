@@ -13,7 +13,6 @@ from recallscope.reading.rows import Columns, Row
 from recallscope.reading.sources import Source
 from recallscope.reading.table import read_rows
 from recallscope.tables.catalogue import declared
-from recallscope.tables.dataset import CHAINS
 
 ASKED = ("question", "item_id", "fact_id", "chain_id")
 """The columns that can say what was asked. A row goes by the first that it fills."""
@@ -97,7 +96,7 @@ def _agreed(corrections: list[Correction]) -> bool | None:
 
 
 def _stored_keys(results: Path) -> Iterator[tuple[str, str, str]]:
-    chains = results / CHAINS.path
+    chains = results / "dataset/chains.parquet"
     questions = {row["chain_id"]: row["question"] for row in _read(chains)} if chains.exists() else {}
     for table in declared().values():
         if "reply" in table.columns and {"right", "outcome"} & table.columns.keys():

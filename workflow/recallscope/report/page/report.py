@@ -11,7 +11,7 @@ import pandas as pd
 import yaml
 from PIL import Image
 
-from recallscope.bundle import ROOT
+from recallscope.report.experiment import Experiment
 from recallscope.report.layouts import wide_sheets
 from recallscope.report.page.document import CHAIN_BUDGET, ITEM_BUDGET, asset, write_page
 from recallscope.report.page.packing import Entry, Record, grouped, pack, pack_entries
@@ -19,6 +19,7 @@ from recallscope.report.sheets import long_sheet, printed
 from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.tables.catalogue import final_table
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
+from recallscope.tables.schema import Table
 
 TABLE_ROWS = 2000  # of each final table
 
@@ -28,7 +29,7 @@ class Report:
     tables: Mapping[str, pd.DataFrame]
     """The final tables, by name."""
     figures: Sequence[str]
-    """PNG files, each with a caption in workflow/report."""
+    """PNG files, named as their experiments declare them."""
     models: pd.DataFrame
     """Rows of `MODEL_PIN`."""
     settings: Mapping[str, Any]
@@ -37,12 +38,17 @@ class Report:
     items: Sequence[Entry] = ()
     cautions: Sequence[str] = ()
     not_run: Mapping[str, str] = field(default_factory=dict)
-    """Why a section of the outline is missing."""
+    """Why an experiment is missing."""
     libraries: Mapping[str, str] = field(default_factory=dict)
+    experiments: Sequence[Experiment] = ()
+    conditions: Mapping[str, Any] = field(default_factory=dict)
+    """The figures' names and colours, so that a condition looks the same in the explorers."""
 
 
 def write_report(path: str | Path, report: Report) -> None:
-    blocks = {f"table-{name}": pack(_table(name, frame)) for name, frame in report.tables.items()}
+    own = {name: table for each in report.experiments for name, table in each.final_tables.items()}
+    tables = {name: own.get(name) or final_table(name) for name in sorted(report.tables)}
+    blocks = {f"table-{name}": pack(_table(tables[name], frame)) for name, frame in report.tables.items()}
     blocks |= pack_entries("chains", report.chains, CHAIN_BUDGET)
     blocks |= pack_entries("items", report.items, ITEM_BUDGET)
     claims = report.tables.get("claims", CLAIMS.frame())
@@ -50,6 +56,7 @@ def write_report(path: str | Path, report: Report) -> None:
         path,
         "report.html",
         blocks,
+        report.conditions,
         title="Does the model recall what it knows while it reasons?",
         report=report,
         claims={study: list(grouped(own, "claim").values()) for study, own in claims.groupby("study")},
@@ -59,31 +66,34 @@ def write_report(path: str | Path, report: Report) -> None:
         studies=_studies(report),
         common=_as_yaml(report.settings["common"]),
         models=report.models.to_dict("records"),
-        tables={name: final_table(name) for name in sorted(report.tables)},
+        tables=tables,
     )
 
 
 def _studies(report: Report) -> list[Record]:
-    """The outline, filled with what this run has."""
-    figures, sheets = {Path(path).stem: path for path in report.figures}, wide_sheets(report.tables)
-    outline = yaml.safe_load(asset("outline.yaml"))
-    studies = [study | {"name": name} for name, study in outline.items() if name in report.settings]
-    for study in studies:
-        study["settings"] = _as_yaml(report.settings[study["name"]])
-        study["sizes"] = _sizes(study["name"], report)
-        for name, section in study["sections"].items():
-            section["not_run"] = report.not_run.get(name)
-            section["sheets"] = [sheets[key] for key in section.get("sheets", []) if key in sheets]
-            section["figures"] = [
-                _figure(figures.pop(key), [table for table in tables if table in report.tables], report)
-                for key, tables in section["figures"].items()
-                if key in figures
-            ]
-    if figures:  # one that the outline does not place is still shown
-        others = [_figure(path, [], report) for path in figures.values()]
-        extra = {"title": "Further figures", "text": "", "not_run": None, "sheets": [], "figures": others}
-        studies[-1]["sections"]["further"] = extra
-    return studies
+    return [
+        study
+        | {"name": name, "settings": _as_yaml(report.settings[name]), "sizes": _sizes(name, report)}
+        | {
+            "sections": {
+                each.name: _section(each, report) for each in report.experiments if each.study == name
+            }
+        }
+        for name, study in yaml.safe_load(asset("studies.yaml")).items()
+        if name in report.settings
+    ]
+
+
+def _section(experiment: Experiment, report: Report) -> Record:
+    """With what this run has of the experiment."""
+    drawn = {Path(path).stem: path for path in report.figures}
+    return {
+        "title": experiment.title,
+        "text": experiment.text,
+        "not_run": report.not_run.get(experiment.name),
+        "sheets": list(wide_sheets(experiment.layouts, report.tables).values()),
+        "figures": [_figure(drawn[name], experiment, report) for name in experiment.figures if name in drawn],
+    }
 
 
 def _sizes(study: str, report: Report) -> list[str]:
@@ -97,9 +107,10 @@ def _sizes(study: str, report: Report) -> list[str]:
     ]
 
 
-def _figure(path: str, tables: list[str], report: Report) -> Record:
+def _figure(path: str, experiment: Experiment, report: Report) -> Record:
     name, packed = Path(path).stem, io.BytesIO()
-    title, _, caption = (ROOT / "workflow" / "report" / f"{name}.rst").read_text("utf-8").partition("\n\n")
+    title, _, caption = experiment.caption(name).read_text("utf-8-sig").partition("\n\n")
+    tables = [table.name for table in experiment.figures[name] if table.name in report.tables]
     with Image.open(path) as image:
         # Every pixel is kept, in less than half of the PNG's bytes.
         image.convert("RGB").save(packed, "WEBP", lossless=True, method=1, quality=20)
@@ -122,8 +133,8 @@ def _range_of_n(table: pd.DataFrame) -> str:
     return f"n = {low:,}" if low == high else f"n from {low:,} to {high:,}"
 
 
-def _table(name: str, frame: pd.DataFrame) -> Record:
-    sheet = long_sheet(name, frame.head(TABLE_ROWS))
+def _table(table: Table, frame: pd.DataFrame) -> Record:
+    sheet = long_sheet(table.name, frame.head(TABLE_ROWS), table)
     rows = [list(map(printed, row)) for row in sheet.rows]
     return {"columns": sheet.names, "numeric": sheet.numeric, "rows": rows, "total": len(frame)}
 

@@ -1,0 +1,35 @@
+"""The mean lens curves."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from recallscope.commonsense.tracing.summary.run import Rows, Run, column_means
+
+STREAMS = ("residual", "attention", "mlp")
+_ATTRIBUTES, _OPTIONS = ("predicted", "general", "unrelated"), ("right", "wrong")
+_TOKENS = {
+    "before_concept": _ATTRIBUTES,
+    "concept": _ATTRIBUTES,
+    "question_end": _ATTRIBUTES,
+    "attribute": _ATTRIBUTES,
+    "connective": _OPTIONS,
+    "response": _OPTIONS,
+}
+
+
+def lens(run: Run) -> Rows:
+    rows = []
+    for position, groups in _TOKENS.items():
+        for stream, tokens in product(STREAMS, groups):
+            curve = {"position": position, "stream": stream, "tokens": tokens}
+            logs = run.matrix("lens", "log_probability", **curve).mean()
+            for layer, estimate in enumerate(column_means(run.matrix("lens", "probability", **curve))):
+                estimate = replace(
+                    estimate, low=float(np.maximum(estimate.low, 0)), high=float(np.minimum(estimate.high, 1))
+                )
+                rows.append(
+                    curve | {"layer": layer, "log_probability": logs[layer]} | estimate.columns("probability")
+                )
+    return rows

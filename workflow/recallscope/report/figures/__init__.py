@@ -1,1 +1,0 @@
-"""Figures, drawn from the final tables in one style."""

@@ -1,1 +1,0 @@
-"""The two-hop study's final tables. Every interval is clustered by bridge."""

@@ -1,0 +1,1 @@
+"""The main results by relation, kind of bridge and popularity."""

@@ -1,0 +1,1 @@
+"""Recall when the context disagrees (§7)."""

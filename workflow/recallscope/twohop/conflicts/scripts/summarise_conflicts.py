@@ -1,0 +1,16 @@
+from recallscope.job import start
+from recallscope.report.style import save_figures
+from recallscope.twohop.conflicts import figures as draw
+from recallscope.twohop.conflicts.summary import conflict_answers, conflicts
+from recallscope.twohop.conflicts.tables import CONFLICT_ANSWERS, CONFLICTS
+from recallscope.twohop.design import job_design
+
+with start() as job:
+    design = job_design(job)
+    scores = job.save(CONFLICTS, conflicts(design, job.read("scores")))
+    job.save(CONFLICT_ANSWERS, conflict_answers(design, job.read("answers")))
+    drawings = {
+        "conflict_hop1": lambda: draw.conflicts(scores, 1),
+        "conflict_hop2": lambda: draw.conflicts(scores, 2),
+    }
+    save_figures(job.output.figures, drawings)

@@ -1,0 +1,46 @@
+"""Replies and KN scores after a sentence of context."""
+
+from recallscope.tables.schema import MODEL, Table, integer, text
+from recallscope.twohop.columns import CHAIN_ID, ESTIMATE, PROMPTING, RATE, REPLY, RUN, SCORE
+
+_CONTEXT = {
+    "model": MODEL,
+    "prompting": PROMPTING,
+    "chain_id": CHAIN_ID,
+    "context": text("`none`, `distraction`, or `conflict`, `true` or `neutral` with the hop's number."),
+}
+CONTEXT_ANSWERS = Table(
+    "twohop/{model}/context_answers/{prompting}/{shard}.parquet",
+    "Replies when one sentence comes before the question.",
+    **_CONTEXT,
+    sentence=text("The sentence."),
+    **REPLY,
+    follows=text(
+        "`memory` if right; `context` if it takes up the sentence's object; else `collapsed`, `cut_off` or "
+        "`other`."
+    ),
+)
+CONTEXT_SCORES = Table(
+    "twohop/{model}/context_scores/{prompting}/{shard}.parquet",
+    "KN scores when one sentence comes before the question.",
+    **_CONTEXT,
+    **SCORE,
+)
+
+CONFLICTS = Table(
+    "tables/conflicts.parquet",
+    "KN scores with a sentence before the question (Figures 5, 6).",
+    **RUN,
+    context=_CONTEXT["context"],
+    hop=integer("The hop whose neurons are read."),
+    measure=text("The KN `score`, or its `change` from no context, paired by chain."),
+    **ESTIMATE,
+)
+CONFLICT_ANSWERS = Table(
+    "tables/conflict_answers.parquet",
+    "Whether those answers follow memory or the context.",
+    **RUN,
+    context=_CONTEXT["context"],
+    follows=text("`memory`, `context`, `other`, `collapsed` or `cut_off`."),
+    **RATE,
+)

@@ -1,0 +1,1 @@
+"""Chains and their questions, from a graph or a user's file."""

@@ -1,0 +1,237 @@
+"""Writing and checking questions, and taking chains until the data set has its size."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from recallscope.twohop.data.facts import Attrition, Chain, Entity, Fact, Relation, distinct_facts
+from recallscope.twohop.data.wording import Wording, fill, spoken, wording_of
+from recallscope.twohop.matching import normalise
+
+log = logging.getLogger(__name__)
+TEMPLATE, USER = "template", "user"
+BLANK = "___"
+ENOUGH = 5  # paraphrases, as in the paper's section 2.1
+FAULTS = {
+    "not a question": "it must be one short question that ends with a question mark",
+    "no subject": 'it must contain "{subject}" exactly as written',
+    "gives it away": "it must not name what is to be found",
+    "repeated": "it repeats another question",
+}
+_LONGEST = 200  # characters beside the subject's name
+_GIVE_UP = 100  # chains
+
+
+class Question(NamedTuple):
+    text: str
+    author: str
+
+
+def fault(text: str, subject: Entity, hidden: Iterable[Entity], author: str = "") -> str | None:
+    """Why a question cannot be used. A user may phrase theirs freely, and call the subject as they like."""
+    if author != USER:
+        around = text.replace(subject.label, "")
+        if not text.endswith("?") or around.count("?") > 1 or "\n" in text or len(around) > _LONGEST:
+            return "not a question"
+        named = f" {normalise(subject.label)} " in f" {normalise(text)} "
+        if not named and not re.search(_as_word(subject.label), text):
+            return "no subject"
+    return "gives it away" if any(entity.is_named_in(text) for entity in hidden) else None
+
+
+def verdicts_on(drafts: Sequence[Question], subject: Entity, hidden: Sequence[Entity]) -> list[str | None]:
+    """Each draft's fault, if any. One that says the same as an earlier valid one is `repeated`."""
+    seen = set()
+    verdicts = []
+    for text, author in drafts:
+        verdict = "repeated" if normalise(text) in seen else fault(text, subject, hidden, author)
+        if verdict is None:
+            seen.add(normalise(text))
+        verdicts.append(verdict)
+    return verdicts
+
+
+class Writer:
+    """Writes from templates. The user's own questions always come first."""
+
+    def __init__(self, wordings: Mapping[str, Wording], paraphrases: int) -> None:
+        self.paraphrases = paraphrases
+        self.enough = min(paraphrases, ENOUGH)
+        self.verdicts: Counter[tuple[str, str, str]] = Counter()
+        """By author, kind and verdict."""
+        self._wordings = wordings
+        self._found: dict[Relation, Wording] = {}
+
+    def wording(self, relation: Relation) -> Wording:
+        if relation not in self._found:
+            self._found[relation] = wording_of(relation, self._wordings)
+        return self._found[relation]
+
+    def single_hop(self, facts: Sequence[Fact]) -> list[list[Question]]:
+        """Each fact's valid paraphrases."""
+        own = [self._accept(fact, [], [Question(text, USER) for text in fact.questions]) for fact in facts]
+        lacking = [index for index, questions in enumerate(own) if len(questions) < self.paraphrases]
+        for index, drafts in zip(lacking, self.draft_single_hop([facts[i] for i in lacking]), strict=True):
+            own[index] = self._accept(facts[index], own[index], drafts)
+        return own
+
+    def two_hop(self, chains: Sequence[Chain]) -> list[Question | None]:
+        """Each chain's question, if it is valid. A user's faulty one is not replaced behind their back."""
+        drafts = iter(self.draft_two_hop([chain for chain in chains if not chain.question]))
+        questions: list[Question | None] = []
+        for chain in chains:
+            questions.append(None)
+            for draft in [Question(chain.question, USER)] if chain.question else next(drafts):
+                problem = fault(draft.text, chain.first.subject, chain.hidden, draft.author)
+                self.verdicts[draft.author, "two_hop", problem or "valid"] += 1
+                if problem is None:
+                    questions[-1] = draft
+                    break
+        return questions
+
+    def draft_single_hop(self, facts: Sequence[Fact]) -> list[list[Question]]:
+        return [
+            [
+                Question(fill(template, spoken(fact.subject)), TEMPLATE)
+                for template in self.wording(fact.relation).questions
+            ]
+            for fact in facts
+        ]
+
+    def draft_two_hop(self, chains: Sequence[Chain]) -> list[list[Question]]:
+        return [[Question(self.composed(chain, spoken(chain.first.subject)), TEMPLATE)] for chain in chains]
+
+    def composed(self, chain: Chain, subject: str) -> str:
+        """The second relation's question about the first relation's phrase."""
+        bridge = fill(self.wording(chain.first.relation).phrase, subject)
+        return fill(self.wording(chain.second.relation).questions[0], bridge)
+
+    def _accept(self, fact: Fact, kept: list[Question], drafts: Sequence[Question]) -> list[Question]:
+        verdicts = verdicts_on([*kept, *drafts], fact.subject, fact.objects)[len(kept) :]
+        kept = list(kept)
+        for draft, verdict in zip(drafts, verdicts, strict=True):
+            self.verdicts[draft.author, "single_hop", verdict or "valid"] += 1
+            if verdict is None and (draft.author == USER or len(kept) < self.paraphrases):
+                kept.append(draft)
+        return kept
+
+
+@dataclass
+class DataSet:
+    """The rows of the tables of the same names."""
+
+    chains: list[dict[str, Any]]
+    facts: list[dict[str, Any]]
+    questions: list[dict[str, Any]]
+    writing: list[dict[str, Any]]
+
+
+def write_data_set(
+    candidates: Sequence[Chain], size: int | None, writer: Writer, attrition: Attrition
+) -> DataSet:
+    """The first `size` candidates that get valid questions. Nothing is written for the others."""
+    wanted = size or len(candidates)
+    paraphrases: dict[str, list[Question]] = {}
+    kept: list[tuple[Chain, Question]] = []
+    tried = too_few = 0
+    while len(kept) < wanted and tried < len(candidates):
+        # A writer that always fails is not sent through the whole graph.
+        room = _GIVE_UP - tried if size and not kept else wanted
+        if not room:
+            break
+        wave = candidates[tried : tried + min(room, wanted - len(kept))]
+        tried += len(wave)
+        fresh = [fact for fact in distinct_facts(wave) if fact.id not in paraphrases]
+        paraphrases |= zip((fact.id for fact in fresh), writer.single_hop(fresh), strict=True)
+        ready = [c for c in wave if all(len(paraphrases[f.id]) >= writer.enough for f in (c.first, c.second))]
+        too_few += len(wave) - len(ready)
+        kept += [(chain, q) for chain, q in zip(ready, writer.two_hop(ready), strict=True) if q]
+    _log_verdicts(writer.verdicts)
+    advice = "The log counts the faults. Choose another dataset.questions.writer, or mend the questions."
+    attrition.record("not sampled", len(candidates) - tried)
+    attrition.record("too few valid paraphrases", too_few, advice)
+    attrition.record("no valid two-hop question", tried - too_few - len(kept), advice)
+    if size and len(kept) < size:
+        log.warning("There are only %d of the %d chains that dataset.size asks for", len(kept), size)
+    facts = distinct_facts(chain for chain, _ in kept)
+    return DataSet(
+        [_chain_row(chain, question, writer) for chain, question in kept],
+        [_fact_row(fact, writer.wording(fact.relation)) for fact in facts],
+        [
+            {"fact_id": fact.id, "paraphrase": number, "question": text, "author": author}
+            for fact in facts
+            for number, (text, author) in enumerate(paraphrases[fact.id])
+        ],
+        [
+            {"author": author, "kind": kind, "verdict": verdict, "count": count}
+            for (author, kind, verdict), count in sorted(writer.verdicts.items())
+        ],
+    )
+
+
+def _log_verdicts(verdicts: Counter[tuple[str, str, str]]) -> None:
+    for group in sorted({key[:2] for key in verdicts}):
+        counts = {key[2]: count for key, count in sorted(verdicts.items()) if key[:2] == group}
+        total, valid = sum(counts.values()), counts.pop("valid", 0)
+        faults = "".join(f"; {name}: {count}" for name, count in counts.items())
+        log.info("%s, %s: %d of %d valid (%.0f%%)%s", *group, valid, total, 100 * valid / total, faults)
+
+
+def _chain_row(chain: Chain, question: Question, writer: Writer) -> dict[str, Any]:
+    first, second = chain.first, chain.second
+    parts: dict[str, Entity | Relation] = {
+        "subject": first.subject,
+        "relation1": first.relation,
+        "bridge": second.subject,
+        "relation2": second.relation,
+        "answer": second.object,
+    }
+    return {
+        "chain_id": chain.id,
+        **{name: part.label for name, part in parts.items()},
+        **{f"{name}_id": part.id for name, part in parts.items()},
+        "fact1_id": first.id,
+        "fact2_id": second.id,
+        "question": question.text,
+        "author": question.author,
+        "blank_question": _blanked(question, first.subject) or writer.composed(chain, BLANK),
+        "direct_question": fill(writer.wording(second.relation).questions[0], spoken(first.subject)),
+        "bridge_type": writer.wording(first.relation).kind,
+        "popularity": chain.popularity,
+    }
+
+
+def _blanked(question: Question, subject: Entity) -> str | None:
+    """None for a template's question, which is composed anew, and where the subject's place is unclear."""
+    if question.author == TEMPLATE:
+        return None
+    for name in (subject.label, *sorted(subject.aliases, key=len, reverse=True)):
+        text, count = re.subn(_as_word(name), BLANK, question.text)
+        if count == 1:
+            return text
+    return None
+
+
+def _as_word(name: str) -> str:
+    return rf"(?<!\w){re.escape(name)}(?!\w)"
+
+
+def _fact_row(fact: Fact, wording: Wording) -> dict[str, Any]:
+    names = [
+        *(entity.label for entity in fact.objects),
+        *(a for entity in fact.objects for a in entity.aliases),
+    ]
+    return {
+        "fact_id": fact.id,
+        "subject": fact.subject.label,
+        "relation": fact.relation.label,
+        "object": fact.object.label,
+        "subject_id": fact.subject.id,
+        "relation_id": fact.relation.id,
+        "object_id": fact.object.id,
+        "answers": list(dict.fromkeys(names)),
+        "stem": fill(wording.stem, spoken(fact.subject)),
+    }

@@ -1,0 +1,1 @@
+"""Enhancing and suppressing those neurons (§5)."""

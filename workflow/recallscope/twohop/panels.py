@@ -1,0 +1,58 @@
+"""What the study's figures share: names, colours, and a row of panels for each model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from recallscope.report import style
+from recallscope.report.groups import where
+
+PROMPTINGS = {
+    "no_cot": ("no CoT", style.GREY),
+    "zero_shot": ("zero-shot CoT", style.SKY),
+    "few_shot": ("few-shot CoT", style.BLUE),
+}
+NEURONS = {
+    "hop1": ("hop 1", style.ORANGE),
+    "hop2": ("hop 2", style.GREEN),
+    "both": ("both hops", style.VERMILION),
+    "own": ("the fact's own", "#882255"),
+    "specific": ("both, less the widely shared", "#F0A878"),
+    "random": ("random", "#555555"),
+    "matched": ("matched in layer and activation", style.PURPLE),
+    "same_relation": ("another fact's, same relation", "#332288"),
+    "same_answer": ("another fact's, same answer", "#99DDBB"),
+    "logit_bias": ("hop 2's direct path, as a logit bias", style.YELLOW),
+    "unchanged": ("factor 1", "#CCCCCC"),
+}
+HOP_COLOURS = {1: NEURONS["hop1"], 2: NEURONS["hop2"]}
+BY_PROMPTING = {
+    key: name.replace(" CoT", "\nCoT") if "shot" in name else name for key, (name, _) in PROMPTINGS.items()
+}
+Panel = Callable[[Axes, pd.DataFrame, Any], str]
+"""Draws one model's rows for one column of panels, and returns the panel's title."""
+
+
+def by_model(table: pd.DataFrame, columns: Sequence[Any], panel: Panel, **size: Any) -> Figure:
+    models = list(table.model.unique())
+    figure, grid = style.panels(len(models), len(columns), **size)
+    for row, model in zip(grid, models, strict=False):
+        for axes, column in zip(row, columns, strict=True):
+            style.title(
+                axes, "\n".join(filter(None, [model, panel(axes, where(table, model=model), column)]))
+            )
+    style.legend(figure)
+    return figure
+
+
+def as_share(axes: Axes, label: str) -> None:
+    axes.set(ylim=(0, 1), ylabel=label)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def present(table: pd.DataFrame) -> Iterator[str]:
+    return (prompting for prompting in PROMPTINGS if (table.prompting == prompting).any())

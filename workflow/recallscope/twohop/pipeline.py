@@ -1,0 +1,87 @@
+"""The study's measurements in one process. These are the rules' own scripts, with their tables in memory."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from recallscope.config.grading import Grading
+from recallscope.config.twohop import TwoHop
+from recallscope.job import Job
+from recallscope.model.model import Model
+from recallscope.tables.schema import Table
+from recallscope.tables.store import Stores
+from recallscope.twohop.asking import in_memory
+from recallscope.twohop.conflicts.scripts import measure_conflicts
+from recallscope.twohop.filter.scripts import ask_facts, choose_cohort
+from recallscope.twohop.interventions.scripts import intervene
+from recallscope.twohop.neurons.scripts import locate_facts, locate_passwords, select_neurons
+from recallscope.twohop.scores.scripts import measure_baselines, measure_scores
+from recallscope.twohop.shortcuts.scripts import classify_shortcuts
+
+Tables = dict[str, pd.DataFrame]
+"""By their names among the rules' inputs and outputs."""
+STEPS = {
+    "ask_facts": ask_facts.run,
+    "choose_cohort": choose_cohort.run,
+    "locate_facts": locate_facts.run,
+    "locate_passwords": locate_passwords.run,
+    "select_neurons": select_neurons.run,
+    "measure_baselines": measure_baselines.run,
+    "measure_scores": measure_scores.run,
+    "intervene": intervene.run,
+    "measure_conflicts": measure_conflicts.run,
+    "classify_shortcuts": classify_shortcuts.run,
+}
+
+
+def run_steps(
+    model: Model,
+    settings: TwoHop,
+    tables: Tables,
+    steps: Collection[str] = tuple(STEPS),
+    seed: int = 0,
+    stores: Stores = in_memory,
+) -> Tables:
+    """The given tables, such as `chains`, `facts` and `questions`, and those that the steps make."""
+    shape = pd.DataFrame({"layers": [model.layers], "neurons": [model.neurons]})
+    tables = tables | {"model": shape}
+    declared = dict(settings) | dict(settings.placebos) | {"seed": seed, "shards": 1, "grading": Grading()}
+    declared |= {
+        "chains": None,
+        "known_share": settings.filter.known_share,
+        "draws": settings.interventions.draws,
+    }
+    prompted = dict.fromkeys(["measure_scores", "intervene"], settings.promptings)
+    prompted["measure_conflicts"] = settings.conflicts.promptings
+    for name in (name for name in STEPS if name in steps):
+        jobs = [_InMemory(model, declared, tables, stores, each) for each in prompted.get(name, [None])]
+        for job in jobs:
+            STEPS[name](job)
+        tables |= {key: pd.concat([job.made[key] for job in jobs], ignore_index=True) for key in jobs[0].made}
+    return tables
+
+
+class _Wildcards(dict[str, Any]):
+    __getattr__ = dict.__getitem__
+
+
+class _InMemory(Job):
+    def __init__(
+        self, model: Model, settings: dict[str, Any], tables: Tables, stores: Stores, prompting: str | None
+    ) -> None:
+        self.wildcards = _Wildcards(model=model.name, shard=0, prompting=prompting or "no_cot")
+        self.input, self._settings, self._tables = {name: name for name in tables}, settings, tables
+        self.made: Tables = {}
+        self._prompting = prompting
+        vars(self).update(model=model, store=stores)
+
+    def read(self, name: str) -> pd.DataFrame:
+        rows = self._tables[name]
+        return rows[rows.prompting == self._prompting] if self._prompting and "prompting" in rows else rows
+
+    def write(
+        self, name: str, table: Table, rows: pd.DataFrame | Iterable[Mapping[str, Any]]
+    ) -> pd.DataFrame:
+        self.made[name] = table.frame(rows)
+        return self.made[name]

@@ -1,0 +1,1 @@
+"""How active those neurons are during a two-hop question (§4)."""

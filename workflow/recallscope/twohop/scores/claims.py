@@ -1,0 +1,247 @@
+"""The claims about KN scores (§4.3, Table 1). Figures are for Mistral-7B, Llama-2-7B and Llama-3-8B."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from recallscope.report.claims.declare import MOST_DAMAGE, Check, Claim, Contrast, Control, at_most
+from recallscope.report.statistics import Estimate, bootstrap
+from recallscope.tables.schema import Table
+from recallscope.twohop.evidence import ChainEvidence, Values, only
+from recallscope.twohop.layouts import PROMPTINGS
+from recallscope.twohop.scores.tables import ANSWERS, BASELINES, NULL_SCORES, SCORES
+
+HOPS = (1, 2)
+MARGIN = 5  # where the paper gives no figure: half of its fall in KN scores, in points
+NEEDS_COT = "It needs a model's answers with and without chain of thought (twohop.promptings)."
+_DELTA = {
+    ("no_cot", 1): np.array([-10.84, -13.18, -10.79]),
+    ("no_cot", 2): np.array([-11.77, -8.18, -8.96]),
+    ("zero_shot", 1): np.array([11.56, -2.49, 11.19]),
+    ("zero_shot", 2): np.array([-8.48, -8.30, 6.24]),
+    ("few_shot", 1): np.array([17.36, 1.32, 13.00]),
+    ("few_shot", 2): np.array([2.42, 2.46, 7.31]),
+}
+Reading = Callable[..., Values]
+"""Takes a table of raw KN scores and the rows wanted, and gives each chain's score."""
+
+
+def kn_score(chains: ChainEvidence, table: Table, position: str = "", **wanted: str | int) -> Values:
+    wanted = {"neurons": "own", "neuron": chains.score.neuron, **wanted}
+    return chains.values(table, position or chains.score.position, **wanted)
+
+
+def readings(chains: ChainEvidence, *names: str) -> dict[str, Reading]:
+    """Other ways to read a KN score, each of which removes one doubt."""
+    own = partial(kn_score, chains)
+    every: dict[str, tuple[str, Reading]] = {
+        "strict": ("on the strict score", partial(own, position="strict")),
+        "before_answer": ("before the reply names the answer", partial(own, position="before_answer")),
+        "matched": ("beyond matched neurons", lambda t, **w: own(t, **w) - own(t, neurons="matched", **w)),
+        "null": (
+            "beyond the question about another subject",
+            lambda t, **w: own(t, **w) - own(NULL_SCORES, **w),
+        ),
+    }
+    return dict(every[name] for name in names)
+
+
+def promptings_run(chains: ChainEvidence) -> list[str]:
+    return [name for name in PROMPTINGS if np.isfinite(chains.values(ANSWERS, "right", prompting=name)).any()]
+
+
+def unedited_collapse(chains: ChainEvidence, *promptings: str) -> list[Check]:
+    """A KN score is read over the reply too, and a loop's is not that of recall."""
+    return [
+        at_most(
+            f"the share of unedited replies that collapse, {PROMPTINGS[name]}",
+            chains.rate(chains.values(ANSWERS, "collapsed", prompting=name)),
+            MOST_DAMAGE,
+            "replies collapse",
+        )
+        for name in promptings
+    ]
+
+
+def _baseline(chains: ChainEvidence, hop: int) -> Values:
+    single = kn_score(chains, BASELINES, hop=hop)
+    return only(single, single > 0)
+
+
+def _scaled(chains: ChainEvidence, values: Values, hop: int) -> Values:
+    """As a percentage of the hop's mean single-hop score, so that the two hops can be added."""
+    single = _baseline(chains, hop)
+    has = np.isfinite(single)
+    return only(100 * values / (single[has].mean() if has.any() else np.nan), has)
+
+
+def _contrast(
+    chains: ChainEvidence,
+    what: str,
+    measure: Callable[[Reading], Estimate],
+    promptings: Sequence[str],
+    doubts: Sequence[str] = ("matched", "null", "before_answer"),
+) -> Contrast:
+    """The strict score never reads the reply, so it is no control for what CoT writes."""
+    return Contrast(
+        what,
+        measure(partial(kn_score, chains)),
+        "points",
+        controls=[Control(name, measure(read)) for name, read in readings(chains, *doubts).items()],
+        checks=unedited_collapse(chains, *promptings),
+    )
+
+
+def _fall(chains: ChainEvidence, hop: int, read: Reading) -> Estimate:
+    change = read(SCORES, prompting="no_cot", hop=hop) - read(BASELINES, hop=hop)
+    return chains.percent_of(change, _baseline(chains, hop))
+
+
+def _scores_fall(chains: ChainEvidence) -> Iterator[Contrast]:
+    for hop in HOPS:
+        what = f"Δ of hop {hop}'s KN score, two-hop against single-hop"
+        fall = _contrast(chains, what, partial(_fall, chains, hop), ["no_cot"], ["matched", "strict"])
+        yield replace(fall, unit="%", direction="below", paper=list(_DELTA["no_cot", hop]))
+
+
+def _rise(read: Reading, prompting: str, hop: int, base: str = "no_cot") -> Values:
+    return read(SCORES, prompting=prompting, hop=hop) - read(SCORES, prompting=base, hop=hop)
+
+
+def _raised(chains: ChainEvidence, prompting: str, hop: int) -> Contrast:
+    contrast = _contrast(
+        chains,
+        f"Δ of hop {hop}'s KN score, {PROMPTINGS[prompting]} minus no CoT",
+        lambda read: chains.percent_of(_rise(read, prompting, hop), _baseline(chains, hop)),
+        ["no_cot", prompting],
+    )
+    return replace(contrast, paper=list(_DELTA[prompting, hop] - _DELTA["no_cot", hop]))
+
+
+def _cot_raises_scores(chains: ChainEvidence) -> Iterator[Contrast]:
+    for prompting, hop in [("few_shot", 1), ("few_shot", 2), ("zero_shot", 1)]:
+        if prompting in promptings_run(chains):
+            yield _raised(chains, prompting, hop)
+
+
+def _zero_shot_misses_hop2(chains: ChainEvidence) -> Iterator[Contrast]:
+    def lead(read: Reading) -> Estimate:
+        first, second = (_scaled(chains, _rise(read, "zero_shot", hop), hop) for hop in HOPS)
+        return chains.mean(first - second)
+
+    if "zero_shot" in promptings_run(chains):
+        first, second = (_DELTA["zero_shot", hop] - _DELTA["no_cot", hop] for hop in HOPS)
+        what = "the rise in Δ with zero-shot CoT, hop 1's minus hop 2's"
+        yield replace(_contrast(chains, what, lead, ["no_cot", "zero_shot"]), paper=list(first - second))
+        alone = replace(_raised(chains, "zero_shot", 2), controls=(), decides=False)
+        yield replace(alone, kind="bound", direction="below", threshold=MARGIN)
+
+
+def _recall(chains: ChainEvidence, read: Reading, prompting: str) -> Values:
+    """The mean of the two hops' Δ."""
+    first, second = (
+        _scaled(chains, read(SCORES, prompting=prompting, hop=hop) - _baseline(chains, hop), hop)
+        for hop in HOPS
+    )
+    return (first + second) / 2
+
+
+def _right(chains: ChainEvidence, prompting: str) -> Values:
+    """Replies that collapsed or were cut off are neither right nor wrong."""
+    right, collapsed, cut_off = (
+        chains.values(ANSWERS, column, prompting=prompting) for column in ("right", "collapsed", "cut_off")
+    )
+    return only(right, collapsed + cut_off == 0)
+
+
+def _right_minus_wrong(chains: ChainEvidence, read: Reading) -> Estimate:
+    """Within each prompting: CoT may raise both the scores and the accuracy, which is not this link."""
+    products, squares, sides = [], [], np.zeros((2, len(chains.bridges)), bool)
+    for prompting in promptings_run(chains):
+        recall, right = _recall(chains, read, prompting), _right(chains, prompting)
+        has = np.isfinite(recall + right)
+        if len(set(right[has])) == 2:
+            sides |= has & (right == [[0], [1]])
+            right = only(right - right[has].mean(), has)
+            products.append(right * (recall - recall[has].mean()))
+            squares.append(right**2)
+    if not products:
+        return Estimate()
+    sums = (only(np.nansum(each, axis=0), sides.any(axis=0)) for each in (products, squares))
+    slope = bootstrap(np.divide, chains.bridges, *sums, seed=chains.seed)
+    return slope.with_clusters(min(len(set(chains.bridges[side])) for side in sides))
+
+
+def _recall_goes_with_accuracy(chains: ChainEvidence) -> Iterator[Contrast]:
+    # Saying the answer raises the default score. Of the scores that stop short of it, only the strict one
+    # has the same positions in right and wrong replies.
+    what, measure = "Δ of the KN scores, in right minus wrong answers", partial(_right_minus_wrong, chains)
+    yield replace(
+        _contrast(chains, what, measure, promptings_run(chains), ["matched", "strict"]), margin=MARGIN
+    )
+
+
+def _accuracy_follows_recall(chains: ChainEvidence) -> Iterator[Contrast]:
+    """Half of the bridges rank the promptings by recall, and the rest compare the first with the last."""
+    choose, own = chains.bridges % 2 == 0, partial(kn_score, chains)
+    recall = {name: _recall(chains, own, name)[choose] for name in promptings_run(chains)}
+    means = {name: np.nanmean(values) for name, values in recall.items() if np.isfinite(values).any()}
+    if len(means) < 2:
+        return
+    least, *_, most = sorted(means, key=means.__getitem__)
+
+    def lead(read: Reading) -> Estimate:
+        return chains.mean(only(_recall(chains, read, most) - _recall(chains, read, least), ~choose))
+
+    between = "under the prompting that recalls most minus the one that recalls least"
+    yield replace(_contrast(chains, f"Δ of the KN scores, {between}", lead, [least, most]), margin=MARGIN)
+    gain = chains.rate_difference(only(_right(chains, most) - _right(chains, least), ~choose))
+    yield Contrast(f"accuracy, {between}", gain, "points", margin=MARGIN)
+
+
+_TABLES = [ANSWERS, SCORES, BASELINES, NULL_SCORES]
+CLAIMS = [
+    Claim(
+        "scores_fall",
+        "twohop",
+        "Without chain of thought, both facts are recalled more weakly in a two-hop question than alone.",
+        _scores_fall,
+        _TABLES,
+        "−8% to −13%",
+    ),
+    Claim(
+        "cot_raises_scores",
+        "twohop",
+        "Chain of thought strengthens the recall of both facts.",
+        _cot_raises_scores,
+        _TABLES,
+        "few-shot adds 11% to 28% of the single-hop score",
+        NEEDS_COT,
+    ),
+    Claim(
+        "zero_shot_misses_hop2",
+        "twohop",
+        "Zero-shot chain of thought fails to strengthen the second fact's recall as it does the first's.",
+        _zero_shot_misses_hop2,
+        _TABLES,
+        "hop 1 gains 11 to 22 points, and hop 2 gains 0 to 15",
+        "It needs no_cot and zero_shot in twohop.promptings.",
+    ),
+    Claim(
+        "recall_goes_with_accuracy",
+        "twohop",
+        "Recall is stronger in right answers than in wrong ones.",
+        _recall_goes_with_accuracy,
+        _TABLES,
+    ),
+    Claim(
+        "accuracy_follows_recall",
+        "twohop",
+        "The prompting that strengthens recall most is also answered better.",
+        _accuracy_follows_recall,
+        _TABLES,
+        needs="It needs at least two of twohop.promptings.",
+    ),
+]

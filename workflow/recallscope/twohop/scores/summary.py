@@ -1,0 +1,71 @@
+"""KN scores against their single-hop baselines, accuracy, and the kinds of error."""
+
+import re
+from typing import Any, get_args
+
+import pandas as pd
+
+from recallscope.config.twohop import Definition, Position
+from recallscope.report.groups import where
+from recallscope.twohop.columns import UNUSABLE
+from recallscope.twohop.design import Design, Rows, unguessable
+from recallscope.twohop.matching import mentions, normalise
+from recallscope.twohop.outcomes import failure_counts, unusable
+
+ERROR_KINDS = ("bridge", "same_type", "no_answer", "other", *UNUSABLE)
+_NO_ANSWER = re.compile(
+    r"\b(unknown|(dont|do not) know|not (known|sure)|no (answer|information)|cannot|none)\b"
+)
+
+
+def kn_scores(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame, **choice: str) -> Rows:
+    named = {"position": design.score.position, "neuron": design.score.neuron, "neurons": "own", **choice}
+    single = design.scores(baselines, **choice).rename(columns={"score": "baseline"})
+    paired = design.scores(scores, **choice).merge(single[single.baseline > 0])
+    for key, rows in design.runs(paired, hop=(1, 2)):
+        yield {
+            **key,
+            **named,
+            "baseline": rows.baseline.mean(),
+            "score": rows.score.mean(),
+            **design.change(rows, rows.score, rows.baseline, scale=100).columns("delta"),
+            "missing": len(where(design.cohort, model=key["model"])) - len(rows),
+        }
+
+
+def score_sensitivity(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame) -> Rows:
+    choices: list[dict[str, str]] = [{"position": position} for position in get_args(Position)]
+    choices += [{"neuron": neuron} for neuron in get_args(Definition) if neuron != design.score.neuron]
+    choices += [{"neurons": kind} for kind in sorted(set(scores.neurons) - {"own"})]
+    for choice in choices:
+        yield from kn_scores(design, scores, baselines, **choice)
+
+
+def accuracy(design: Design, answers: pd.DataFrame, guesses: pd.DataFrame) -> Rows:
+    for chains, table in [("all", answers), ("unguessable", unguessable(answers, guesses))]:
+        for key, rows in design.runs(table):
+            yield {**key, "chains": chains, **design.rate(rows, rows.right).columns("rate")} | failure_counts(
+                rows
+            )
+
+
+def error_kinds(design: Design, answers: pd.DataFrame, facts: pd.DataFrame) -> Rows:
+    names = facts.set_index("fact_id").answers
+    of_relation = facts.explode("answers").groupby("relation_id").answers.unique()
+    wrong = answers[~answers.right].merge(design.cohort, on=["model", "chain_id"])
+    wrong["kind"] = [
+        _kind(r.reply, names[r.fact1_id], of_relation[r.relation2_id]) for r in wrong.itertuples()
+    ]
+    for kind, marked in unusable(wrong).items():
+        wrong.loc[marked, "kind"] = kind
+    for key, rows in design.runs(wrong):
+        for kind in ERROR_KINDS:
+            yield {**key, "kind": kind, **design.rate(rows, rows.kind == kind).columns("rate")}
+
+
+def _kind(reply: str, bridge: Any, same_type: Any) -> str:
+    if mentions(reply, bridge):
+        return "bridge"
+    if not normalise(reply) or _NO_ANSWER.search(normalise(reply)):
+        return "no_answer"
+    return "same_type" if mentions(reply, same_type) else "other"

@@ -1,0 +1,1 @@
+"""Right answers in which a hop was not recalled (§6)."""

@@ -1,0 +1,72 @@
+"""Which hops were recalled in a right answer (§6). Needs no model."""
+
+import pandas as pd
+
+from recallscope.config.twohop import Score, Shortcuts
+from recallscope.twohop.scores.tables import NULL_SCORES
+
+
+def recall_classes(
+    answers: pd.DataFrame,
+    scores: pd.DataFrame,
+    baselines: pd.DataFrame,
+    score: Score,
+    settings: Shortcuts,
+    nulls: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """The `CLASSES` table. `nulls` is a table of `NULL_SCORES`."""
+    parts, keys = [], ["model", "prompting", "chain_id"]
+    nulls = NULL_SCORES.frame() if nulls is None else nulls
+    for position in score.with_strict():
+        read = score.model_copy(update={"position": position})
+        ratios = recall_ratios(answers, scores, baselines, read).assign(right=answers.right.to_numpy())
+        null_ratios = {hop: _ratios(nulls, baselines, read, hop) for hop in (1, 2)}
+        for tau in settings.every_tau():
+            table = ratios.assign(position=position, tau=tau)
+            for hop, rows in null_ratios.items():
+                passing = rows.assign(passes=rows.ratio >= tau).groupby(keys).passes.mean()
+                table = table.join(passing.rename(f"hop{hop}_null"), on=keys)
+            parts.append(_beyond_null(classify(table, tau)))
+    return pd.concat(parts, ignore_index=True)
+
+
+def recall_ratios(
+    answers: pd.DataFrame, scores: pd.DataFrame, baselines: pd.DataFrame, score: Score
+) -> pd.DataFrame:
+    """For each answer, each hop's KN score over its single-hop score, where that is positive."""
+    ratios = answers[["model", "prompting", "chain_id"]]
+    for hop in (1, 2):
+        own = _ratios(scores, baselines, score, hop).rename(columns={"ratio": f"hop{hop}_ratio"})
+        ratios = ratios.merge(own, how="left")
+    return ratios
+
+
+def _ratios(scores: pd.DataFrame, baselines: pd.DataFrame, score: Score, hop: int) -> pd.DataFrame:
+    two_hop, single = (
+        table[(table.hop == hop) & (table.neurons == "own") & (table.neuron == score.neuron)]
+        for table in (scores, baselines)
+    )
+    paired = two_hop.merge(
+        single[single[score.position] > 0], on=["model", "chain_id"], suffixes=("", "_single")
+    )
+    ratio = paired[score.position] / paired[f"{score.position}_single"]
+    return paired[["model", "prompting", "chain_id"]].assign(ratio=ratio)
+
+
+def classify(ratios: pd.DataFrame, tau: float) -> pd.DataFrame:
+    """Adds `recalled`: TT, TF, FT or FF."""
+    first, second = (
+        (ratio >= tau).map({True: "T", False: "F"}).astype("str").where(ratio.notna())
+        for ratio in (ratios.hop1_ratio, ratios.hop2_ratio)
+    )
+    return ratios.assign(recalled=first + second)
+
+
+def _beyond_null(classes: pd.DataFrame) -> pd.DataFrame:
+    """Only right answers keep a class. A hop that passes τ is sure only if none of its nulls does."""
+    recalled = classes.recalled.where(classes.right)
+    first, second = (
+        recalled.str[hop - 1].mask(recalled.str[hop - 1].eq("T") & classes[f"hop{hop}_null"].ne(0), "?")
+        for hop in (1, 2)
+    )
+    return classes.assign(recalled=recalled, recalled_beyond_null=first + second)

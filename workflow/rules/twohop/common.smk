@@ -1,0 +1,53 @@
+# What the two-hop study's rule files share.
+
+
+from recallscope.bundle import prompts as bundled_prompts
+from recallscope.tables.models import MODEL_PIN
+from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
+from recallscope.twohop.data.tables import FACTS
+from recallscope.twohop.demonstrations import BUNDLED
+from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE
+from recallscope.twohop.neurons.tables import ATTRIBUTIONS, KNOWLEDGE_NEURONS, MATCHES, NEURON_SETS
+from recallscope.twohop.workload import Workload
+
+TWOHOP = S.twohop
+TWOHOP_MODELS = [model_label(name) for name in TWOHOP.models]
+WORK = Workload.of(S)
+TWOHOP_EXAMPLES = TWOHOP.prompts.demonstrations or str(BUNDLED)
+# Reasoning's length cannot affect a prompt that asks for none.
+DIRECT_PROMPTS = TWOHOP.prompts.model_dump(exclude={"reasoning_tokens"})
+ASKING = {"model": out(MODEL_PIN), "demonstrations": TWOHOP_EXAMPLES, "facts": out(FACTS)}
+STUDY = ASKING | {
+    **GRADING_FILES,
+    "cohort": out(COHORT),
+    "neurons": out(KNOWLEDGE_NEURONS),
+    "sets": out(NEURON_SETS),
+}
+DIRECT = {"prompts": DIRECT_PROMPTS, "wording": bundled_prompts("twohop")["no_cot"], "version": 1}
+PROMPTED = {
+    "prompts": TWOHOP.prompts,
+    "wording": bundled_prompts("twohop"),
+    "shards": TWOHOP.shards,
+    "version": 1,
+    **GRADING,
+}
+
+
+wildcard_constraints:
+    prompting="no_cot|zero_shot|few_shot",
+
+
+DESIGN = {"promptings": TWOHOP.promptings, "score": TWOHOP.score, "seed": S.seed, "version": 2}
+
+
+def parts(table, model=TWOHOP_MODELS):
+    """Every file of a table, once."""
+    sharded = {KNOWLEDGE: TWOHOP.filter, ATTRIBUTIONS: TWOHOP.locate, MATCHES: TWOHOP.locate}.get(
+        table, TWOHOP
+    )
+    in_context = table in (CONTEXT_ANSWERS, CONTEXT_SCORES)
+    files = []
+    for label in [model] if isinstance(model, str) else model:
+        promptings = TWOHOP.conflicts.promptings if in_context else TWOHOP.promptings_of(label)
+        files += expand(out(table), shard=range(sharded.shards), model=label, prompting=promptings)
+    return list(dict.fromkeys(files))

@@ -1,0 +1,115 @@
+# From a graph or a file to chains and questions.
+
+
+from recallscope.twohop.data.tables import ATTRITION, CANDIDATE_TABLES, CHAINS, FACTS, QUESTIONS, WRITING
+
+GRAPH = S.graph or str(ROOT / "config" / "demo" / "graph.ttl")
+CANDIDATE_FILES = {name: out(table) for name, table in CANDIDATE_TABLES.items()}
+ASSISTANT_WRITES = S.dataset.questions.writer != "template"
+WORDING_FILES = ["relations", "plain_relations", *["questions"] * ASSISTANT_WRITES]
+TOKENS_PER_WRITTEN_CHAIN = 2000
+
+if ASSISTANT_WRITES and S.assistant.kind == "none":
+    sys.exit("The settings cannot be used:\n  dataset.questions.writer: it needs an assistant.kind")
+
+
+if S.chains:
+
+    rule read_chains:
+        input:
+            file=S.chains,
+        output:
+            **CANDIDATE_FILES,
+        log:
+            log_file("read_chains"),
+        benchmark:
+            benchmark_file("read_chains")
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            settings=use(version=1, table_version=2, chains=S.chains),
+        script:
+            f"{PACKAGE}/twohop/data/scripts/read_chains.py"
+
+else:
+
+    rule find_chains:
+        input:
+            graph=local_files(GRAPH),
+            qrank=local_files(S.dataset.popularity.qrank),
+        output:
+            **CANDIDATE_FILES,
+        log:
+            log_file("find_chains"),
+        benchmark:
+            benchmark_file("find_chains")
+        localrule: True
+        conda:
+            ENVIRONMENT
+        params:
+            settings=use(
+                version=1,
+                table_version=2,
+                graph=S.graph,
+                relations=sorted(S.dataset.relations),
+                popularity=S.dataset.popularity,
+                seed=S.seed,
+            ),
+        script:
+            f"{PACKAGE}/twohop/data/scripts/find_chains.py"
+
+
+rule write_questions:
+    input:
+        **CANDIDATE_FILES,
+        templates=local_files(S.dataset.questions.templates),
+        wordings=[ROOT / "config" / "prompts" / f"{name}.yaml" for name in WORDING_FILES],
+        assistant=ASSISTANT_PIN if ASSISTANT_WRITES else [],
+    output:
+        chains=out(CHAINS),
+        facts=out(FACTS),
+        questions=out(QUESTIONS),
+        writing=out(WRITING),
+        attrition=out(ATTRITION),
+    log:
+        log_file("write_questions"),
+    benchmark:
+        benchmark_file("write_questions")
+    localrule: ASSISTANT_ON_SUBMIT_HOST or not ASSISTANT_WRITES
+    conda:
+        ENVIRONMENT
+    threads: ASSISTANT_THREADS if ASSISTANT_WRITES else 1
+    resources:
+        **(assistant_resources(TOKENS_PER_WRITTEN_CHAIN * S.dataset.size) if ASSISTANT_WRITES else {}),
+    params:
+        settings=use(
+            version=1,
+            table_version=2,
+            size=None if S.chains else S.dataset.size,
+            questions=S.dataset.questions,
+            assistant=ASSISTANT if ASSISTANT_WRITES else {"kind": "none"},
+        ),
+    script:
+        f"{PACKAGE}/twohop/data/scripts/write_questions.py"
+
+
+rule summarise_dataset:
+    input:
+        **CANDIDATE_FILES,
+        chains=out(CHAINS),
+        attrition=out(ATTRITION),
+    output:
+        **tables_of("dataset"),
+        figures=figures_of("dataset"),
+    log:
+        log_file("summarise_dataset"),
+    benchmark:
+        benchmark_file("summarise_dataset")
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        settings=use(version=1),
+    script:
+        f"{PACKAGE}/twohop/data/scripts/summarise_dataset.py"

@@ -1,8 +1,0 @@
-from recallscope.commonsense.features.judging import judge_tuned
-from recallscope.job import start
-from recallscope.services.assistant import open_assistant
-from recallscope.tables.features import TUNED_VERDICTS
-
-with start() as job:
-    verdicts = judge_tuned(job.read("active"), job.read("anchors"), open_assistant(job))
-    job.write("verdicts", TUNED_VERDICTS, verdicts)

@@ -1,9 +1,0 @@
-from recallscope.job import start
-from recallscope.twohop.candidates import write_candidates
-from recallscope.twohop.chain_files import read_chain_file
-from recallscope.twohop.facts import Attrition
-from recallscope.twohop.own_chains import own_chains
-
-with start() as job:
-    attrition = Attrition()
-    write_candidates(job, own_chains(read_chain_file(job.input.file), attrition), attrition)
