@@ -12,7 +12,7 @@ from captum.attr import IntegratedGradients
 from torch import Tensor
 
 from benchmarks.common import compare, exact_flop, gap, load_both, matmul_rate, require, timed
-from recallscope.config.twohop import Method
+from recallscope.config.twohop import AttributionMethod
 from recallscope.methods.attribution import attribute_tokens
 from recallscope.model.anatomy import dissect
 
@@ -61,7 +61,7 @@ def main() -> None:
     theirs, captum = timed(lambda: captum_scores(peer, asked[0][0], asked[0][1][0]))
     (looped,), loop = timed(lambda: attribute_tokens(model, asked[:1], STEPS, "reference"))
     require(gap(looped.scores, theirs) < 1e-3, "the plain loop agrees with Captum")
-    goals: list[tuple[Method, float, float]] = [("exact", 35, 1e-3), ("adaptive", 100, 1e-2)]
+    goals: list[tuple[AttributionMethod, float, float]] = [("exact", 35, 1e-3), ("adaptive", 100, 1e-2)]
     for method, goal, tolerance in goals:
         found, together = timed(partial(attribute_tokens, model, asked, STEPS, method), 3)
         _, alone = timed(partial(attribute_tokens, model, asked[:1], STEPS, method), 3)

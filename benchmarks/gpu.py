@@ -11,7 +11,7 @@ import torch
 from transformers import AutoModelForCausalLM, LlamaConfig
 
 from benchmarks.common import exact_flop, gap, matmul_rate, timed
-from recallscope.config.twohop import Method
+from recallscope.config.twohop import AttributionMethod
 from recallscope.methods.attribution import attribute_tokens
 from recallscope.model.wrapping import wrap
 
@@ -37,7 +37,7 @@ def main(tiny: bool) -> None:
     flop, peak = exact_flop(model, STEPS, PROMPT // ANSWER), matmul_rate(model, 256 if tiny else 8192)
     print(f"{torch.cuda.get_device_name() if gpu else 'CPU'}: {peak / 1e12:.2f} TFLOP/s in bfloat16")
     print(f"plain loop: {loop:.2f} s a token; the exact path is {flop / 1e12:.2f} TFLOP a token")
-    goals: list[tuple[Method, int]] = [("exact", 15), ("adaptive", 5)]
+    goals: list[tuple[AttributionMethod, int]] = [("exact", 15), ("adaptive", 5)]
     for method, goal in goals:
         each = timed(partial(attribute_tokens, model, fact, STEPS, method), 3)[1] / (PARAPHRASES * ANSWER)
         print(f"{method}: {each * 1e3:.1f} ms a token, {loop / each:.0f}× the plain loop")

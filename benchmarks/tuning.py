@@ -19,7 +19,7 @@ import torch
 from transformers import AutoModelForCausalLM
 from transformers.utils.logging import disable_progress_bar
 
-from recallscope.config.tuning import Hardware, Training
+from recallscope.config.tuning import Hardware, OptimizerSettings
 from recallscope.distributed.team import Team
 from recallscope.loading import load_model
 from recallscope.model.likelihood import Likelihood, Sample
@@ -31,7 +31,7 @@ from recallscope.tuning.training import Trainer
 
 Step = Callable[[], tuple[float, float]]
 """Trains on the batch once, and returns the loss and the gradient's norm."""
-TRAINING, CPU = Training(), Team(torch.device("cpu"))
+TRAINING, CPU = OptimizerSettings(), Team(torch.device("cpu"))
 QUESTION, SCORED = 20, 40
 OURS, MASKS, MASKS_ON_OUR_KERNEL = "recallscope", "gradient masks", "gradient masks, on our matrix kernel"
 

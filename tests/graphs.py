@@ -12,7 +12,7 @@ from recallscope.tables.store import Store
 from recallscope.twohop.data.chains import find_chains, sampling_order
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.popularity import popular_items
-from recallscope.twohop.data.questions import Writer, write_data_set
+from recallscope.twohop.data.questions import TemplateWriter, write_data_set
 from recallscope.twohop.data.wording import bundled_wordings
 
 DEMO = ROOT / "config" / "demo" / "graph.ttl"
@@ -52,7 +52,7 @@ def candidates(place, cache=None, seed=0, **settings):
 
 def data_set(place, size=30, **settings):
     chains, attrition = candidates(place, **settings)
-    return write_data_set(chains, size, Writer(bundled_wordings(), 6), attrition)
+    return write_data_set(chains, size, TemplateWriter(bundled_wordings(), 6), attrition)
 
 
 def removed(attrition):

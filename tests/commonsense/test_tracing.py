@@ -19,12 +19,12 @@ from recallscope.commonsense.passages import Anchors, align, first_token
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.tracing import measure as tracing
 from recallscope.commonsense.tracing.figures.catalogue import drawings
-from recallscope.commonsense.tracing.figures.layout import Study
+from recallscope.commonsense.tracing.figures.layout import TracingTables
 from recallscope.commonsense.tracing.heads import _head_sets, choose_heads, probe_heads
 from recallscope.commonsense.tracing.judging import relate_tokens
 from recallscope.commonsense.tracing.lens import control_words, item_lens
 from recallscope.commonsense.tracing.summary.catalogue import final_tables
-from recallscope.commonsense.tracing.summary.run import Run
+from recallscope.commonsense.tracing.summary.run import TracingRun
 from recallscope.commonsense.tracing.top_five import check_top_five
 from recallscope.config.commonsense import Backtrace, KeyHeads
 from recallscope.methods.patching import path_patch
@@ -302,7 +302,7 @@ def test_related_tokens_by_rule_and_by_the_assistant(tables):
 
 
 def test_tables_and_figures_hold_a_run_with_items_beside_one_with_none(tables):
-    runs = [Run("tiny", dataset, 2, 4, tables) for dataset in ("facts", "empty")]
+    runs = [TracingRun("tiny", dataset, 2, 4, tables) for dataset in ("facts", "empty")]
     final = {PurePath(table.path).stem: table.frame(rows) for table, rows in final_tables(runs, 2, 0.2)}
     counts = where(final["trace_attrition"], dataset="facts").groupby("step")["count"].sum()
     assert counts.to_dict() == {"anchors": 6, "attribute": 6, "response": 5}
@@ -319,5 +319,5 @@ def test_tables_and_figures_hold_a_run_with_items_beside_one_with_none(tables):
     }.items():
         empty = where(final[name], dataset="empty")
         assert len(empty) and (empty["n"] == 0).all() and empty[value].isna().all()
-    for name, draw in drawings(Study(tables | final), "direct").items():
+    for name, draw in drawings(TracingTables(tables | final), "direct").items():
         assert any("n = 0" in text.get_text() for axes in draw().axes for text in axes.texts), name

@@ -4,7 +4,7 @@ from torch.testing import assert_close
 
 from recallscope import load_model
 from recallscope.errors import RecallscopeError
-from recallscope.model.attention import Rows
+from recallscope.model.attention import PackedRows
 from recallscope.model.linear import linear
 from recallscope.model.patching import read
 from recallscope.model.traces import capture, compute_prefix, run
@@ -18,7 +18,7 @@ CLOSE = {"atol": 1e-4, "rtol": 1e-4}
 def test_a_batch_on_a_shared_prefix_equals_each_row_alone(model, plain):
     sequences = [model.encode(text) for text in TEXTS]
     prefix = compute_prefix(model, sequences[0][:6])
-    rows = Rows([tokens[6:] for tokens in sequences], prefix)
+    rows = PackedRows([tokens[6:] for tokens in sequences], prefix)
     ours = model.logits(run(model, rows)).split(rows.lengths.tolist())
     for tokens, logits in zip(sequences, ours, strict=True):
         assert_close(logits, plain(torch.tensor([tokens])).logits[0, 6:], **CLOSE)
@@ -51,7 +51,7 @@ def test_gradients_flow_through_the_shared_prefix(tiny_folder, family):
     sequences = [model.encode(text) for text in TEXTS]
     for hf in (model.hf, plain):
         hf.requires_grad_()
-    rows = Rows([tokens[6:] for tokens in sequences], compute_prefix(model, sequences[0][:6]))
+    rows = PackedRows([tokens[6:] for tokens in sequences], compute_prefix(model, sequences[0][:6]))
     model.logits(run(model, rows))[:, 5].sum().backward()
     sum(plain(torch.tensor([tokens])).logits[0, 6:, 5].sum() for tokens in sequences).backward()
     for ours, theirs in zip(model.hf.parameters(), plain.parameters(), strict=True):
@@ -66,13 +66,15 @@ def test_an_error_in_a_hook_is_raised_and_the_model_stays_usable(tiny):
         raise RecallscopeError("no")
 
     with pytest.raises(RecallscopeError, match="no"):
-        run(model, Rows([tokens]), {(1, "mlp"): fail})
-    assert_close(run(model, Rows([tokens]), {(1, "mlp"): lambda _: None}), run(model, Rows([tokens])))
+        run(model, PackedRows([tokens]), {(1, "mlp"): fail})
+    assert_close(
+        run(model, PackedRows([tokens]), {(1, "mlp"): lambda _: None}), run(model, PackedRows([tokens]))
+    )
 
 
 def test_text_beyond_the_context_is_refused(tiny):
     with pytest.raises(RecallscopeError, match="4097 tokens do not fit"):
-        run(tiny("gpt2"), Rows([[5] * 4097]))
+        run(tiny("gpt2"), PackedRows([[5] * 4097]))
 
 
 @pytest.mark.parametrize("rows", [1, 7, 200])

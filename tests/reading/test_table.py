@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from recallscope.errors import RecallscopeError
 from recallscope.reading import sources, table
-from recallscope.reading.rows import Columns, Row
+from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 
@@ -182,9 +182,9 @@ def test_too_many_rows_are_refused(tmp_path, monkeypatch):
     "cell", [["a, b", "7"], "a, b | 7", "a, b; 7", "a, b\n7\n", '["a, b", 7]', "['a, b', '7']"], ids=repr
 )
 def test_lists_are_read_however_they_are_written(cell):
-    assert Row("here", {"names": cell}).texts("names") == ("a, b", "7")
+    assert FileRow("here", {"names": cell}).texts("names") == ("a, b", "7")
 
 
 def test_a_list_without_commas_is_not_joined_into_one_name():
     with pytest.raises(RecallscopeError, match="not a well-formed list"):
-        Row("here", {"names": "['a' 'b']"}).texts("names")
+        FileRow("here", {"names": "['a' 'b']"}).texts("names")

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from recallscope.commonsense.tracing.summary.heads import stability
-from recallscope.commonsense.tracing.summary.run import Run, column_means
+from recallscope.commonsense.tracing.summary.run import TracingRun, column_means
 from recallscope.commonsense.tracing.summary.stages import attention_to, by_heads, placebos, stages
 from recallscope.methods.random_heads import matched_heads
 from recallscope.report.statistics import mean
@@ -63,7 +63,9 @@ def run_with(planted, items=60, halves=("choose", "measure"), seed=0, key=KEY):
         for position in ("attribute", "response")
         for rank, (layer, head) in enumerate(key, 1)
     ]
-    return Run("m", "d", LAYERS, HEADS, {name: pd.DataFrame(table) for name, table in rows.items()}, seed)
+    return TracingRun(
+        "m", "d", LAYERS, HEADS, {name: pd.DataFrame(table) for name, table in rows.items()}, seed
+    )
 
 
 def verdicts(run):

@@ -12,7 +12,7 @@ from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
 from recallscope.model.prompts import render
 from recallscope.services.assistant import Assistant
-from recallscope.services.chat import Request
+from recallscope.services.chat import ChatRequest
 from recallscope.services.chat_local import LocalChat
 from recallscope.services.chat_server import ChatServer
 from recallscope.services.structured import format_instruction, parse_reply
@@ -252,8 +252,8 @@ def test_the_instruction_sketches_every_field():
 @pytest.mark.parametrize("family", ["llama3", "gpt2"])
 def test_a_local_model_says_what_transformers_generates(model, tiny_folder, family):
     requests = {
-        Request((("user", "Name a city."),), 6): ([], "Name a city."),
-        Request((("user", "Name one."), ("assistant", "No."), ("user", "Do.")), 4): (
+        ChatRequest((("user", "Name a city."),), 6): ([], "Name a city."),
+        ChatRequest((("user", "Name one."), ("assistant", "No."), ("user", "Do.")), 4): (
             [("Name one.", "No.")],
             "Do.",
         ),

@@ -1,7 +1,7 @@
 import pytest
 
 from benchmarks.oxigraph import oxigraph_server
-from recallscope.services.wikidata import UNKNOWN, Names
+from recallscope.services.wikidata import UNKNOWN, EntityNames
 from tests.graphs import turtle, wikidata
 
 ODD_TITLE = 'A "title" } \\ with %KEYS% #'
@@ -56,9 +56,9 @@ def test_redirects_are_followed_to_their_end(graph):
 
 def test_names_are_english_or_for_all_languages(graph):
     assert graph.names(["Q1", "Q2", "Q3", "Q4"]) == {
-        "Q1": Names("One", ("First", "I", "Uno")),
-        "Q2": Names("Two", ()),
-        "Q4": Names("Zürich", ()),
+        "Q1": EntityNames("One", ("First", "I", "Uno")),
+        "Q2": EntityNames("Two", ()),
+        "Q4": EntityNames("Zürich", ()),
     }
 
 

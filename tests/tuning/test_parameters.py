@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM
 
 from recallscope import load_model
-from recallscope.config.tuning import Hardware, Training
+from recallscope.config.tuning import Hardware, OptimizerSettings
 from recallscope.distributed.team import Team
 from recallscope.model.delta import save_delta
 from recallscope.model.likelihood import Likelihood, Sample
@@ -40,7 +40,7 @@ def trained(folder, method, shared_keys=False, dtype="float32", rate=RATE):
     make_trainable(model, method, CHOSEN, shared_keys, seed=0)
     network = Likelihood(model)
     CPU.place(network, [], model.dtype)
-    trainer = Trainer(network, Training(weight_decay=DECAY), rate, Hardware(micro_batch=2), CPU)
+    trainer = Trainer(network, OptimizerSettings(weight_decay=DECAY), rate, Hardware(micro_batch=2), CPU)
     for _ in range(2):
         trainer.step(some_samples(), rate)
     return model, trainer

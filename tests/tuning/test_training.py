@@ -14,13 +14,13 @@ from safetensors.torch import load_file
 
 from recallscope.commonsense.items import Item
 from recallscope.config.models import ModelSettings
-from recallscope.config.tuning import Hardware, Training
+from recallscope.config.tuning import Hardware, OptimizerSettings
 from recallscope.distributed.launch import FAILURE, OUTCOME, WORK, main
 from recallscope.errors import RecallscopeError
 from recallscope.model.likelihood import Likelihood
 from recallscope.services.hub import pin_model
 from recallscope.tuning.components import Components
-from recallscope.tuning.task import Task, launch, perform
+from recallscope.tuning.task import TuningTask, launch, perform
 from recallscope.tuning.training import batches, rate_factor
 
 ITEMS = [
@@ -28,7 +28,9 @@ ITEMS = [
     for n in range(8)
 ]
 # Seven items in batches of three: in the last batch, one of two processes has no sample.
-TRAINING = Training(batch=3, epochs=2, learning_rate=3e-3, weight_decay=0.1, schedule="cosine", warmup=0.3)
+TRAINING = OptimizerSettings(
+    batch=3, epochs=2, learning_rate=3e-3, weight_decay=0.1, schedule="cosine", warmup=0.3
+)
 
 
 @pytest.fixture
@@ -47,7 +49,7 @@ def task_of(tiny_folder, tmp_path, monkeypatch):
             "delta": tmp_path / name,
             "checkpoints": tmp_path / "checkpoints",
         }
-        return Task(version=1, shared_keys=False, seed=0, device="cpu", **settings | changes)
+        return TuningTask(version=1, shared_keys=False, seed=0, device="cpu", **settings | changes)
 
     return make
 

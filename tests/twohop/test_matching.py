@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from recallscope.twohop.data.chain_files import ChainRecord
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
-from recallscope.twohop.data.questions import Writer, write_data_set
+from recallscope.twohop.data.questions import TemplateWriter, write_data_set
 from recallscope.twohop.data.wording import bundled_wordings
 from recallscope.twohop.matching import is_right, mention_spans, mentions, normalise
 
@@ -80,5 +80,7 @@ def test_chains_that_give_their_bridge_away_are_removed_in_scripts_without_space
         ChainRecord("上海", "country", "中国", "capital", "北京", question="上海所在国家的首都是哪里？"),
     ]
     attrition = Attrition()
-    data = write_data_set(own_chains(records, attrition), None, Writer(bundled_wordings(), 2), attrition)
+    data = write_data_set(
+        own_chains(records, attrition), None, TemplateWriter(bundled_wordings(), 2), attrition
+    )
     assert [row["subject"] for row in data.chains] == ["上海"]

@@ -11,7 +11,7 @@ from recallscope.errors import RecallscopeError
 from recallscope.twohop.data.chain_files import ChainRecord, read_chain_file
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
-from recallscope.twohop.data.questions import Writer, write_data_set
+from recallscope.twohop.data.questions import TemplateWriter, write_data_set
 from recallscope.twohop.data.wording import bundled_wordings
 from tests.graphs import removed
 
@@ -21,7 +21,7 @@ NOVEL = ChainRecord("1984", "Author", "George Orwell", "spouse", "Eileen Blair",
 def built(*records):
     attrition = Attrition()
     chains = own_chains(records, attrition)
-    return write_data_set(chains, None, Writer(bundled_wordings(), 6), attrition), attrition
+    return write_data_set(chains, None, TemplateWriter(bundled_wordings(), 6), attrition), attrition
 
 
 def test_what_is_missing_is_generated():

@@ -10,7 +10,7 @@ from recallscope.errors import RecallscopeError
 from recallscope.services.assistant import Assistant
 from recallscope.services.chat import Completion
 from recallscope.twohop.data.assistant_writer import open_writer
-from recallscope.twohop.data.facts import Attrition, Chain, Entity, Fact, Relation
+from recallscope.twohop.data.facts import Attrition, CandidateChain, CandidateFact, Entity, Relation
 from recallscope.twohop.data.questions import fault, write_data_set
 from recallscope.twohop.data.wording import bundled_wordings, load_wordings, spoken, wording_of
 from tests.graphs import removed
@@ -21,7 +21,9 @@ COUNTRY, CAPITAL = Relation("P17", "country", "the state that it is in"), Relati
 
 
 def chain(subject="Banff", first=COUNTRY, second=CAPITAL):
-    return Chain(Fact(Entity(subject, subject), first, (CANADA,)), Fact(CANADA, second, (OTTAWA,)))
+    return CandidateChain(
+        CandidateFact(Entity(subject, subject), first, (CANADA,)), CandidateFact(CANADA, second, (OTTAWA,))
+    )
 
 
 def written(chains, size=None, assistant=None, **settings):
@@ -125,8 +127,9 @@ def test_a_relation_is_worded_from_its_label(label, phrase):
 
 def test_a_chain_without_valid_questions_makes_room_for_the_next():
     writer = Entity("Q36180", "writer", ("author",))
-    leaking = Chain(
-        chain(first=Relation("P50", "author")).first, Fact(CANADA, Relation("P106", "job"), (writer,))
+    leaking = CandidateChain(
+        chain(first=Relation("P50", "author")).first,
+        CandidateFact(CANADA, Relation("P106", "job"), (writer,)),
     )
     data, attrition = written([leaking, chain("Laval"), chain("Regina"), chain("Surrey")], size=2)
     assert [row["subject"] for row in data.chains] == ["Laval", "Regina"]

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from recallscope.bundle import ROOT
 from recallscope.config.base import is_url
 from recallscope.config.models import model_label
-from recallscope.config.resources import Request, model_request, shared_request
+from recallscope.config.resources import ResourceRequest, model_request, shared_request
 from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import canonical
@@ -152,7 +152,7 @@ def model_resources(tokens, training=None):
     def resource(name):
         return lambda wildcards, attempt: getattr(request(wildcards, attempt), name)
 
-    return {name: resource(name) for name in Request._fields}
+    return {name: resource(name) for name in ResourceRequest._fields}
 
 
 def assistant_resources(tokens):

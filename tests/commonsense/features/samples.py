@@ -5,20 +5,22 @@ import torch
 
 from recallscope.commonsense.features.corpus import Sequences
 from recallscope.commonsense.features.documents import Documents
-from recallscope.commonsense.features.training import Plan
-from recallscope.config.features import Corpus, Training
+from recallscope.commonsense.features.training import AutoencoderPlan
+from recallscope.config.features import AutoencoderTraining, Corpus
 from recallscope.services.autoencoders import pin_folder
 
 _WORDS = "the river runs through old town capital of Japan author book was born in France language".split()  # noqa: SIM905
 _LINES = [" ".join(line) for line in np.random.default_rng(0).choice(_WORDS, (400, 8))]
 DOCUMENTS = Documents(texts={"training": _LINES[:340], "held_out": _LINES[340:]})
 CORPUS = Corpus(sequence_tokens=16, training_tokens=1600, held_out_tokens=320)
-TRAINING = Training(latents=67, k=4, batch_tokens=100, buffer_tokens=640, passes=3, dead_tokens=100)
+TRAINING = AutoencoderTraining(
+    latents=67, k=4, batch_tokens=100, buffer_tokens=640, passes=3, dead_tokens=100
+)
 
 
 def plan_in(folder, **changes):
     settings = {"documents": DOCUMENTS, "corpus": CORPUS, "training": TRAINING, "layers": [1], "seed": 0}
-    return Plan(**settings | changes, cache=folder / "cache", folder=folder / "trained")
+    return AutoencoderPlan(**settings | changes, cache=folder / "cache", folder=folder / "trained")
 
 
 def texts_of(model, cache):

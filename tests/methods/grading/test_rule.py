@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from recallscope import grade
 from recallscope.methods.grading import rule
-from recallscope.methods.grading.names import Names
+from recallscope.methods.grading.names import NameIndex
 from recallscope.methods.grading.terms import key_of, name_terms, without_markup
 
 CASES = list(
@@ -137,7 +137,7 @@ def test_the_index_finds_what_a_plain_search_does(text, names):
     words = text.split()
     runs = [(first, last) for first in range(len(words)) for last in range(first + 1, len(words) + 1)]
     expected = [(first, last) for first, last in runs if " ".join(words[first:last]) in names]
-    assert list(Names(names).find(text, name_terms(text))) == expected
+    assert list(NameIndex(names).find(text, name_terms(text))) == expected
 
 
 @given(st.text(), st.text())

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from recallscope.commonsense.features import summary as features
 from recallscope.commonsense.features.tables import FEATURE_PRECISION, TUNED_FEATURE_PRECISION
 from recallscope.commonsense.tracing.summary.counts import failures
-from recallscope.commonsense.tracing.summary.run import Run
+from recallscope.commonsense.tracing.summary.run import TracingRun
 from recallscope.commonsense.tracing.tables import FAILURES, STAGE_PLACEBOS, STAGES
 from recallscope.report.statistics import mean
 from recallscope.tuning import summary as tuning
@@ -59,7 +59,7 @@ def _failures(effect, drawn, happens):
         "errors": drawn(error_type=np.where(happens(50 + 24 * effect), "reference", "logic")),
         "top_five": drawn(among=happens(50 + 25 * effect)),
     }
-    return frame(FAILURES, [RUN | row for row in failures(Run(*RUN.values(), 1, 1, tables))])
+    return frame(FAILURES, [RUN | row for row in failures(TracingRun(*RUN.values(), 1, 1, tables))])
 
 
 def _tuning(effect, drawn, happens):

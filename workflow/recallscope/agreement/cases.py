@@ -9,7 +9,7 @@ from recallscope.commonsense.replies import split_reply
 from recallscope.commonsense.tables import ITEM
 from recallscope.keys import digest
 
-Tables = Mapping[str, pd.DataFrame]
+RunTables = Mapping[str, pd.DataFrame]
 """A run's tables, by the names of their files. Those of features may be absent."""
 
 
@@ -33,7 +33,7 @@ class Case(NamedTuple):
         return f"{self.kind}-{digest(self.kind, *self.shown)[:12]}"
 
 
-def labelled_cases(tables: Tables) -> dict[str, Case]:
+def labelled_cases(tables: RunTables) -> dict[str, Case]:
     """By id. What several models or items have in common is one case."""
     makers = [
         _anchors,
@@ -45,14 +45,14 @@ def labelled_cases(tables: Tables) -> dict[str, Case]:
     return {case.id: case for case in sorted(case for make in makers for case in make(tables))}
 
 
-def _anchors(tables: Tables) -> Iterator[Case]:
+def _anchors(tables: RunTables) -> Iterator[Case]:
     anchors = _by_assistant(tables["anchors"])
     for row in anchors[anchors["failure"].isna()].to_dict("records"):
         for kind in ("concept", "attribute"):
             yield Case(kind, _item(row), row[kind], row["question"], split_reply(row["reply"])[0])
 
 
-def _counterfactuals(tables: Tables) -> Iterator[Case]:
+def _counterfactuals(tables: RunTables) -> Iterator[Case]:
     """Those that were used. By proposing an edit, the assistant has called it a good one."""
     edits = _by_assistant(tables["counterfactuals"])
     used = edits[edits["changed"].eq(True)].merge(tables["anchors"], on=list(ITEM), suffixes=("_edited", ""))
@@ -66,7 +66,7 @@ def _counterfactuals(tables: Tables) -> Iterator[Case]:
         yield Case("counterfactual", _item(row), "yes", row["question"], row["reply"][:start], details)
 
 
-def _related_tokens(tables: Tables) -> Iterator[Case]:
+def _related_tokens(tables: RunTables) -> Iterator[Case]:
     judged = _by_assistant(tables["related_tokens"]).dropna(subset="related")
     views = judged.merge(tables["head_views"], on=list(ITEM)).merge(tables["anchors"], on=list(ITEM))
     for row in views.to_dict("records"):
@@ -75,7 +75,7 @@ def _related_tokens(tables: Tables) -> Iterator[Case]:
             yield Case("related_token", _item(row), _yes_no(token in list(row["related"])), details=details)
 
 
-def _errors(tables: Tables) -> Iterator[Case]:
+def _errors(tables: RunTables) -> Iterator[Case]:
     items = {_item(row): row for row in tables["item_table"].to_dict("records")}
     errors = tables["errors"].dropna(subset="error_type").merge(tables["answers"], on=list(ITEM))
     for row in errors.to_dict("records"):
@@ -88,7 +88,7 @@ def _errors(tables: Tables) -> Iterator[Case]:
         yield Case("error_type", _item(row), row["error_type"], row["question"], row["rationale"], details)
 
 
-def _features(tables: Tables) -> Iterator[Case]:
+def _features(tables: RunTables) -> Iterator[Case]:
     latent = ["model", "layer", "latent"]
     tokens = tables["active"].drop_duplicates(latent)[[*latent, "tokens"]]
     for row in tables["verdicts"].dropna(subset="attributes").merge(tokens, on=latent).to_dict("records"):

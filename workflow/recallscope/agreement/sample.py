@@ -8,7 +8,7 @@ from recallscope.agreement.cases import Case
 from recallscope.agreement.kinds import KINDS
 from recallscope.commonsense.words import mentions
 from recallscope.keys import digest
-from recallscope.reading.rows import Columns, Row
+from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 from recallscope.report.exports import as_csv
@@ -51,7 +51,7 @@ def kind_of(case_id: str) -> str:
     return case_id.rpartition("-")[0]
 
 
-def _label(row: Row, case_id: str, case: Case | None) -> str | None:
+def _label(row: FileRow, case_id: str, case: Case | None) -> str | None:
     if (text := row.text("label")) is None:
         return None
     kind = KINDS[kind_of(case_id)]

@@ -9,7 +9,7 @@ from recallscope.bundle import prompts
 from recallscope.commonsense.data.tables import YES_NO
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.own_files import choice, dataset_of
-from recallscope.reading.rows import Columns, Row
+from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 
@@ -42,7 +42,7 @@ def demonstrations_for(
     return examples
 
 
-def _own_example(row: Row, evaluated: set[str]) -> Item:
+def _own_example(row: FileRow, evaluated: set[str]) -> Item:
     question, options, answer = row.required("question"), row.texts("options"), row.required("answer")
     if question.casefold() in evaluated:
         raise row.error("question", "is one of the evaluation items, whose answer it would give away")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
@@ -12,13 +11,13 @@ from recallscope.commonsense.data.tables import YES_NO
 from recallscope.commonsense.tables import EDITS, ITEM
 from recallscope.commonsense.words import Span, mentions, stems
 from recallscope.services.assistant import Assistant
+from recallscope.tables.schema import Row
 
 POSITIONS = ("attribute", "response")
 _LONGEST_PHRASE = 6  # words; more is no minimal edit
 _AUXILIARY = r"\b(?:is|are|was|were|do|does|did|can|could|will|would|should|has|have|had)\b"
 _NEGATION = re.compile(r" not\b(?! only)|(?<=\bcan)(?:not|['’]t)\b|(?<!\bca)(?<!\bwo)n['’]t\b| never\b")
-Row = Mapping[str, Any]
-Edit = tuple[str, str, str]
+ProposedEdit = tuple[str, str, str]
 """Its kind, the question, and the reply up to the anchor."""
 
 
@@ -86,14 +85,16 @@ def _replace(text: str, replacements: Mapping[Span, str]) -> str:
     return text
 
 
-def _swapped(row: Row, position: str, edit: Swap, kind: str = "phrase") -> Edit:
+def _swapped(row: Row, position: str, edit: Swap, kind: str = "phrase") -> ProposedEdit:
     question, reply = (
         swap(text, edit.original, edit.replacement) for text in (row["question"], before(row, position))
     )
     return kind, question, reply
 
 
-def _before_attribute(row: Row, others: Sequence[Row], attempts: int, swap_options: bool) -> Iterator[Edit]:
+def _before_attribute(
+    row: Row, others: Sequence[Row], attempts: int, swap_options: bool
+) -> Iterator[ProposedEdit]:
     for concept in strange_phrases(row, [other["concept"] for other in others])[:attempts]:
         yield _swapped(row, "attribute", Swap(original=row["concept"], replacement=concept), "concept")
     option = row["options"][int(row["chosen"])]
@@ -103,7 +104,7 @@ def _before_attribute(row: Row, others: Sequence[Row], attempts: int, swap_optio
             yield _swapped(row, "attribute", Swap(original=option, replacement=stranger), "option")
 
 
-def _before_response(row: Row, others: Sequence[Row], attempts: int) -> Iterator[Edit]:
+def _before_response(row: Row, others: Sequence[Row], attempts: int) -> Iterator[ProposedEdit]:
     """These make the rationale argue for something else. The last resort renames two options throughout."""
     question, rationale = row["question"], row["reply"][: int(row["rationale_end"])]
     conclusion = before(row, "response")[len(rationale) :]

@@ -10,7 +10,7 @@ from recallscope.commonsense.anchors import OwnPhrases
 from recallscope.commonsense.edits import POSITIONS, Swap
 from recallscope.config.models import model_label
 from recallscope.errors import suggest
-from recallscope.reading.rows import Columns, Row
+from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 
@@ -37,7 +37,7 @@ class Audience:
     datasets: Sequence[str]
 
 
-def choice(row: Row, column: str, choices: Sequence[str], given: str | None = None) -> str:
+def choice(row: FileRow, column: str, choices: Sequence[str], given: str | None = None) -> str:
     """The choice that a cell names, in whatever case."""
     given = given or row.required(column)
     matches = [each for each in choices if each.casefold() == given.casefold()]
@@ -46,7 +46,7 @@ def choice(row: Row, column: str, choices: Sequence[str], given: str | None = No
     return given if given in matches else matches[0]
 
 
-def dataset_of(row: Row, datasets: Sequence[str]) -> str:
+def dataset_of(row: FileRow, datasets: Sequence[str]) -> str:
     """The column may be left out when the study has one data set."""
     return datasets[0] if len(datasets) == 1 and not row.has("dataset") else choice(row, "dataset", datasets)
 
@@ -76,7 +76,7 @@ def read_edits(path: str, audience: Audience) -> dict[tuple[str, str], list[Swap
     return dict(own)
 
 
-def _own_rows(path: str, columns: Columns, audience: Audience) -> Iterator[tuple[str, Row]]:
+def _own_rows(path: str, columns: Columns, audience: Audience) -> Iterator[tuple[str, FileRow]]:
     for row in read_rows(only_table(Path(path)), columns):
         model = row.text("model")
         if model and choice(row, "model", audience.models, model_label(model)) != audience.model:
@@ -88,7 +88,7 @@ def _own_rows(path: str, columns: Columns, audience: Audience) -> Iterator[tuple
             yield item_id, row
 
 
-def _occurrence(row: Row, column: str) -> int | None:
+def _occurrence(row: FileRow, column: str) -> int | None:
     text = (row.text(column) or "").removesuffix(".0")
     if text and not (text.isdecimal() and int(text) > 0):
         raise row.error(column, f"should be 1 for the first, 2 for the second and so on, not '{text}'")

@@ -52,7 +52,7 @@ def distinct(values: list[T]) -> list[T]:
 ExistingPath = Annotated[str, AfterValidator(_existing)]
 ExperimentFolder = Annotated[str, AfterValidator(_experiment_folder)]
 PathOrUrl = Annotated[str, AfterValidator(checked_place)]
-Line = Annotated[str, AfterValidator(lambda text: " ".join(text.split())), Field(min_length=1)]
+PromptText = Annotated[str, AfterValidator(lambda text: " ".join(text.split())), Field(min_length=1)]
 """Text for a prompt. A pasted no-break space would become tokens of its own."""
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]

@@ -12,7 +12,7 @@ T = TypeVar("T")
 _CANDIDATES_FOR_EACH_TRACED = 3
 
 
-class Source(Section):
+class Authorship(Section):
     """Who makes them."""
 
     by: Literal["auto", "rules", "assistant"] = "auto"
@@ -25,7 +25,7 @@ class Source(Section):
         return None if self.by == "rules" else assistant
 
 
-class Counterfactuals(Source):
+class Counterfactuals(Authorship):
     """The edits that path patching compares with."""
 
     attempts: Count = 3
@@ -77,7 +77,7 @@ class Commonsense(Section):
     """Other words of each rationale that serve as the control for reranking and answer generation."""
     related_share: Share = 0.2
     """A head carries attributes when more than this share of its top tokens are related to them."""
-    anchors: Source = Source()
+    anchors: Authorship = Authorship()
     counterfactuals: Counterfactuals = Counterfactuals()
     backtrace: Backtrace = Backtrace()
     key_heads: KeyHeads = KeyHeads()

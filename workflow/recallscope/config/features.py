@@ -7,10 +7,10 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, distinct, is_url
-from recallscope.config.tuning import Method
+from recallscope.config.tuning import TuningMethod
 from recallscope.errors import RecallscopeError, suggest
 
-Position = Literal["concept", "attribute", "response"]
+FeaturePosition = Literal["concept", "attribute", "response"]
 SAMPLE_TOKENS = 262_144
 """This much of the training text fits PCA and describes latents. Its activations are kept on disk."""
 MISSING_EXTRA = (
@@ -49,7 +49,7 @@ class Corpus(Section):
         return self.model_copy(update={"training_tokens": min(self.training_tokens, SAMPLE_TOKENS)})
 
 
-class Training(Section):
+class AutoencoderTraining(Section):
     """The TopK autoencoder of a model that has no published one."""
 
     latents: Count = 1024
@@ -108,7 +108,7 @@ class Features(Section):
     """Layers by model, counted from 0. By default those where the lens on the MLP output peaks."""
     peaks: Count = 1
     """How many such peaks each position gets."""
-    positions: Distinct[Position] = list(get_args(Position))
+    positions: Distinct[FeaturePosition] = list(get_args(FeaturePosition))
     """Where latents are read: at the concept, and where the attribute and the response are predicted."""
     top_latents: Count = 3
     """The most active latents that are kept at each position."""
@@ -120,10 +120,10 @@ class Features(Section):
     """The passages of the corpus that are kept for each latent."""
     loss_tokens: Count = 256
     """Held-out tokens on which the loss with the autoencoder spliced in is measured."""
-    tuned_methods: Annotated[list[Method], AfterValidator(distinct)] = ["ssft"]
+    tuned_methods: Annotated[list[TuningMethod], AfterValidator(distinct)] = ["ssft"]
     """The tuning methods whose models get their feature precision measured."""
     corpus: Corpus = Corpus()
-    training: Training = Training()
+    training: AutoencoderTraining = AutoencoderTraining()
     neuronpedia: Neuronpedia = Neuronpedia()
 
     def studied(self, traced: Sequence[str]) -> list[str]:

@@ -20,7 +20,7 @@ _LOADED_GB_A_MINUTE = 12
 _SPARE_MINUTES, _TIME_MARGIN = 10, 3
 
 
-class Request(NamedTuple):
+class ResourceRequest(NamedTuple):
     """A model job's resources, under Snakemake's names. What is None is not asked for."""
 
     gpu: int | None
@@ -46,7 +46,7 @@ def model_request(
     tokens: float,
     training: float | None = None,
     attempt: int = 1,
-) -> Request:
+) -> ResourceRequest:
     """For a job that passes `tokens` through the model, and trains the share `training` of its weights."""
     billions = billions_of(model) or ASSUMED_BILLIONS
     weights_gb = billions * (2 if model.dtype == "bfloat16" else 4)
@@ -58,7 +58,7 @@ def model_request(
     operations = (6 if training else 2) * 1e9 * billions * tokens
     at_once = max(gpus, 1) if training else 1  # otherwise each GPU holds some layers, and waits its turn
     minutes = weights_gb / _LOADED_GB_A_MINUTE + operations / (1e12 * cluster.tflops * at_once) / 60
-    return Request(
+    return ResourceRequest(
         gpu=gpus or None,
         gpu_model=cluster.gpu_type if gpus else None,
         nodes=1,  # or Slurm may spread the GPUs over several

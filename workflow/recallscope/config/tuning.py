@@ -9,13 +9,13 @@ from recallscope.config.base import Count, Distinct, Section, Share
 from recallscope.config.items import DatasetSettings
 from recallscope.errors import RecallscopeError, suggest
 
-Method = Literal["ssft", "heads", "mlps", "sft", "lora", "random", "bottom"]
+TuningMethod = Literal["ssft", "heads", "mlps", "sft", "lora", "random", "bottom"]
 RationaleSource = Literal["dataset", "assistant", "model"]
 Size = Annotated[int, Field(ge=0)]
 _OWN_RATES = {"sft": "sft_learning_rate", "lora": "lora_learning_rate"}
 
 
-class Training(Section):
+class OptimizerSettings(Section):
     """The optimiser, AdamW, and its schedule. They are the same for every method, but for the rate."""
 
     learning_rate: float = Field(1e-4, gt=0)
@@ -67,14 +67,14 @@ class Hardware(Section):
         return self
 
 
-class Plan(Section):
+class ModelOverrides(Section):
     """What one model does otherwise. Whatever is left out is as in `tuning`."""
 
     heads: Size | None = None
     """Overrides `tuning.heads`."""
     mlps: Size | None = None
     """Overrides `tuning.mlps`."""
-    methods: Distinct[Method] | None = None
+    methods: Distinct[TuningMethod] | None = None
     """Overrides `tuning.methods`."""
     train_on: Distinct[str] | None = None
     """Overrides `tuning.train_on`."""
@@ -86,7 +86,7 @@ class Plan(Section):
     """Replaces it for full fine-tuning, which needs far more."""
 
 
-class Run(NamedTuple):
+class TuningRun(NamedTuple):
     """One tuned model. The fields are the wildcards of its files."""
 
     model: str
@@ -109,7 +109,7 @@ class Tuning(Section):
     """The most `dev` items of each data set to evaluate on. By default all."""
     lens_items: Size = 8
     """Items whose lens curves are compared before and after tuning."""
-    methods: Distinct[Method] = ["ssft", "random"]
+    methods: Distinct[TuningMethod] = ["ssft", "random"]
     """`ssft` trains the top heads and MLP layers; `heads` and `mlps` train one kind alone; `sft` trains
     everything; `lora`, `random` and `bottom` are baselines with as many parameters as `ssft`."""
     seeds: Count = 1
@@ -128,9 +128,9 @@ class Tuning(Section):
     SocialIQA, which come with none."""
     merge: bool = False
     """Whether the `ssft` target also writes each tuned model as a folder that `from_pretrained` loads."""
-    training: Training = Training()
+    training: OptimizerSettings = OptimizerSettings()
     hardware: Hardware = Hardware()
-    per_model: dict[str, Plan] = {}
+    per_model: dict[str, ModelOverrides] = {}
     """Exceptions, under the names that the studies use."""
 
     def model_names(self) -> list[str]:
@@ -138,18 +138,18 @@ class Tuning(Section):
 
     def of(self, model: str) -> "Tuning":
         """These settings with a model's exceptions in force."""
-        plan = self.per_model.get(model, Plan())
+        plan = self.per_model.get(model, ModelOverrides())
         return self.model_copy(update={k: v for k, v in plan if v is not None and k != "sft_hardware"})
 
     def hardware_of(self, model: str, method: str) -> Hardware:
-        full = self.per_model.get(model, Plan()).sft_hardware
+        full = self.per_model.get(model, ModelOverrides()).sft_hardware
         return full if full and method == "sft" else self.of(model).hardware
 
-    def runs(self, models: Iterable[str], datasets: Iterable[str]) -> list[Run]:
+    def runs(self, models: Iterable[str], datasets: Iterable[str]) -> list[TuningRun]:
         """Every tuned model, given the commonsense study's names. `model` is the name, not yet the label."""
         first = list(datasets)[:1]
         return [
-            Run(model, trained_on, method, seed)
+            TuningRun(model, trained_on, method, seed)
             for model in self.models or models
             for trained_on in self.of(model).train_on or first
             for method in self.of(model).methods

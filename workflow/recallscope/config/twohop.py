@@ -8,12 +8,12 @@ from recallscope.config.base import Count, Distinct, ExistingPath, Section, Shar
 from recallscope.config.models import model_label
 
 Prompting = Literal["no_cot", "zero_shot", "few_shot"]
-Method = Literal["exact", "adaptive", "reference"]
+AttributionMethod = Literal["exact", "adaptive", "reference"]
 AnswerPrefix = Literal["gold", "greedy"]
-Position = Literal["max", "strict", "before_answer", "last_prompt", "mean"]
+ScorePosition = Literal["max", "strict", "before_answer", "last_prompt", "mean"]
 Definition = Literal["gate", "product"]
 Layers = Annotated[list[Annotated[int, Field(ge=0)]], AfterValidator(distinct)]
-Control = Literal[
+ControlName = Literal[
     "matched", "same_relation", "same_answer", "specific", "logit_bias", "unrelated_facts", "held_out"
 ]
 
@@ -52,7 +52,7 @@ class Cohort(Section):
 class Locate(Section):
     """Attribution of a fact's answer to neurons."""
 
-    method: Method = "adaptive"
+    method: AttributionMethod = "adaptive"
     """`exact` is the paper's sum, and `reference` the same by the plain loop. `adaptive` takes every step
     only in the layers that need it."""
     steps: Count = 20
@@ -104,7 +104,7 @@ class Placebos(Section):
 class Score(Section):
     """Which of the stored KN scores the tables use."""
 
-    position: Position = "max"
+    position: ScorePosition = "max"
     """Over which positions the neurons' mean activation is read."""
     neuron: Definition = "gate"
     """`gate` is act(gate), as in the paper; `product` is the down projection's input."""
@@ -124,7 +124,7 @@ class Interventions(Section):
     """Seeds for the random and matched neurons."""
     span: Literal["question", "prompt", "generated"] = "question"
     """Where edits start: at the question, at the first token, or at the position that starts the reply."""
-    controls: Annotated[list[Control], AfterValidator(distinct)] = list(get_args(Control))
+    controls: Annotated[list[ControlName], AfterValidator(distinct)] = list(get_args(ControlName))
     """Controls beyond the paper's random neurons."""
     control_promptings: list[Prompting] = ["no_cot"]
     """The promptings under which those controls and the doses run."""

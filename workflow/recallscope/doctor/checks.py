@@ -12,7 +12,7 @@ from recallscope.config.models import ModelSettings
 from recallscope.config.resources import ASSUMED_BILLIONS, billions_of
 from recallscope.config.settings import Settings
 from recallscope.errors import RecallscopeError
-from recallscope.services.chat import Request
+from recallscope.services.chat import ChatRequest
 from recallscope.services.hub import needs_download
 from recallscope.services.sparql import Endpoint
 from recallscope.tables.store import Store
@@ -49,7 +49,7 @@ def check_assistant(assistant: AssistantSettings) -> str:
     """One short request, since only that tries the key, the model's name and the credit together."""
     from recallscope.services.chat_server import ChatServer
 
-    request = Request((("user", 'Reply with the JSON object {"ready": true}.'),), tokens=16)
+    request = ChatRequest((("user", 'Reply with the JSON object {"ready": true}.'),), tokens=16)
     list(ChatServer(assistant).complete([request], _Ready))
     return f"{assistant.model} answered one short request"
 

@@ -8,11 +8,11 @@ from typing import get_args
 import torch
 from torch import Tensor
 
-from recallscope.config.twohop import AnswerPrefix, Method
+from recallscope.config.twohop import AnswerPrefix, AttributionMethod
 from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import check_text, prompt_tokens
 from recallscope.methods.quadrature import estimate, four_step_rule, rough_layers
-from recallscope.model.attention import Cache, Prefix, Rows
+from recallscope.model.attention import Cache, PackedRows, Prefix
 from recallscope.model.engine import LastPositions, Scaling
 from recallscope.model.model import Model
 from recallscope.model.reference import plain_scores
@@ -46,7 +46,7 @@ def attribute(
     prompt: str,
     answer: str,
     steps: int = 20,
-    method: Method = "adaptive",
+    method: AttributionMethod = "adaptive",
     answer_prefix: AnswerPrefix = "gold",
     skip_layers: Sequence[int] = (),
 ) -> Tensor:
@@ -85,7 +85,7 @@ def attribute_tokens(
     model: Model,
     batch: Sequence[Asked],
     steps: int,
-    method: Method,
+    method: AttributionMethod,
     answer_prefix: AnswerPrefix = "gold",
     prefix: Prefix | None = None,
     gaps: bool = False,
@@ -189,13 +189,16 @@ def _greedy(model: Model, prompt: list[int], count: int) -> list[int]:
     cache = Cache(1, len(prompt) + count)
     tokens: list[int] = []
     while len(tokens) < count:
-        states = run(model, Rows([tokens[-1:] or prompt], cache=cache))
+        states = run(model, PackedRows([tokens[-1:] or prompt], cache=cache))
         tokens.append(int(model.logits(states[-1]).argmax()))
     return tokens
 
 
 def _check(model: Model, steps: int, method: str, answer_prefix: str, skip_layers: Sequence[int]) -> None:
-    for name, value, kind in [("method", method, Method), ("answer_prefix", answer_prefix, AnswerPrefix)]:
+    for name, value, kind in [
+        ("method", method, AttributionMethod),
+        ("answer_prefix", answer_prefix, AnswerPrefix),
+    ]:
         if value not in get_args(kind):
             raise RecallscopeError(f"{name} must be one of {', '.join(get_args(kind))}, not {value!r}.")
     if steps < 1:

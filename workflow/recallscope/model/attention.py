@@ -73,7 +73,7 @@ class Cache:
             self.layers[layer] = keys[list(rows)], values[list(rows)]
 
 
-class Rows:
+class PackedRows:
     """One pass over rows of any lengths, each after the prefix and after what `cache` holds of it.
 
     The model sees all their tokens as one packed sequence, so no matrix product is spent on padding.

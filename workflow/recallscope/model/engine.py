@@ -23,7 +23,7 @@ import torch
 from torch import Tensor
 
 from recallscope.model.anatomy import weight_of
-from recallscope.model.attention import KeysValues, Prefix, Rows, Scoring
+from recallscope.model.attention import KeysValues, PackedRows, Prefix, Scoring
 from recallscope.model.batching import in_batches
 from recallscope.model.linear import linear
 from recallscope.model.model import Model
@@ -53,7 +53,7 @@ class LastPositions:
         self._sequence, self._position, self._target = torch.tensor(picks).T
         most = int(self._position.min()) if prefix or len(sequences) > 1 else 0
         self._prefix = shared_prefix(model, sequences, most, prefix)
-        self._rows = rows = Rows([tokens[len(self._prefix) :] for tokens in sequences], self._prefix)
+        self._rows = rows = PackedRows([tokens[len(self._prefix) :] for tokens in sequences], self._prefix)
         self._written: dict[int, KeysValues] = {}
         rows.written = self._written
         packed = rows.starts[self._sequence] + self._position - len(self._prefix)
@@ -189,7 +189,7 @@ class _Earlier:
     """Attention for single-token rows: to the clean keys before each row's position, and to its own."""
 
     def __init__(
-        self, clean: Rows, written: dict[int, KeysValues], sequence: Tensor, position: Tensor
+        self, clean: PackedRows, written: dict[int, KeysValues], sequence: Tensor, position: Tensor
     ) -> None:
         first, last = int(sequence.min()), int(sequence.max())
         self._span = slice(int(clean.starts[first]), int(clean.starts[last] + clean.lengths[last]))

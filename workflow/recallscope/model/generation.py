@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
-from recallscope.model.attention import Cache, Prefix, Rows
+from recallscope.model.attention import Cache, PackedRows, Prefix
 from recallscope.model.batching import cache_bytes, in_batches, pass_bytes
 from recallscope.model.model import Model, common_length
 from recallscope.model.neurons import Edit, Neurons, NeuronTaps
@@ -74,7 +74,7 @@ def generate(
         return cache_bytes(model, own + longest_reply) + pass_bytes(model, own, len(request.tokens))
 
     def decode(batch: list[Request]) -> list[Reply]:
-        writers = [_Writer(model, request, stages, cues, len(shared)) for request in batch]
+        writers = [_Decoding(model, request, stages, cues, len(shared)) for request in batch]
         _decode(model, writers, shared, len(batch[0].tokens) - len(shared) + longest_reply)
         return [writer.finish(len(shared)) for writer in writers]
 
@@ -91,7 +91,7 @@ def next_log_odds(
     shared = shared_prefix(model, [request.tokens for request in requests], most, prefix)
 
     def measure(batch: list[tuple[Request, int]]) -> list[float]:
-        rows = Rows([request.tokens[len(shared) :] for request, _ in batch], shared)
+        rows = PackedRows([request.tokens[len(shared) :] for request, _ in batch], shared)
         taps = NeuronTaps([request.edit for request, _ in batch], [()] * len(batch))
         states = run(model, rows, taps.hooks(rows, list(range(len(batch))), model.device)[0])
         return log_odds(model.logits(states[rows.starts + rows.lengths - 1]), [target for _, target in batch])
@@ -114,7 +114,7 @@ def _cue_tokens(model: Model, cue: str) -> list[int]:
     return joint[common_length([alone, joint]) :]
 
 
-class _Writer:
+class _Decoding:
     """One row's way through the stages. `pending` is what the model has yet to read."""
 
     def __init__(
@@ -169,11 +169,11 @@ class _Writer:
         return self.reply
 
 
-def _decode(model: Model, writers: list[_Writer], prefix: Prefix, capacity: int) -> None:
+def _decode(model: Model, writers: list[_Decoding], prefix: Prefix, capacity: int) -> None:
     taps = NeuronTaps([w.request.edit for w in writers], [w.request.watch for w in writers])
     alive, cache = list(range(len(writers))), Cache(len(writers), capacity)
     while alive:
-        rows = Rows([writers[row].pending for row in alive], prefix, cache)
+        rows = PackedRows([writers[row].pending for row in alive], prefix, cache)
         hooks, sums = taps.hooks(rows, alive, model.device)
         states = run(model, rows, hooks)[rows.starts + rows.lengths - 1]
         active = [writers[row] for row in alive]
@@ -192,7 +192,7 @@ def _decode(model: Model, writers: list[_Writer], prefix: Prefix, capacity: int)
             alive = [alive[index] for index in staying]
 
 
-def _choose(model: Model, states: Tensor, writers: list[_Writer]) -> list[int]:
+def _choose(model: Model, states: Tensor, writers: list[_Decoding]) -> list[int]:
     chosen = []
     for start in range(0, len(states), model.logit_rows):
         logits = model.logits(states[start : start + model.logit_rows])

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from recallscope.model.attention import Prefix, Rows, Scoring
+from recallscope.model.attention import PackedRows, Prefix, Scoring
 from recallscope.model.model import Model, common_length
 from recallscope.model.traces import run
 
@@ -40,7 +40,7 @@ class Likelihood(nn.Module):
         read = [sample.tokens[:-1] for sample in samples]
         shared = min(common_length(read), *(len(sample.tokens) - sample.scored - 1 for sample in samples))
         own = [tokens[shared:] for tokens in read]
-        rows = _RowsWithPrefix(own, read[0][:shared], model.layers) if shared else Rows(own)
+        rows = _RowsWithPrefix(own, read[0][:shared], model.layers) if shared else PackedRows(own)
         ends = (shared + rows.starts + rows.lengths).tolist()
         places = [
             p for end, sample in zip(ends, samples, strict=True) for p in range(end - sample.scored, end)
@@ -58,12 +58,12 @@ class Likelihood(nn.Module):
         return nn.functional.cross_entropy(self._model.logits(states), targets, reduction="sum")
 
 
-class _RowsWithPrefix(Rows):
+class _RowsWithPrefix(PackedRows):
     """Rows whose prefix is computed in the same pass, ahead of them in the packed sequence."""
 
     def __init__(self, tokens: Sequence[Sequence[int]], prefix: tuple[int, ...], layers: int) -> None:
         self._held: list[Any] = [None] * layers
-        self._start, self._rest = Rows([prefix]), Rows(tokens, Prefix(prefix, self._held))
+        self._start, self._rest = PackedRows([prefix]), PackedRows(tokens, Prefix(prefix, self._held))
         super().__init__(tokens)
         self.tokens = torch.cat([self._start.tokens, self._rest.tokens])
         self.positions = torch.cat([self._start.positions, self._rest.positions])

@@ -7,7 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from recallscope.model.attention import Rows
+from recallscope.model.attention import PackedRows
 from recallscope.model.sites import Place
 from recallscope.model.traces import Hook
 
@@ -40,7 +40,9 @@ class NeuronTaps:
         self._starts = torch.tensor([edit.start if edit else 0 for edit in edits])
         self._sets = max(map(len, watched))
 
-    def hooks(self, rows: Rows, alive: list[int], device: torch.device) -> tuple[dict[Place, Hook], Tensor]:
+    def hooks(
+        self, rows: PackedRows, alive: list[int], device: torch.device
+    ) -> tuple[dict[Place, Hook], Tensor]:
         """The hooks for a pass over the rows `alive`, and the sums that they will fill.
 
         The sums are [2, packed tokens, sets]: of act(gate), and of the down projection's input.

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from recallscope.config.models import Mode
 from recallscope.model.anatomy import Layer, Site, weight_of
-from recallscope.model.attention import Prefix, Rows
+from recallscope.model.attention import PackedRows, Prefix
 from recallscope.model.batching import pass_bytes
 from recallscope.model.model import Model
 from recallscope.model.sites import Activations
@@ -63,7 +63,7 @@ class CleanRun:
 @torch.no_grad()
 def read(model: Model, tokens: Sequence[int], start: int, prefix: Prefix | None = None) -> CleanRun:
     shared = shared_prefix(model, [tokens], 0 if prefix is None else start, prefix)
-    rows = Rows([tokens[len(shared) :]], shared)
+    rows = PackedRows([tokens[len(shared) :]], shared)
     rows.written, rows.patterns = {}, {}
     rows.watched = torch.arange(start, len(tokens)) - len(shared)
     layers = range(model.layers)
@@ -158,7 +158,7 @@ def knock_out(model: Model, reading: CleanRun, position: int, sets: Tensor) -> T
             masks[:, layer].to(value.device), means[layer].to(value.device), value
         )
 
-    rows = Rows([[reading.prefix.tokens[position]]] * len(sets), reading.prefix.cut(position))
+    rows = PackedRows([[reading.prefix.tokens[position]]] * len(sets), reading.prefix.cut(position))
     return model.logits(run(model, rows, {(i, "heads"): replace(i) for i in range(model.layers)})).cpu()
 
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from recallscope.model.anatomy import Site
-from recallscope.model.attention import Prefix, Rows
+from recallscope.model.attention import PackedRows, Prefix
 from recallscope.model.batching import in_batches, pass_bytes
 from recallscope.model.model import Model, common_length
 from recallscope.model.sites import Activations, Place, site_named
@@ -18,7 +18,7 @@ Hook = Callable[[Tensor], Tensor | None]
 Hooks = Mapping[Place, Hook]
 
 
-def run(model: Model, rows: Rows, hooks: Hooks | None = None, stop_early: bool = False) -> Tensor:
+def run(model: Model, rows: PackedRows, hooks: Hooks | None = None, stop_early: bool = False) -> Tensor:
     """One pass. Returns the packed tokens' states after the final norm, ready for `Model.logits`.
 
     With `stop_early` the pass ends at the last hook, and the result is empty.
@@ -53,7 +53,7 @@ def run(model: Model, rows: Rows, hooks: Hooks | None = None, stop_early: bool =
 
 
 def run_with_cache(
-    model: Model, rows: Rows, places: Iterable[Place], tokens: Tensor | slice = slice(None)
+    model: Model, rows: PackedRows, places: Iterable[Place], tokens: Tensor | slice = slice(None)
 ) -> dict[Place, Tensor]:
     """The activation cache of a pass that ends at the last place: there, these packed tokens' values."""
     cache: dict[Place, Tensor] = {}
@@ -84,7 +84,7 @@ def compute_prefix(model: Model, tokens: Sequence[int]) -> Prefix:
     """The keys and values of tokens that many rows start with. Differentiable, where gradients are on."""
     if not tokens:
         return Prefix()
-    rows = Rows([tokens])
+    rows = PackedRows([tokens])
     rows.written = {}
     run(model, rows)
     layers = [[part.transpose(0, 1).contiguous() for part in rows.written[i]] for i in range(model.layers)]
@@ -122,7 +122,7 @@ def capture(
     shared = shared_prefix(model, sequences, min(map(min, places)), prefix)
 
     def read(batch: list[int]) -> list[Activations]:
-        rows = Rows([sequences[i][len(shared) : max(places[i]) + 1] for i in batch], shared)
+        rows = PackedRows([sequences[i][len(shared) : max(places[i]) + 1] for i in batch], shared)
         starts = (rows.starts - len(shared)).tolist()
         watched = torch.tensor([s + p for s, i in zip(starts, batch, strict=True) for p in places[i]])
         seen = by_site(run_with_cache(model, rows, product(layers, sites), watched), layers, model.device)

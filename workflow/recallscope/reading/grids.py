@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any
 
 from recallscope.errors import RecallscopeError
-from recallscope.reading.rows import Columns, Row, Unusable, is_empty
+from recallscope.reading.rows import Columns, FileRow, Unusable, is_empty
 from recallscope.reading.sources import UNPACKING_ERRORS, Source, check_size
 
 Line = tuple[int, Sequence[Any]]
@@ -20,7 +20,7 @@ _DELIMITERS = ",\t;|"
 _RETYPE = "Format the column as text and type it again"
 
 
-def delimited_rows(source: Source, text: str, columns: Columns) -> Iterator[Row]:
+def delimited_rows(source: Source, text: str, columns: Columns) -> Iterator[FileRow]:
     top = list(islice(filter(str.strip, StringIO(text, newline=None)), _HEADER_WITHIN))
     delimiter = max(
         _DELIMITERS, key=lambda each: max((columns.among(line.split(each)) for line in top), default=0)
@@ -38,7 +38,7 @@ def delimited_rows(source: Source, text: str, columns: Columns) -> Iterator[Row]
     return _below_header(str(source), parsed, columns)
 
 
-def workbook_rows(source: Source, data: bytes, columns: Columns) -> Iterator[Row]:
+def workbook_rows(source: Source, data: bytes, columns: Columns) -> Iterator[FileRow]:
     import openpyxl
 
     try:
@@ -109,7 +109,7 @@ def _header(lines: Iterable[Line], columns: Columns) -> tuple[int, int]:
     return scores.index(max(scores)), max(scores)
 
 
-def _below_header(name: str, lines: list[Line], columns: Columns) -> Iterator[Row]:
+def _below_header(name: str, lines: list[Line], columns: Columns) -> Iterator[FileRow]:
     if not lines:
         return
     index, _ = _header(lines, columns)
@@ -126,4 +126,4 @@ def _below_header(name: str, lines: list[Line], columns: Columns) -> Iterator[Ro
                 "Name every column, and put a cell that holds the delimiter in quotation marks."
             )
         padded = [*cells, *[None] * (named - len(cells))]
-        yield Row.of(f"{name}, row {number}", zip(header[:named], padded, strict=False), columns)
+        yield FileRow.of(f"{name}, row {number}", zip(header[:named], padded, strict=False), columns)

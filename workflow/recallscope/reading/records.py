@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from recallscope.errors import RecallscopeError
-from recallscope.reading.rows import Columns, Row, Unusable
+from recallscope.reading.rows import Columns, FileRow, Unusable
 from recallscope.reading.sources import Source, check_size
 
 _SPACE = re.compile(r"\s*")
 
 
-def json_rows(source: Source, text: str, columns: Columns) -> Iterator[Row]:
+def json_rows(source: Source, text: str, columns: Columns) -> Iterator[FileRow]:
     values = list(_json_values(source, text))
     if len(values) == 1:
         records = [(f"record {n}", record) for n, record in enumerate(_records(values[0][1], columns), 1)]
@@ -25,17 +25,17 @@ def json_rows(source: Source, text: str, columns: Columns) -> Iterator[Row]:
     for place, record in records:
         if not isinstance(record, dict):
             raise RecallscopeError(f"{source}, {place}: expected an object, not {str(record)[:60]}.")
-        yield Row.of(f"{source}, {place}", record.items(), columns)
+        yield FileRow.of(f"{source}, {place}", record.items(), columns)
 
 
-def parquet_rows(source: Source, data: bytes, columns: Columns) -> Iterator[Row]:
+def parquet_rows(source: Source, data: bytes, columns: Columns) -> Iterator[FileRow]:
     number = size = 0
     try:
         file = pq.ParquetFile(BytesIO(data))
         for batch in file.iter_batches(batch_size=1000):
             check_size(source, size := size + batch.nbytes)
             for record in batch.to_pylist():
-                yield Row.of(f"{source}, row {(number := number + 1)}", record.items(), columns)
+                yield FileRow.of(f"{source}, row {(number := number + 1)}", record.items(), columns)
     except (OSError, pa.ArrowException) as error:
         raise RecallscopeError(f"{source} is not a readable Parquet file: {error}") from None
 

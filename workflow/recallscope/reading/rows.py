@@ -38,7 +38,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Row:
+class FileRow:
     place: str
     cells: Mapping[str, Any]
     """By known column."""
@@ -46,7 +46,7 @@ class Row:
     """The headers of its other cells."""
 
     @classmethod
-    def of(cls, place: str, cells: Iterable[tuple[Any, Any]], columns: Columns) -> "Row":
+    def of(cls, place: str, cells: Iterable[tuple[Any, Any]], columns: Columns) -> "FileRow":
         known: dict[str, Any] = {}
         unknown = []
         for header, value in cells:

@@ -8,7 +8,7 @@ from itertools import islice
 from recallscope.errors import RecallscopeError
 from recallscope.reading.grids import delimited_rows, workbook_rows
 from recallscope.reading.records import json_rows, parquet_rows
-from recallscope.reading.rows import Columns, Row
+from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import Source, decode
 
 log = logging.getLogger(__name__)
@@ -17,7 +17,7 @@ MAX_ROWS = 500_000
 _FENCED = re.compile(r"\s*```\w*\r?\n(.*)```\s*", re.DOTALL)
 
 
-def read_rows(source: Source, columns: Columns) -> list[Row]:
+def read_rows(source: Source, columns: Columns) -> list[FileRow]:
     """The rows that are not empty. Content decides the format, since names often mislead."""
     rows = list(islice(_rows(source, columns), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
@@ -29,7 +29,7 @@ def read_rows(source: Source, columns: Columns) -> list[Row]:
     return rows
 
 
-def _rows(source: Source, columns: Columns) -> Iterator[Row]:
+def _rows(source: Source, columns: Columns) -> Iterator[FileRow]:
     data = source.read()
     if data.startswith(b"PAR1"):
         return parquet_rows(source, data, columns)

@@ -20,7 +20,7 @@ from recallscope.config.assistant import Access, AssistantSettings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
 from recallscope.progress import Progress
-from recallscope.services.chat import Backend, Completion, Request
+from recallscope.services.chat import Backend, ChatRequest, Completion
 from recallscope.services.structured import format_instruction, parse_reply
 from recallscope.tables.store import Store
 
@@ -34,7 +34,7 @@ _STORE_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Reply(Generic[T]):
+class AssistantReply(Generic[T]):
     value: T | None = None
     """Present exactly when there is no failure."""
     failure: Failure | None = None
@@ -76,7 +76,7 @@ class Assistant:
         schema: type[T],
         check: Callable[[int, T], str | None] | None = None,
         briefing: Briefing | None = None,
-    ) -> list[Reply[T]]:
+    ) -> list[AssistantReply[T]]:
         """One reply for each prompt. The form of the reply is added here, to the briefing if there is one.
 
         `check(index, value)` returns what is wrong with the value for `prompts[index]`, or None. The
@@ -85,10 +85,10 @@ class Assistant:
         instruction = format_instruction(schema)
         lead, ending = (briefing.turns(instruction), "") if briefing else ((), f"\n\n{instruction}")
         pending = {
-            index: Request((*lead, ("user", prompt + ending)), self._settings.reply_tokens)
+            index: ChatRequest((*lead, ("user", prompt + ending)), self._settings.reply_tokens)
             for index, prompt in enumerate(prompts)
         }
-        replies: list[Reply[T]] = [Reply()] * len(prompts)
+        replies: list[AssistantReply[T]] = [AssistantReply()] * len(prompts)
         for _ in range(self._settings.attempts):
             completions = self._complete(list(pending.values()), schema)
             asked, pending = pending, {}
@@ -110,7 +110,7 @@ class Assistant:
         cases: Sequence[Mapping[str, Any]],
         schema: type[T],
         check: Callable[[int, T], str | None] | None = None,
-    ) -> list[Reply[T]]:
+    ) -> list[AssistantReply[T]]:
         """`ask`, for a task of config/prompts/FILE.yaml that has examples. Its last paragraph is the case."""
 
         def parts(case: Mapping[str, Any]) -> list[str]:
@@ -121,7 +121,7 @@ class Assistant:
         briefing = Briefing(text, [(parts(each["case"])[1], each["reply"]) for each in examples])
         return self.ask([parts(case)[1] for case in cases], schema, check, briefing)
 
-    def _complete(self, requests: list[Request], schema: type[BaseModel]) -> list[Completion]:
+    def _complete(self, requests: list[ChatRequest], schema: type[BaseModel]) -> list[Completion]:
         scope = digest(self._backend.identity, schema.model_json_schema())
         missing = [request for request in dict.fromkeys(requests) if (scope, request) not in self._store]
         needed, cap = self.usage["requests"] + len(missing), self._settings.access.max_requests
@@ -139,7 +139,7 @@ class Assistant:
             progress.advance()
         return [Completion(**self._store[scope, request]) for request in requests]
 
-    def _summarise(self, replies: Sequence[Reply[T]]) -> None:
+    def _summarise(self, replies: Sequence[AssistantReply[T]]) -> None:
         outcomes = Counter(reply.failure for reply in replies)
         at_once = sum(reply.failure is None and reply.attempts == 1 for reply in replies)
         log.info(
@@ -157,9 +157,9 @@ def _judge(
     schema: type[T],
     index: int,
     check: Callable[[int, T], str | None] | None,
-    before: Reply[T],
-) -> Reply[T]:
-    reply = Reply(rejected=before.rejected, attempts=before.attempts + 1)
+    before: AssistantReply[T],
+) -> AssistantReply[T]:
+    reply = AssistantReply(rejected=before.rejected, attempts=before.attempts + 1)
     if completion.end != "finished":
         return replace(reply, failure=completion.end, problem=completion.text)
     try:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 
 @dataclass(frozen=True)
-class Request:
+class ChatRequest:
     turns: tuple[tuple[str, str], ...]
     """(role, text), from the user's first turn to their last."""
     tokens: int
@@ -31,6 +31,6 @@ class Backend(Protocol):
         """All that affects a completion, the request aside."""
 
     def complete(
-        self, requests: Sequence[Request], schema: type[BaseModel]
-    ) -> Iterator[tuple[Request, Completion]]:
+        self, requests: Sequence[ChatRequest], schema: type[BaseModel]
+    ) -> Iterator[tuple[ChatRequest, Completion]]:
         """Each request with its completion, as they finish."""

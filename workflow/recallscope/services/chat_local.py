@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from recallscope.model import generation
 from recallscope.model.model import Model
 from recallscope.model.prompts import render
-from recallscope.services.chat import Completion, Request
+from recallscope.services.chat import ChatRequest, Completion
 
 _SAVED_EVERY = 32
 
@@ -20,13 +20,13 @@ class LocalChat:
         self.identity = model.identity
 
     def complete(
-        self, requests: Sequence[Request], schema: type[BaseModel]
-    ) -> Iterator[tuple[Request, Completion]]:
+        self, requests: Sequence[ChatRequest], schema: type[BaseModel]
+    ) -> Iterator[tuple[ChatRequest, Completion]]:
         # A reply that has been begun as JSON nearly always goes on as JSON, even in a small model.
         opening = f"{{{json.dumps(next(iter(schema.model_fields)))}:"
         prompts = {request: self._prompt(request, opening) for request in requests}
 
-        def room(request: Request) -> int:
+        def room(request: ChatRequest) -> int:
             return max(0, min(request.tokens, self._model.context - len(prompts[request])))
 
         for limit, group in groupby(sorted(requests, key=room), room):
@@ -36,7 +36,7 @@ class LocalChat:
                 completions = self._generate([prompts[request] for request in batch], opening, limit)
                 yield from zip(batch, completions, strict=True)
 
-    def _prompt(self, request: Request, opening: str) -> tuple[int, ...]:
+    def _prompt(self, request: ChatRequest, opening: str) -> tuple[int, ...]:
         *earlier, last = [text for _, text in request.turns]
         exchanges = list(zip(earlier[::2], earlier[1::2], strict=True))
         return tuple(self._model.encode(render(self._model, "", exchanges, last, opening).text))

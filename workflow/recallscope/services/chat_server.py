@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from recallscope.config.assistant import AssistantSettings
 from recallscope.errors import RecallscopeError
-from recallscope.services.chat import Completion, Request
+from recallscope.services.chat import ChatRequest, Completion
 from recallscope.services.downloads import TransientError, retry_after, with_retries
 
 log = logging.getLogger(__name__)
@@ -42,8 +42,8 @@ class ChatServer:
         self.identity = (settings.model, settings.url or str(self._client.base_url), settings.temperature)
 
     def complete(
-        self, requests: Sequence[Request], schema: type[BaseModel]
-    ) -> Iterator[tuple[Request, Completion]]:
+        self, requests: Sequence[ChatRequest], schema: type[BaseModel]
+    ) -> Iterator[tuple[ChatRequest, Completion]]:
         if self._variable and not self._key:
             raise RecallscopeError(
                 f"The assistant needs a key: set the environment variable {self._variable}."
@@ -53,7 +53,7 @@ class ChatServer:
         stopped = threading.Event()
         errors: list[Exception] = []
 
-        def send(request: Request) -> Completion | None:
+        def send(request: ChatRequest) -> Completion | None:
             try:
                 return with_retries(
                     lambda: None if stopped.is_set() else self._send(request, form), self._what
@@ -75,7 +75,7 @@ class ChatServer:
         if errors:
             raise errors[0]
 
-    def _send(self, request: Request, form: dict[str, Any]) -> Completion:
+    def _send(self, request: ChatRequest, form: dict[str, Any]) -> Completion:
         options: dict[str, Any] = {"messages": request.messages(), self._limit_name: request.tokens}
         if self._sends_schema:
             options["response_format"] = form

@@ -28,20 +28,20 @@ from recallscope.services.downloads import TRANSIENT_STATUSES, TransientError, r
 from recallscope.tables.store import Store
 
 log = logging.getLogger(__name__)
-Row = dict[str, str]
+Bindings = dict[str, str]
 """The bound variables. A blank node, whose name means nothing, is the empty string."""
 KEYS = "%KEYS%"
 """Where a query for `lookup` takes its batch of terms, as in `VALUES ?key { %KEYS% }`."""
-Term = pyoxigraph.NamedNode | pyoxigraph.Literal
+RdfTerm = pyoxigraph.NamedNode | pyoxigraph.Literal
 _TIMED_OUT = re.compile(r"TimeoutException|timed out", re.IGNORECASE)  # Blazegraph, QLever
 _LONGEST_PAUSE_AT_SPLIT = 120  # seconds; a longer one is left to `with_retries`
 _RDF_SUFFIXES = ".ttl, .nt, .nq, .trig, .n3, .rdf or .jsonld"
 
 
 class Graph(Protocol):
-    def select(self, query: str) -> list[Row]: ...
+    def select(self, query: str) -> list[Bindings]: ...
 
-    def lookup(self, query: str, keys: Iterable[Term], what: str) -> Iterator[Row]:
+    def lookup(self, query: str, keys: Iterable[RdfTerm], what: str) -> Iterator[Bindings]:
         """The rows of a query for any number of values of its variable `key`, in no particular order."""
 
 
@@ -53,7 +53,7 @@ def user_agent(contact: str | None) -> str:
     return f"recallscope/{__version__}" + (f" ({contact})" if contact else "")
 
 
-def _filled(query: str, keys: Iterable[Term]) -> str:
+def _filled(query: str, keys: Iterable[RdfTerm]) -> str:
     # pyoxigraph writes each term with its escapes, so no name can become syntax.
     return query.replace(KEYS, " ".join(map(str, keys)))
 
@@ -76,20 +76,20 @@ class LocalGraph:
             except SyntaxError as error:
                 raise RecallscopeError(f"The graph {path} cannot be read as {form.name}: {error}") from None
 
-    def select(self, query: str) -> list[Row]:
+    def select(self, query: str) -> list[Bindings]:
         solutions = self._store.query(query, use_default_graph_as_union=self._has_named_graphs())
         assert isinstance(solutions, pyoxigraph.QuerySolutions)
         names = [variable.value for variable in solutions.variables]
         return [
             {
-                name: term.value if isinstance(term, Term) else ""
+                name: term.value if isinstance(term, RdfTerm) else ""
                 for name, term in zip(names, solution, strict=True)
                 if term is not None
             }
             for solution in solutions
         ]
 
-    def lookup(self, query: str, keys: Iterable[Term], what: str) -> Iterator[Row]:
+    def lookup(self, query: str, keys: Iterable[RdfTerm], what: str) -> Iterator[Bindings]:
         terms = list(dict.fromkeys(keys))
         for start in range(0, len(terms), self._BATCH):
             yield from self.select(_filled(query, terms[start : start + self._BATCH]))
@@ -109,13 +109,13 @@ class Endpoint:
         self._url, self._requests, self._store = url, requests, store
         self._name = f"The SPARQL endpoint at {urlsplit(url).netloc.rpartition('@')[2]}"
 
-    def select(self, query: str) -> list[Row]:
+    def select(self, query: str) -> list[Bindings]:
         if query not in self._store:
             rows = with_retries(lambda: self._ask(query), self._name, self._requests.attempts)
             self._store.save([(query, rows)])
         return list(self._store[query])
 
-    def lookup(self, query: str, keys: Iterable[Term], what: str) -> Iterator[Row]:
+    def lookup(self, query: str, keys: Iterable[RdfTerm], what: str) -> Iterator[Bindings]:
         terms = list(dict.fromkeys(keys))
         scope = digest(query)
         missing = [term for term in terms if (scope, str(term)) not in self._store]
@@ -134,10 +134,10 @@ class Endpoint:
         for term in terms:
             yield from self._store[scope, str(term)]
 
-    def _batch(self, query: str, keys: list[Term]) -> dict[str, list[Row]] | None:
+    def _batch(self, query: str, keys: list[RdfTerm]) -> dict[str, list[Bindings]] | None:
         """The rows of each key, or None if the batch should be split."""
 
-        def attempt() -> list[Row] | None:
+        def attempt() -> list[Bindings] | None:
             try:
                 return self._ask(_filled(query, keys))
             except _TooHeavy as error:
@@ -150,7 +150,7 @@ class Endpoint:
         rows = with_retries(attempt, self._name, self._requests.attempts)
         if rows is None:
             return None
-        found: dict[str, list[Row]] = {}
+        found: dict[str, list[Bindings]] = {}
         for row in rows:
             found.setdefault(row["key"], []).append(row)
         if strays := found.keys() - {key.value for key in keys}:
@@ -159,7 +159,7 @@ class Endpoint:
             )
         return found
 
-    def _ask(self, query: str) -> list[Row]:
+    def _ask(self, query: str) -> list[Bindings]:
         client = SPARQLWrapper(self._url, returnFormat=JSON, agent=user_agent(self._requests.contact))
         client.setMethod(POST)
         client.setOnlyConneg(True)

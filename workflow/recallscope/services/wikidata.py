@@ -12,11 +12,11 @@ from datetime import UTC, datetime
 from pyoxigraph import Literal, NamedNode
 
 from recallscope.errors import RecallscopeError
-from recallscope.services.sparql import KEYS, Graph, Row
+from recallscope.services.sparql import KEYS, Bindings, Graph
 
 UNKNOWN = "?"
 """A value that exists but is not an item: unknown, or a literal."""
-Values = dict[tuple[str, str], set[str]]
+ObjectsByFact = dict[tuple[str, str], set[str]]
 """The objects of each (subject, relation)."""
 
 _ENTITY = "http://www.wikidata.org/entity/"
@@ -37,7 +37,7 @@ _COUNTS_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
-class Names:
+class EntityNames:
     label: str
     aliases: tuple[str, ...]
 
@@ -46,10 +46,10 @@ class Wikidata:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
 
-    def values(self, subjects: Collection[str], relations: Sequence[str]) -> Values:
+    def values(self, subjects: Collection[str], relations: Sequence[str]) -> ObjectsByFact:
         """Current, best-rank values, with redirects followed."""
         relations = sorted(relations)
-        found: Values = defaultdict(set)
+        found: ObjectsByFact = defaultdict(set)
         pattern = f"?key ?relation ?value {_among('relation', 'wdt', relations)}"
         for row in self._about(subjects, "?relation ?value", pattern, "Items' facts"):
             found[_id(row["key"]), _id(row["relation"])].add(_item(row["value"]))
@@ -77,14 +77,14 @@ class Wikidata:
             ends[item] = min(path[path.index(steps[path[-1]]) :]) if path[-1] in steps else path[-1]
         return ends
 
-    def names(self, ids: Collection[str]) -> dict[str, Names]:
+    def names(self, ids: Collection[str]) -> dict[str, EntityNames]:
         """The names of those items or properties that have a label."""
         labels, aliases = (
             self._texts(ids, "rdfs:label", "Labels"),
             self._texts(ids, "skos:altLabel", "Aliases"),
         )
         return {
-            id_: Names(label, tuple(sorted({*others, *aliases.get(id_, ())} - {label})))
+            id_: EntityNames(label, tuple(sorted({*others, *aliases.get(id_, ())} - {label})))
             for id_, (label, *others) in labels.items()
         }
 
@@ -136,7 +136,7 @@ class Wikidata:
             degrees.update(item for fact in facts for item in fact if item != UNKNOWN)
         return degrees
 
-    def _current(self, subjects: Collection[str], relations: Sequence[str]) -> Values:
+    def _current(self, subjects: Collection[str], relations: Sequence[str]) -> ObjectsByFact:
         if not self._graph.select(f"{_PREFIXES}SELECT ?s WHERE {{ ?s a wikibase:BestRank }} LIMIT 1"):
             return {}
         pattern = f"""?key ?relation ?statement . ?statement ?link ?value
@@ -144,7 +144,7 @@ class Wikidata:
             FILTER EXISTS {{ ?statement a wikibase:BestRank }}
             OPTIONAL {{ ?statement pq:P580 ?start }} OPTIONAL {{ ?statement pq:P582 ?end }}"""
         today = datetime.now(UTC).date().isoformat()
-        current: Values = {}
+        current: ObjectsByFact = {}
         for row in self._about(subjects, "?relation ?value ?start ?end", pattern, "Items' statements"):
             values = current.setdefault((_id(row["key"]), _id(row["relation"])), set())
             if not _is_after(row.get("start", ""), today) and (
@@ -164,7 +164,7 @@ class Wikidata:
                 texts.setdefault(_id(row["key"]), []).append(text)
         return texts
 
-    def _about(self, ids: Collection[str], variables: str, pattern: str, what: str) -> Iterator[Row]:
+    def _about(self, ids: Collection[str], variables: str, pattern: str, what: str) -> Iterator[Bindings]:
         keys = (NamedNode(_ENTITY + id_) for id_ in sorted(ids))
         return self._graph.lookup(_keyed(variables, pattern), keys, what)
 

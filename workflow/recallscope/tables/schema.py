@@ -7,6 +7,9 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+Row = dict[str, Any]
+Rows = list[Row]
+
 
 @dataclass(frozen=True)
 class Column:

@@ -13,7 +13,7 @@ from recallscope.errors import RecallscopeError
 from recallscope.services.assistant import Assistant
 
 log = logging.getLogger(__name__)
-Writer = Callable[[Sequence[Item]], list[str]]
+RationaleWriter = Callable[[Sequence[Item]], list[str]]
 """Gives each item a rationale, or an empty text."""
 _SMALLEST_ROUND = 32
 
@@ -22,7 +22,9 @@ class Reasoning(BaseModel):
     rationale: str
 
 
-def collect(items: Sequence[Item], write: Writer, count: int | None, dataset: str) -> list[dict[str, str]]:
+def collect(
+    items: Sequence[Item], write: RationaleWriter, count: int | None, dataset: str
+) -> list[dict[str, str]]:
     """The first `count` items that get a rationale. Few more than that are paid for."""
     rows: list[dict[str, str]] = []
     wanted, tried = count or len(items), 0

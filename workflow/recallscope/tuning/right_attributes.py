@@ -18,9 +18,9 @@ from recallscope.commonsense.tracing.top_five import Fork, find_fork
 from recallscope.commonsense.words import Span, first_mention, new_words, stems
 from recallscope.methods.lens import lens
 from recallscope.model.patching import read
+from recallscope.tables.schema import Row
 from recallscope.tables.store import Store
 
-Row = dict[str, Any]
 _SITES = {"residual": "resid_post", "attention": "attn_out", "mlp": "mlp_out"}
 
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
 from recallscope.config.models import Runtime
-from recallscope.config.tuning import Hardware, Method, Training
+from recallscope.config.tuning import Hardware, OptimizerSettings, TuningMethod
 from recallscope.distributed.launch import run_team
 from recallscope.distributed.team import Team
 from recallscope.keys import digest
@@ -28,14 +28,14 @@ from recallscope.tuning.training import Trainer
 log = logging.getLogger(__name__)
 
 
-class Task(BaseModel):
+class TuningTask(BaseModel):
     version: int
     pin: dict[str, Any]
     """The base model's row of `MODEL_PIN`."""
-    method: Method
+    method: TuningMethod
     components: Components
     shared_keys: bool
-    training: Training
+    training: OptimizerSettings
     seed: int
     items: list[Item]
     """Each holds the rationale to learn."""
@@ -53,13 +53,13 @@ class Task(BaseModel):
         return self.checkpoints / digest(own)
 
 
-class Outcome(BaseModel):
+class TuningOutcome(BaseModel):
     steps: list[dict[str, float]]
     cost: dict[str, int | float | str]
     """The columns of `COST` that are measured."""
 
 
-def launch(task: Task, threads: int) -> Outcome:
+def launch(task: TuningTask, threads: int) -> TuningOutcome:
     """Writes the task's delta. Its checkpoints are kept unless that ends well."""
     outcome = run_team(
         partial(perform, task),
@@ -76,7 +76,7 @@ def launch(task: Task, threads: int) -> Outcome:
     return outcome
 
 
-def perform(task: Task, team: Team) -> Outcome:
+def perform(task: TuningTask, team: Team) -> TuningOutcome:
     model = load_pinned(task.pin, Runtime(device="cpu"))  # the team moves it
     samples = encode_samples(FewShot(model, task.demonstrations), task.items)
     dtype, size = model.dtype, model.hf.num_parameters()
@@ -104,4 +104,4 @@ def perform(task: Task, team: Team) -> Outcome:
         "processes": team.size,
         "device": torch.cuda.get_device_name(team.device) if team.device.type == "cuda" else "cpu",
     }
-    return Outcome(steps=history.steps, cost=cost)
+    return TuningOutcome(steps=history.steps, cost=cost)

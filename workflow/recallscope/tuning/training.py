@@ -14,7 +14,7 @@ from pathlib import Path
 
 import torch
 
-from recallscope.config.tuning import Hardware, Training
+from recallscope.config.tuning import Hardware, OptimizerSettings
 from recallscope.distributed.checkpoints import read_checkpoint, set_step, training_state, write_checkpoint
 from recallscope.distributed.team import Team, whole
 from recallscope.errors import RecallscopeError
@@ -32,7 +32,7 @@ class History:
     peak_gb: float = 0
 
 
-def batches(count: int, training: Training, seed: int) -> list[list[int]]:
+def batches(count: int, training: OptimizerSettings, seed: int) -> list[list[int]]:
     """The samples of every step. All methods get the same for one seed."""
     orders = [
         random_stream(seed, "order", epoch).permutation(count).tolist() for epoch in range(training.epochs)
@@ -40,7 +40,7 @@ def batches(count: int, training: Training, seed: int) -> list[list[int]]:
     return [order[i : i + training.batch] for order in orders for i in range(0, count, training.batch)]
 
 
-def rate_factor(step: int, steps: int, training: Training) -> float:
+def rate_factor(step: int, steps: int, training: OptimizerSettings) -> float:
     """The share of the full learning rate at a step, counted from 0."""
     warmup = math.ceil(training.warmup * steps)
     if step < warmup:
@@ -54,7 +54,7 @@ class Trainer:
     """Trains the parameters of `network` that require a gradient. The team must have placed it."""
 
     def __init__(
-        self, network: Likelihood, training: Training, rate: float, hardware: Hardware, team: Team
+        self, network: Likelihood, training: OptimizerSettings, rate: float, hardware: Hardware, team: Team
     ) -> None:
         self._network, self._training, self._rate = network, training, rate
         self._hardware, self._team = hardware, team

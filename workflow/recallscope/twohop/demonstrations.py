@@ -6,7 +6,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from recallscope.bundle import ROOT
-from recallscope.config.base import Line
+from recallscope.config.base import PromptText
 from recallscope.config.twohop import Prompts
 from recallscope.errors import RecallscopeError
 
@@ -16,10 +16,10 @@ BUNDLED = ROOT / "config" / "prompts" / "twohop_demonstrations.yaml"
 class Demonstration(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    question: Line
-    thoughts: list[Line] = Field(min_length=1)
-    answer: Line
-    entities: list[Line] = Field(min_length=1)
+    question: PromptText
+    thoughts: list[PromptText] = Field(min_length=1)
+    answer: PromptText
+    entities: list[PromptText] = Field(min_length=1)
 
 
 def read_demonstrations(settings: Prompts) -> list[Demonstration]:

@@ -11,7 +11,7 @@ from recallscope.job import Job
 from recallscope.report.groups import each_group, where
 from recallscope.report.statistics import Estimate, bootstrap, mean, rate, rate_difference
 
-Rows = Iterator[dict[str, Any]]
+RowStream = Iterator[dict[str, Any]]
 
 
 @dataclass(frozen=True)

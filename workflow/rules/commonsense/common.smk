@@ -5,7 +5,7 @@ from typing import get_args
 from recallscope.commonsense import tables as measured
 from recallscope.commonsense.data.tables import ITEMS
 from recallscope.commonsense.features import tables as sparse
-from recallscope.config.tuning import Method
+from recallscope.config.tuning import TuningMethod
 from recallscope.tables.models import MODEL_PIN
 from recallscope.tuning.requests import RESOURCES, training_request
 
@@ -44,7 +44,7 @@ wildcard_constraints:
     dataset="|".join(map(re.escape, CS.datasets)),
     split="train|dev",
     trained_on="|".join(CS.datasets),
-    method="|".join(get_args(Method)),
+    method="|".join(get_args(TuningMethod)),
     seed=r"\d+",
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recallscope.commonsense.data.item_files import FileItem, answer_indices, read_items, read_rationales
-from recallscope.commonsense.data.item_sources import SPLIT_NAMES, Files, find_files
+from recallscope.commonsense.data.item_sources import SPLIT_NAMES, ItemFiles, find_files
 from recallscope.commonsense.data.tables import YES_NO
 from recallscope.config.items import Benchmark, DatasetSettings
 from recallscope.errors import RecallscopeError
@@ -64,7 +64,7 @@ def load_items(name: str, settings: DatasetSettings, seed: int, downloads: Path)
 
 
 def _train_and_dev(
-    files: Files, benchmark: Benchmark, settings: DatasetSettings, seed: int
+    files: ItemFiles, benchmark: Benchmark, settings: DatasetSettings, seed: int
 ) -> tuple[list[FileItem], list[FileItem]]:
     found: dict[str, list[FileItem]] = {"train": [], "dev": [], "test": []}
     for split, sources in files.splits.items():

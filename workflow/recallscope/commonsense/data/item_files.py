@@ -8,7 +8,7 @@ from string import ascii_lowercase
 from recallscope.commonsense.data.tables import YES_NO
 from recallscope.config.items import Benchmark
 from recallscope.errors import RecallscopeError
-from recallscope.reading.rows import Columns, Row
+from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import Source, decode
 from recallscope.reading.table import read_rows
 
@@ -46,7 +46,7 @@ _NUMBERED_FROM_ONE = ("winogrande", "socialiqa")
 
 @dataclass(frozen=True)
 class FileItem:
-    row: Row
+    row: FileRow
     question: str
     options: tuple[str, ...]
     """Empty for a yes/no item."""
@@ -131,16 +131,16 @@ def _readings(item: FileItem, benchmark: Benchmark) -> dict[str, int]:
     return {name: index for name, index in found.items() if 0 <= index < len(options)}
 
 
-def _unnested(row: Row) -> Row:
+def _unnested(row: FileRow) -> FileRow:
     """CommonsenseQA's release keeps the stem, the concept and the choices inside `question`."""
     inner = row.cells.get("question")
     if not isinstance(inner, dict):
         return row
     outer = [(column, value) for column, value in row.cells.items() if column != "question"]
-    return Row.of(row.place, [*outer, *inner.items()], _COLUMNS)
+    return FileRow.of(row.place, [*outer, *inner.items()], _COLUMNS)
 
 
-def _item(row: Row, benchmark: Benchmark) -> FileItem:
+def _item(row: FileRow, benchmark: Benchmark) -> FileItem:
     question, context, options = row.required("question"), row.text("context"), _options(row)
     label = row.text("answer_index") or row.text("answer")
     _check_no_option_is_missed(row, numbered_yes_no=not options and label in ("0", "1"))
@@ -154,7 +154,7 @@ def _item(row: Row, benchmark: Benchmark) -> FileItem:
     return FileItem(row, f"{context} {question}" if context else question, options, label, concept)
 
 
-def _check_no_option_is_missed(row: Row, numbered_yes_no: bool) -> None:
+def _check_no_option_is_missed(row: FileRow, numbered_yes_no: bool) -> None:
     """Options under unknown names would shift the answers, or make 0 and 1 read as no and yes."""
     for header in row.unknown:
         looks_like_option = re.fullmatch(r"(option|choice)[\W_]*(\d+|[a-z])|answer[\W_]*\d+", header, re.I)
@@ -163,7 +163,7 @@ def _check_no_option_is_missed(row: Row, numbered_yes_no: bool) -> None:
             raise row.error(header, "name the options option1 to option10, or list them in 'options'")
 
 
-def _options(row: Row) -> tuple[str, ...]:
+def _options(row: FileRow) -> tuple[str, ...]:
     given = row.cells.get("options")
     if isinstance(given, dict) and "text" in given:  # CommonsenseQA on the hub
         entries, marks = given["text"], given.get("label")

@@ -40,17 +40,17 @@ _SHARD = re.compile(r"-\d+-of-\d+[^/]*$|/\d{4}\.parquet$")
 
 
 @dataclass(frozen=True)
-class Files:
+class ItemFiles:
     splits: dict[str | None, list[Source]]
     """By `train`, `dev` or `test`; under None, a file whose rows say it themselves or are to be split."""
     rationales: list[Source] = field(default_factory=list)
 
 
-def find_files(settings: DatasetSettings, benchmark: Benchmark, downloads: Path) -> Files:
+def find_files(settings: DatasetSettings, benchmark: Benchmark, downloads: Path) -> ItemFiles:
     files = _item_files(settings, benchmark, downloads)
     published = not (settings.train or settings.dev) and settings.source in (None, "release", "hub")
     if place := settings.rationales or (RATIONALES.get(benchmark) if published else None):
-        return Files(files.splits, [only_table(download(place, downloads))])
+        return ItemFiles(files.splits, [only_table(download(place, downloads))])
     return files
 
 
@@ -63,10 +63,10 @@ def input_files(settings: DatasetSettings) -> list[str]:
     return list(map(str, files))
 
 
-def _item_files(settings: DatasetSettings, benchmark: Benchmark, downloads: Path) -> Files:
+def _item_files(settings: DatasetSettings, benchmark: Benchmark, downloads: Path) -> ItemFiles:
     if settings.train or settings.dev:
         given = {"train": settings.train, "dev": settings.dev}.items()
-        return Files({split: [only_table(download(place, downloads))] for split, place in given if place})
+        return ItemFiles({split: [only_table(download(place, downloads))] for split, place in given if place})
     source = settings.source or "release"
     if source == "demo":
         paths = [DEMO_ITEMS]
@@ -79,7 +79,7 @@ def _item_files(settings: DatasetSettings, benchmark: Benchmark, downloads: Path
         paths = [download(source, downloads)]
     tables = [table for path in paths for table in tables_in(path)]
     if len(tables) == 1:
-        return Files({None: tables})
+        return ItemFiles({None: tables})
     splits: dict[str | None, list[Source]] = {}
     for table in tables:
         if (split := _split_of(table)) and not _NOT_ITEMS & set(_words(table.name.name)):
@@ -96,7 +96,7 @@ def _item_files(settings: DatasetSettings, benchmark: Benchmark, downloads: Path
                 f"{parts[0]} and {parts[-1]} could each be the {split} items. "
                 "Name the files that you mean with the settings 'train' and 'dev'."
             )
-    return Files(splits, [table for table in tables if "cose" in _words(table.name.name)])
+    return ItemFiles(splits, [table for table in tables if "cose" in _words(table.name.name)])
 
 
 def _words(name: str) -> list[str]:

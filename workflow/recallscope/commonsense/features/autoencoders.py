@@ -58,7 +58,7 @@ class Autoencoder:
 
 
 @dataclass(frozen=True)
-class _Files:
+class _FolderContents:
     """What a folder holds. The layer and the site are None where it does not say."""
 
     directions: Tensor
@@ -87,7 +87,7 @@ def load_autoencoder(pin: Mapping[str, Any], model: Model) -> Autoencoder:
     return Autoencoder(layer, site, pin["revision"], files.directions.detach(), files.coding, files.k)
 
 
-def _checked_site(files: _Files, layer: int, stated: str | None, model: Model) -> str:
+def _checked_site(files: _FolderContents, layer: int, stated: str | None, model: Model) -> str:
     if files.layer not in (None, layer):
         raise ValueError(f"it reads layer {files.layer}, not {layer}. Check `path` in features.published.")
     site = stored_name(files.site) if files.site else stated
@@ -100,7 +100,7 @@ def _checked_site(files: _Files, layer: int, stated: str | None, model: Model) -
     return site
 
 
-def _gemma_scope(folder: Path, model: Model) -> _Files:
+def _gemma_scope(folder: Path, model: Model) -> _FolderContents:
     if re.search(r"gemma-scope-[\w-]*transcoders", str(folder)):
         raise ValueError(_TRANSCODER)
     if "embedding" in folder.parts[-3:]:
@@ -121,10 +121,10 @@ def _gemma_scope(folder: Path, model: Model) -> _Files:
     layers = re.findall(r"/layer_(\d+)/", f"{folder.as_posix()}/")
     kinds = re.findall(r"gemma-scope-\w+-(?:pt|it)-(res|mlp|att)\b", str(folder))
     site = _GEMMA_SCOPE_SITES[kinds[-1]] if kinds else None
-    return _Files(decoder, coding, int(layers[-1]) if layers else None, site)
+    return _FolderContents(decoder, coding, int(layers[-1]) if layers else None, site)
 
 
-def _saelens(folder: Path, model: Model) -> _Files:
+def _saelens(folder: Path, model: Model) -> _FolderContents:
     from sae_lens import SAE
 
     sae = SAE.load_from_disk(folder, device=str(model.device), dtype="float32")
@@ -154,10 +154,10 @@ def _saelens(folder: Path, model: Model) -> _Files:
         return active, sae.decode(active) + offset
 
     layer, site = place or (None, None)
-    return _Files(sae.W_dec, coding, layer, site, getattr(config, "k", None))
+    return _FolderContents(sae.W_dec, coding, layer, site, getattr(config, "k", None))
 
 
-def _sparsify(folder: Path, model: Model) -> _Files:
+def _sparsify(folder: Path, model: Model) -> _FolderContents:
     from sparsify import SparseCoder
 
     coder = SparseCoder.load_from_disk(folder, device=model.device).float()
@@ -176,4 +176,4 @@ def _sparsify(folder: Path, model: Model) -> _Files:
     if place is None and re.fullmatch(r"embed_tokens|wte|[\w.]*(layers|h)\.\d+(\.[\w.]+)?", name):
         raise ValueError(f"its hook point '{name}' is not supported for {model.name}.")
     layer, site = place or (None, None)
-    return _Files(coder.W_dec, coding, layer, site, coder.cfg.k)
+    return _FolderContents(coder.W_dec, coding, layer, site, coder.cfg.k)

@@ -15,7 +15,7 @@ from recallscope.commonsense.features.tensor_files import open_tensors, save_ten
 from recallscope.config.features import SAMPLE_TOKENS, Corpus
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest, random_stream
-from recallscope.model.attention import Rows
+from recallscope.model.attention import PackedRows
 from recallscope.model.batching import in_batches, pass_bytes
 from recallscope.model.model import Model
 from recallscope.model.sites import Place, stored_name
@@ -89,7 +89,7 @@ def _compute(model: Model, sequences: list[list[int]], places: Sequence[Place]) 
     length = len(sequences[0])
     cost = pass_bytes(model, length, length)
     parts = in_batches(
-        model, sequences, lambda _: cost, lambda batch: [run_with_cache(model, Rows(batch), places)]
+        model, sequences, lambda _: cost, lambda batch: [run_with_cache(model, PackedRows(batch), places)]
     )
     whole = (torch.cat([part[place] for part in parts]).unflatten(0, (-1, length)) for place in places)
     return [values[:, 1:].contiguous().to(model.device) for values in whole]

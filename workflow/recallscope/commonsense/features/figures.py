@@ -36,7 +36,7 @@ _PRECISION = {
 _POSITIONS = ("concept", "attribute", "response")
 _CASES = 5
 _LINE_INCHES, _LETTER_INCHES = 0.165, 0.066
-Sheet = tuple[str, Sequence[Sequence[str]]]
+TextPanel = tuple[str, Sequence[Sequence[str]]]
 
 
 def quality(table: pd.DataFrame) -> Figure:
@@ -125,7 +125,7 @@ def _judged(
     return figure
 
 
-def _sheets(sheets: Sequence[Sheet], columns: dict[str, int]) -> Figure:
+def _sheets(sheets: Sequence[TextPanel], columns: dict[str, int]) -> Figure:
     """Titled tables of text. `columns` gives each heading its width in letters."""
     letters = sum(columns.values())
     wrapped = [

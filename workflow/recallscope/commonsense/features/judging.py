@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from recallscope.commonsense.tables import ITEM
 from recallscope.services.assistant import Assistant
+from recallscope.tables.schema import Row
 
 T = TypeVar("T", bound=BaseModel)
-Row = dict[str, Any]
 _LATENT = ["layer", "latent"]
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 
@@ -10,9 +9,9 @@ from recallscope.commonsense.features.autoencoders import Autoencoder
 from recallscope.model.hook_points import promotion
 from recallscope.model.model import Model, common_length
 from recallscope.model.traces import capture, compute_prefix
+from recallscope.tables.schema import Row
 from recallscope.tables.store import Store
 
-Row = dict[str, Any]
 _ITEMS_BETWEEN_SAVES = 32
 _SPELLINGS = 16  # candidates for each token that is kept
 

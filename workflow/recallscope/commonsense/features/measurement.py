@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
@@ -11,9 +10,8 @@ from recallscope.commonsense.features.corpus import Sequences
 from recallscope.commonsense.features.firings import Firings
 from recallscope.commonsense.features.quality import Survey, fill_cache, spliced_losses
 from recallscope.model.model import Model
+from recallscope.tables.schema import Row
 from recallscope.tables.store import Store
-
-Row = dict[str, Any]
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,15 +11,15 @@ from recallscope.commonsense.features.autoencoders import Autoencoder
 from recallscope.commonsense.features.corpus import Sequences
 from recallscope.commonsense.features.firings import Firings
 from recallscope.errors import RecallscopeError
-from recallscope.model.attention import Rows
+from recallscope.model.attention import PackedRows
 from recallscope.model.batching import in_batches, pass_bytes
 from recallscope.model.model import Model
 from recallscope.model.sites import Place
 from recallscope.model.traces import Hook, run
 from recallscope.progress import Progress
+from recallscope.tables.schema import Row
 from recallscope.tables.store import Store
 
-Row = dict[str, Any]
 _SEQUENCES_BETWEEN_SAVES = 16
 log = logging.getLogger(__name__)
 
@@ -148,7 +147,7 @@ def losses(model: Model, sequences: list[list[int]], place: Place, replace: Hook
     length = len(sequences[0])
 
     def measure(batch: list[list[int]]) -> list[float]:
-        rows = Rows(batch)
+        rows = PackedRows(batch)
 
         def splice(values: Tensor) -> Tensor:
             spliced, later = values.clone(), (rows.step > 0).to(values.device)

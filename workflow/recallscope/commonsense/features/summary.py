@@ -1,7 +1,6 @@
 """The final tables of sparse autoencoder features."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ from recallscope.commonsense.features.tables import ALL_DATASETS, TOP_FEATURES
 from recallscope.commonsense.tables import ITEM
 from recallscope.report.groups import where
 from recallscope.report.statistics import Estimate, bootstrap, mean, rate, rate_difference
+from recallscope.tables.schema import Row
 
-Row = dict[str, Any]
 _LATENT = ["model", "layer", "latent"]
 
 

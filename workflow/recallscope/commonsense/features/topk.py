@@ -16,7 +16,7 @@ from sparsify import SparseCoder, SparseCoderConfig
 from torch import Tensor
 from torch.nn import functional
 
-from recallscope.config.features import Training
+from recallscope.config.features import AutoencoderTraining
 from recallscope.distributed.checkpoints import read_checkpoint, set_step, training_state, write_checkpoint
 from recallscope.distributed.team import ALONE, Team
 from recallscope.errors import RecallscopeError
@@ -31,7 +31,7 @@ _NOISE = 0.2  # tells apart the latents that start at the same token
 class Learner:
     """This process's part of an autoencoder. It works on inputs scaled to a total variance of 1."""
 
-    def __init__(self, width: int, settings: Training, device: torch.device) -> None:
+    def __init__(self, width: int, settings: AutoencoderTraining, device: torch.device) -> None:
         self.settings, self.team = settings, Team.on(device)
         self.own = self.team.share(settings.latents)
         config = SparseCoderConfig(num_latents=len(self.own), k=min(settings.k, len(self.own)))
@@ -142,7 +142,7 @@ class Learner:
 
 
 @torch.no_grad()
-def export(checkpoints: Path, width: int, settings: Training, folder: Path) -> None:
+def export(checkpoints: Path, width: int, settings: AutoencoderTraining, folder: Path) -> None:
     """Joins a checkpoint into a plain sparsify folder that reads unscaled activations."""
     config = SparseCoderConfig(num_latents=settings.latents, k=settings.k)
     coder = SparseCoder(width, config, "meta", torch.float32).to_empty(device="cpu")

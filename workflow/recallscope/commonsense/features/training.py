@@ -21,7 +21,7 @@ from recallscope.commonsense.features.corpus import Sequences
 from recallscope.commonsense.features.documents import Documents
 from recallscope.commonsense.features.first_checkpoints import convert_first_checkpoint
 from recallscope.commonsense.features.topk import Learner, export
-from recallscope.config.features import Corpus, Training
+from recallscope.config.features import AutoencoderTraining, Corpus
 from recallscope.config.models import Runtime
 from recallscope.distributed.launch import run_team
 from recallscope.distributed.team import Team
@@ -36,7 +36,7 @@ from recallscope.tables.files import atomic_folder
 _WARM_UP, _COOL_DOWN = 0.05, 0.2
 
 
-class Plan(BaseModel):
+class AutoencoderPlan(BaseModel):
     """All that a training process needs to know."""
 
     version: int = 1
@@ -45,7 +45,7 @@ class Plan(BaseModel):
     runtime: Runtime = Runtime()
     documents: Documents
     corpus: Corpus
-    training: Training
+    training: AutoencoderTraining
     layers: list[int]
     seed: int
     cache: Path
@@ -53,7 +53,7 @@ class Plan(BaseModel):
     checkpoint_seconds: float = 600
 
 
-def launch(plan: Plan, processes: int, threads: int) -> dict[int, Path]:
+def launch(plan: AutoencoderPlan, processes: int, threads: int) -> dict[int, Path]:
     """`train`, with the plan's model, in so many processes."""
     return run_team(
         partial(_load_and_train, plan),
@@ -67,12 +67,12 @@ def launch(plan: Plan, processes: int, threads: int) -> dict[int, Path]:
     )
 
 
-def _load_and_train(plan: Plan, team: Team) -> dict[int, Path]:
+def _load_and_train(plan: AutoencoderPlan, team: Team) -> dict[int, Path]:
     own = {"device": str(team.device)} if team.size > 1 else {}  # alone, it may spread over several GPUs
     return train(load_pinned(plan.pin, plan.runtime.model_copy(update=own)), plan)
 
 
-def train(model: Model, plan: Plan) -> dict[int, Path]:
+def train(model: Model, plan: AutoencoderPlan) -> dict[int, Path]:
     """Each layer's autoencoder, as a sparsify folder. Those that exist already are not trained again."""
     team = Team.on(model.device)
     if not team.share(plan.training.latents):
@@ -95,7 +95,7 @@ def train(model: Model, plan: Plan) -> dict[int, Path]:
     return folders
 
 
-def _optimise(text: Sequences, plan: Plan, saved: dict[int, Path], team: Team) -> None:
+def _optimise(text: Sequences, plan: AutoencoderPlan, saved: dict[int, Path], team: Team) -> None:
     model, settings = text.model, plan.training
     learners = {layer: Learner(model.width, settings, model.device) for layer in saved}
     for layer, learner in learners.items():
@@ -134,7 +134,7 @@ def _optimise(text: Sequences, plan: Plan, saved: dict[int, Path], team: Team) -
                     last_saved = time.monotonic()
 
 
-def _batches(buffer: range, tokens: int, count: int, plan: Plan) -> list[Tensor]:
+def _batches(buffer: range, tokens: int, count: int, plan: AutoencoderPlan) -> list[Tensor]:
     stream = random_stream(plan.seed, "batches", buffer.start)
     orders = (torch.from_numpy(stream.permutation(len(buffer) * tokens)) for _ in range(plan.training.passes))
     return [rows for order in orders for rows in order.tensor_split(count)]

@@ -1,7 +1,6 @@
 """The key heads: chosen on half of the items, then knocked out and read on the other half."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,8 @@ from recallscope.keys import random_stream
 from recallscope.methods.random_heads import Head, matched_heads
 from recallscope.model.model import Model
 from recallscope.model.patching import CleanRun, head_outputs, knock_out, read
+from recallscope.tables.schema import Rows
 from recallscope.tables.store import Store
-
-Rows = list[dict[str, Any]]
 
 
 def choose_heads(

@@ -44,7 +44,7 @@ OUTPUTS: dict[str, Table] = {
 
 
 @dataclass(frozen=True)
-class Study:
+class TracingOptions:
     """What the study needs beyond choosing components, which takes patching at the attribute and the lens."""
 
     mode: Mode = "through_mlps"
@@ -58,7 +58,7 @@ def trace_items(
     anchors: pd.DataFrame,
     edits: pd.DataFrame,
     count: int,
-    study: Study | None,
+    study: TracingOptions | None,
     store: Store | None = None,
 ) -> Results:
     """The rows of each of `OUTPUTS`, for the first `count` items that can be traced.
@@ -80,7 +80,7 @@ def trace_items(
             controls = control_words(row, others) if study else {}
             key = (item := Anchors.of(row), own, controls, study)
             if key not in store:
-                store.save([(key, _Item(few_shot, item, own, controls).trace(study))])
+                store.save([(key, _TracedItem(few_shot, item, own, controls).trace(study))])
             found = store[key]
         common = {column: row[column] for column in tables.ITEM}
         if found["traced"][0]["failure"] is None:
@@ -98,7 +98,7 @@ def trace_items(
     return results
 
 
-class _Item:
+class _TracedItem:
     def __init__(
         self,
         few_shot: FewShot,
@@ -111,12 +111,12 @@ class _Item:
         self.results: Results = defaultdict(list)
 
     @torch.no_grad()
-    def trace(self, study: Study | None) -> Results:
+    def trace(self, study: TracingOptions | None) -> Results:
         passage = align(self.few_shot, self.anchors)
         outcome = passage if isinstance(passage, str) else self._measure(passage, study)
         return self.results | {"traced": [{"failure": outcome} if isinstance(outcome, str) else outcome]}
 
-    def _measure(self, passage: Passage, study: Study | None) -> dict[str, Any] | str:
+    def _measure(self, passage: Passage, study: TracingOptions | None) -> dict[str, Any] | str:
         model, results = self.model, self.results
         # Most failures are here, so the clean pass waits.
         other = self._counterfactual(passage, "attribute", self.few_shot.prefix)
@@ -140,7 +140,12 @@ class _Item:
         }
 
     def _study(
-        self, passage: Passage, reading: CleanRun, groups: Groups, scores: Mapping[Mode, Tensor], study: Study
+        self,
+        passage: Passage,
+        reading: CleanRun,
+        groups: Groups,
+        scores: Mapping[Mode, Tensor],
+        study: TracingOptions,
     ) -> str | None:
         """Returns why the response could not be patched, if it could not."""
         model, results, patched = self.model, self.results, {passage.attribute: scores[study.mode]}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow.parquet as pq
 
 from recallscope.errors import RecallscopeError
-from recallscope.reading.rows import Columns, Row
+from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import Source
 from recallscope.reading.table import read_rows
 from recallscope.tables.catalogue import declared
@@ -63,7 +63,7 @@ def warning_of_unmatched(path: str | None, results: str | Path) -> str:
     )
 
 
-def _grade(row: Row) -> bool | None:
+def _grade(row: FileRow) -> bool | None:
     """A row with an empty grade corrects nothing."""
     if (text := row.text("right")) is None:
         return None
@@ -72,7 +72,7 @@ def _grade(row: Row) -> bool | None:
     return _GRADES[text.casefold()]
 
 
-def _key(row: Row) -> tuple[str, str, str]:
+def _key(row: FileRow) -> tuple[str, str, str]:
     column = next((column for column in ASKED if row.has(column)), None)
     if column is None:
         raise RecallscopeError(f"{row.place}: say what was asked, in one of the columns {', '.join(ASKED)}.")

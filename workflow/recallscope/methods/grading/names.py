@@ -18,7 +18,7 @@ Northern Ireland|Czech Republic|Turkey|Myanmar|Soviet Union|USSR|
 People's Republic of China|Republic of Ireland|Ivory Coast"""
 
 
-class Names:
+class NameIndex:
     """An index of names."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -43,14 +43,14 @@ class Names:
 
 
 @lru_cache(maxsize=1024)
-def indexed(names: tuple[str, ...]) -> Names:
-    return Names(names)
+def indexed(names: tuple[str, ...]) -> NameIndex:
+    return NameIndex(names)
 
 
 @cache
-def countries() -> Names:
+def countries() -> NameIndex:
     listed = [name for code, name in Locale("en").territories.items() if code.isalpha()]
-    return Names([*listed, *_OTHER_COUNTRY_NAMES.split("|")])
+    return NameIndex([*listed, *_OTHER_COUNTRY_NAMES.split("|")])
 
 
 def _is_meant(name: str, text: str, said: Sequence[Term], first: int, last: int) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 import regex
 
 from recallscope.methods.grading.dates import date_named, dates
-from recallscope.methods.grading.names import NUMBER_WORDS, Names, countries, indexed
+from recallscope.methods.grading.names import NUMBER_WORDS, NameIndex, countries, indexed
 from recallscope.methods.grading.rivals import Rivals
 from recallscope.methods.grading.terms import FUNCTION_WORDS, Key, Term, is_number, key_of, name_terms
 
@@ -80,7 +80,7 @@ def _claims(
             yield first - 1, last, "rival"
         if _LONGER_BEHIND.match(text, said[last - 1].end):
             yield first, last + 1, "rival"
-    others: list[tuple[Names, Role]] = [(indexed(tuple(bridge)), "bridge"), (rivals, "rival")]
+    others: list[tuple[NameIndex, Role]] = [(indexed(tuple(bridge)), "bridge"), (rivals, "rival")]
     for index, role in [*others, (countries(), "rival")]:
         for first, last in index.find(text, said):
             if not _is_plain_speech(said[first:last], index):
@@ -116,7 +116,7 @@ def _goes_on(number: str, following: str) -> bool:
     return following in _SCALES or following == "bc" or (number in _TENS and following in NUMBER_WORDS)
 
 
-def _is_plain_speech(run: Sequence[Term], index: Names) -> bool:
+def _is_plain_speech(run: Sequence[Term], index: NameIndex) -> bool:
     """Titles are often common phrases: "born in the USA" is not the song."""
     if all(term.key in FUNCTION_WORDS for term in run):
         return not (len(run[0].text) > 1 and run[0].text.isupper())

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from recallscope.methods.grading.names import Names, countries
+from recallscope.methods.grading.names import NameIndex, countries
 from recallscope.methods.grading.terms import Key, key_of
 
 
-class Rivals(Names):
+class Rivals(NameIndex):
     """Indexed once, for any number of replies.
 
     `facts` has each fact's relation and the names of its object, label first. Without them, every rival could

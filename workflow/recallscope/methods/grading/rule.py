@@ -33,7 +33,7 @@ def gives_answer(reply: str, names: Sequence[str], rivals: Rivals, bridge: Seque
     if key_of(reply) and any(reply.strip() == name.strip() for name in names):
         return True
     row = pieces(without_markup(reply), names, bridge, rivals)
-    reading = _Reading(row, names, rivals)
+    reading = _ParsedReply(row, names, rivals)
     asserted = (at for at, piece in enumerate(row) if reading.is_answer(piece) and at not in reading.denied)
     return (first := next(asserted, None)) is not None and reading.stands_alone(first)
 
@@ -52,7 +52,7 @@ def _is_quantity(text: str) -> bool:
     return [piece.role for piece in pieces(text, (), (), _indexed(()))] == ["quantity"]
 
 
-class _Reading:
+class _ParsedReply:
     """One reply. A phrase is a run of content words with nothing but spaces and hyphens between them."""
 
     def __init__(self, row: list[Piece], names: Sequence[str], rivals: Rivals) -> None:

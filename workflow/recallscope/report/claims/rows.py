@@ -1,7 +1,6 @@
 """Findings as the rows of the two claims tables."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from recallscope.report.claims import rule
 from recallscope.report.claims.reasons import amount, reason
@@ -9,8 +8,7 @@ from recallscope.report.claims.rule import Beyond, Judged, p_beyond
 from recallscope.report.claims.verdicts import Finding
 from recallscope.report.statistics import Estimate
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
-
-Row = dict[str, Any]
+from recallscope.tables.schema import Row
 
 
 def claim_row(model: str, finding: Finding) -> Row:

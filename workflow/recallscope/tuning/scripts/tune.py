@@ -1,13 +1,13 @@
 import json
 
 from recallscope.commonsense.demonstrations import demonstrations_for
-from recallscope.config.tuning import Training
+from recallscope.config.tuning import OptimizerSettings
 from recallscope.job import start
 from recallscope.keys import random_stream
 from recallscope.tuning.components import Components, choose
 from recallscope.tuning.samples import training_items
 from recallscope.tuning.tables import COMPONENTS, COST, LOSSES
-from recallscope.tuning.task import Task, launch
+from recallscope.tuning.task import TuningTask, launch
 from recallscope.tuning.wildcards import hardware_of, run_columns
 
 with start() as job:
@@ -16,13 +16,13 @@ with start() as job:
     components = Components()
     if selection:
         components = choose(job.read("ranking"), run["method"], selection["heads"], selection["mlps"], seed)
-    task = Task(
+    task = TuningTask(
         version=job.setting("version"),
         pin=json.loads(job.read("model").iloc[0].to_json()),
         method=run["method"],
         components=components,
         shared_keys=selection.get("shared_keys", False),
-        training=job.setting("training", Training),
+        training=job.setting("training", OptimizerSettings),
         seed=seed,
         items=training_items(job.read("samples"), items),
         demonstrations=demonstrations_for(items, **job.setting("demonstrations")),

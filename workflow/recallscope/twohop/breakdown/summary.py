@@ -4,7 +4,7 @@ import pandas as pd
 
 from recallscope.config.twohop import Interventions
 from recallscope.report.groups import where
-from recallscope.twohop.design import Design, Rows
+from recallscope.twohop.design import Design, RowStream
 from recallscope.twohop.interventions.summary import main_flips
 
 _KEYS = ["model", "prompting", "chain_id"]
@@ -17,7 +17,7 @@ def breakdown(
     classes: pd.DataFrame,
     settings: Interventions,
     tau: float,
-) -> Rows:
+) -> RowStream:
     both = where(main_flips(edited, settings), neurons="both")
     recall = where(classes, position=design.score.position, tau=tau).dropna(subset="recalled")
     table = answers[_KEYS].assign(accuracy=answers.right.astype(float))

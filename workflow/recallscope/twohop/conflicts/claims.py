@@ -8,17 +8,17 @@ from recallscope.report.claims.rule import p_beyond
 from recallscope.report.statistics import MINIMUM_CLUSTERS, Estimate
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
 from recallscope.twohop.evidence import ChainEvidence, only
-from recallscope.twohop.scores.claims import HOPS, MARGIN, Reading, kn_score, readings
+from recallscope.twohop.scores.claims import HOPS, MARGIN, ScoreReader, kn_score, readings
 
 HARMLESS = 10  # percent: about the paper's fall from one hop to two
 _NEEDS = "It needs no_cot in twohop.conflicts.promptings, and other facts to make the sentence from."
 
 
 def _change(
-    chains: ChainEvidence, hop: int, context: str, other: str = "none", read: Reading | None = None
+    chains: ChainEvidence, hop: int, context: str, other: str = "none", read: ScoreReader | None = None
 ) -> Estimate:
     """The score after one sentence minus that after another, as a percentage of the score after none."""
-    own: Reading = partial(kn_score, chains)
+    own: ScoreReader = partial(kn_score, chains)
     after, before, plain = (
         each(CONTEXT_SCORES, prompting="no_cot", hop=hop, context=name)
         for each, name in [(read or own, context), (read or own, other), (own, "none")]

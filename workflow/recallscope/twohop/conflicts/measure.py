@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from recallscope.bundle import prompts
 from recallscope.model.model import Model
+from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.columns import UNUSABLE
 from recallscope.twohop.fact_pool import draw_facts
 from recallscope.twohop.scores.kn_score import watched_sets
-from recallscope.twohop.scores.measure import Rows, chain_scores, graded
+from recallscope.twohop.scores.measure import chain_scores, graded
 from recallscope.twohop.study import Chain, Study
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from recallscope.report.groups import where
 from recallscope.twohop.columns import UNUSABLE
-from recallscope.twohop.design import Design, Rows
+from recallscope.twohop.design import Design, RowStream
 
 CONTEXTS = (
     "none",
@@ -20,7 +20,7 @@ def against_context(scores: pd.DataFrame, context: str) -> pd.DataFrame:
     )
 
 
-def conflicts(design: Design, scores: pd.DataFrame) -> Rows:
+def conflicts(design: Design, scores: pd.DataFrame) -> RowStream:
     for key, rows in design.runs(
         against_context(design.scores(scores), "none"), context=CONTEXTS, hop=(1, 2)
     ):
@@ -29,7 +29,7 @@ def conflicts(design: Design, scores: pd.DataFrame) -> Rows:
             yield {**key, "measure": "change", **design.mean(rows, rows.score - rows.other).columns()}
 
 
-def conflict_answers(design: Design, answers: pd.DataFrame) -> Rows:
+def conflict_answers(design: Design, answers: pd.DataFrame) -> RowStream:
     for key, rows in design.runs(answers, context=CONTEXTS):
         for follows in ("memory", "context", "other", *UNUSABLE):
             yield {**key, "follows": follows, **design.rate(rows, rows.follows == follows).columns("rate")}

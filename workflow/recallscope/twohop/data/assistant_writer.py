@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from recallscope.bundle import prompts
 from recallscope.config.dataset import Writing
 from recallscope.services.assistant import Assistant
-from recallscope.twohop.data.facts import Chain, Entity, Fact, Relation
-from recallscope.twohop.data.questions import FAULTS, Question, Writer, fault, verdicts_on
+from recallscope.twohop.data.facts import CandidateChain, CandidateFact, Entity, Relation
+from recallscope.twohop.data.questions import FAULTS, Question, TemplateWriter, fault, verdicts_on
 from recallscope.twohop.data.wording import SLOT, Wording, fill, load_wordings, spoken
 
 _ANYONE = Entity("", "[X]")
@@ -30,7 +30,7 @@ class TwoHopQuestion(BaseModel):
 
 
 @dataclass(frozen=True)
-class _Task:
+class _WritingTask:
     prompt: str
     subject: Entity
     hidden: tuple[Entity, ...]
@@ -56,22 +56,22 @@ class _Task:
         )
 
 
-def open_writer(settings: Writing, assistant: Assistant | None) -> Writer:
+def open_writer(settings: Writing, assistant: Assistant | None) -> TemplateWriter:
     wordings = load_wordings(settings.templates)
     if assistant is None:
-        return Writer(wordings, settings.paraphrases)
+        return TemplateWriter(wordings, settings.paraphrases)
     return AssistantWriter(wordings, settings.paraphrases, assistant, settings.writer == "assistant_per_fact")
 
 
-class AssistantWriter(Writer):
+class AssistantWriter(TemplateWriter):
     def __init__(
         self, wordings: Mapping[str, Wording], paraphrases: int, assistant: Assistant, per_fact: bool
     ) -> None:
         super().__init__(wordings, paraphrases)
         self._assistant, self._per_fact = assistant, per_fact
-        self._written: dict[_Task, list[str]] = {}
+        self._written: dict[_WritingTask, list[str]] = {}
 
-    def draft_single_hop(self, facts: Sequence[Fact]) -> list[list[Question]]:
+    def draft_single_hop(self, facts: Sequence[CandidateFact]) -> list[list[Question]]:
         tasks = [
             self._task(
                 "single_hop",
@@ -85,7 +85,7 @@ class AssistantWriter(Writer):
         ]
         return self._drafts("single_hop", tasks, Paraphrases, [fact.subject for fact in facts])
 
-    def draft_two_hop(self, chains: Sequence[Chain]) -> list[list[Question]]:
+    def draft_two_hop(self, chains: Sequence[CandidateChain]) -> list[list[Question]]:
         tasks = [
             self._task(
                 "two_hop",
@@ -103,19 +103,19 @@ class AssistantWriter(Writer):
 
     def _task(
         self, kind: str, subject: Entity, hidden: tuple[Entity, ...], count: int, **parts: str
-    ) -> _Task:
+    ) -> _WritingTask:
         words = prompts("questions")
         if self._per_fact:
-            return _Task(
+            return _WritingTask(
                 words[kind].format(subject=subject.label, count=count, **parts), subject, hidden, count
             )
         prompt = f"{words[kind]}\n{words['placeholder']}".format(subject=_ANYONE.label, count=count, **parts)
-        return _Task(prompt, _ANYONE, (), count)
+        return _WritingTask(prompt, _ANYONE, (), count)
 
     def _drafts(
         self,
         kind: str,
-        tasks: list[_Task],
+        tasks: list[_WritingTask],
         schema: type[Paraphrases | TwoHopQuestion],
         subjects: list[Entity],
     ) -> list[list[Question]]:
@@ -129,7 +129,7 @@ class AssistantWriter(Writer):
             for task, subject in zip(tasks, subjects, strict=True)
         ]
 
-    def _ask(self, kind: str, tasks: list[_Task], schema: type[Paraphrases | TwoHopQuestion]) -> None:
+    def _ask(self, kind: str, tasks: list[_WritingTask], schema: type[Paraphrases | TwoHopQuestion]) -> None:
         replies = self._assistant.ask(
             [task.prompt for task in tasks],
             schema,

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 import pandas as pd
 
 from recallscope.job import Job
-from recallscope.twohop.data.facts import Attrition, Chain, Entity, Fact, Relation, distinct_facts
+from recallscope.twohop.data.facts import (
+    Attrition,
+    CandidateChain,
+    CandidateFact,
+    Entity,
+    Relation,
+    distinct_facts,
+)
 from recallscope.twohop.data.tables import (
     CANDIDATE_ATTRITION,
     CANDIDATE_ENTITIES,
@@ -14,7 +21,7 @@ from recallscope.twohop.data.tables import (
 )
 
 
-def write_candidates(job: Job, chains: Sequence[Chain], attrition: Attrition) -> None:
+def write_candidates(job: Job, chains: Sequence[CandidateChain], attrition: Attrition) -> None:
     facts = distinct_facts(chains)
     entities = {entity.id: entity for fact in facts for entity in (fact.subject, *fact.objects)}
     chain_rows = (
@@ -40,13 +47,13 @@ def write_candidates(job: Job, chains: Sequence[Chain], attrition: Attrition) ->
     job.write("candidate_attrition", CANDIDATE_ATTRITION, attrition.rows)
 
 
-def read_candidates(job: Job) -> tuple[list[Chain], Attrition]:
+def read_candidates(job: Job) -> tuple[list[CandidateChain], Attrition]:
     entities = {
         row.id: Entity(row.id, row.label, tuple(row.aliases))
         for row in job.read("candidate_entities").itertuples()
     }
     facts = {
-        row.fact_id: Fact(
+        row.fact_id: CandidateFact(
             entities[row.subject_id],
             Relation(row.relation_id, row.relation, row.description),
             tuple(entities[id_] for id_ in row.object_ids),
@@ -55,7 +62,7 @@ def read_candidates(job: Job) -> tuple[list[Chain], Attrition]:
         for row in job.read("candidate_facts").itertuples()
     }
     chains = [
-        Chain(
+        CandidateChain(
             facts[row.fact1_id],
             facts[row.fact2_id],
             None if pd.isna(row.popularity) else row.popularity,

@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from recallscope.reading.rows import Columns, Row
+from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 
@@ -81,14 +81,14 @@ def _merged(first: ChainRecord, other: ChainRecord) -> ChainRecord:
     return replace(first, question=first.question or other.question, **lists)
 
 
-def _flat(row: Row) -> ChainRecord:
+def _flat(row: FileRow) -> ChainRecord:
     fields: dict[str, Any] = {name: row.required(name) for name in _LABELS}
     fields |= {name: _identifier(row.text(name)) for name in _IDS}
     fields |= {name: row.texts(name) for name in _LISTS}
     return ChainRecord(**fields, question=row.text("question"), place=row.place)
 
 
-def _tfrkn(row: Row) -> ChainRecord:
+def _tfrkn(row: FileRow) -> ChainRecord:
     labels = _path(row, "two_hop_label", row.parts("two_hop_label"))
     ids = _path(row, "two_hop_id", row.parts("two_hop_id"))
     if len(labels) != 2 or len(ids) not in (0, 2):
@@ -103,7 +103,7 @@ def _tfrkn(row: Row) -> ChainRecord:
     )
 
 
-def _mquake(row: Row) -> Iterator[ChainRecord]:
+def _mquake(row: FileRow) -> Iterator[ChainRecord]:
     """Each pair of consecutive true facts. The case's own question fits only if it has two hops."""
     true = row.cells["orig"] if isinstance(row.cells["orig"], dict) else {}
     labels = _path(row, "orig", true.get("triples_labeled") or [])
@@ -113,7 +113,7 @@ def _mquake(row: Row) -> Iterator[ChainRecord]:
     given = row.parts("single_hops") or [{}] * len(labels)
     if len(given) != len(labels) or not all(isinstance(hop, dict) for hop in given):
         raise row.error("single_hops", "should hold one object for each fact")
-    hops = [Row.of(row.place, hop.items(), _HOP_COLUMNS) for hop in given]
+    hops = [FileRow.of(row.place, hop.items(), _HOP_COLUMNS) for hop in given]
     for first, second in pairwise(range(len(labels))):
         yield replace(
             _chain(row, labels[first : second + 1], ids[first : second + 1]),
@@ -125,7 +125,7 @@ def _mquake(row: Row) -> Iterator[ChainRecord]:
         )
 
 
-def _path(row: Row, column: str, triples: Sequence[Any]) -> list[Triple]:
+def _path(row: FileRow, column: str, triples: Sequence[Any]) -> list[Triple]:
     path: list[Triple] = []
     for triple in triples:
         parts = [row.as_text(column, part) for part in triple] if isinstance(triple, list | tuple) else []
@@ -135,7 +135,7 @@ def _path(row: Row, column: str, triples: Sequence[Any]) -> list[Triple]:
     return path
 
 
-def _chain(row: Row, labels: Sequence[Triple], ids: Sequence[Triple]) -> ChainRecord:
+def _chain(row: FileRow, labels: Sequence[Triple], ids: Sequence[Triple]) -> ChainRecord:
     first, second = ids or labels  # with ids, the bridge may go by two names
     if first[2] != second[0]:
         column = "orig" if row.has("orig") else "two_hop_id" if ids else "two_hop_label"
@@ -146,7 +146,7 @@ def _chain(row: Row, labels: Sequence[Triple], ids: Sequence[Triple]) -> ChainRe
     return ChainRecord(**fields, place=row.place)
 
 
-def _aliases(row: Row, column: str, fact: Triple) -> tuple[str, ...]:
+def _aliases(row: FileRow, column: str, fact: Triple) -> tuple[str, ...]:
     return tuple(name for name in row.texts(column, semicolons=False) if name != fact[2])
 
 

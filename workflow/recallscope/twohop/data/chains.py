@@ -8,9 +8,16 @@ from typing import NamedTuple
 
 from recallscope.config.dataset import Popularity
 from recallscope.keys import digest
-from recallscope.services.wikidata import UNKNOWN, Values, Wikidata
-from recallscope.twohop.data.facts import Attrition, Chain, Entity, Fact, Relation, distinct_facts
-from recallscope.twohop.data.popularity import Scores, standing
+from recallscope.services.wikidata import UNKNOWN, ObjectsByFact, Wikidata
+from recallscope.twohop.data.facts import (
+    Attrition,
+    CandidateChain,
+    CandidateFact,
+    Entity,
+    Relation,
+    distinct_facts,
+)
+from recallscope.twohop.data.popularity import PopularityScores, standing
 from recallscope.twohop.data.wording import bundled_wordings
 from recallscope.twohop.matching import normalise
 
@@ -26,8 +33,8 @@ class _Path(NamedTuple):
 
 
 def find_chains(
-    graph: Wikidata, relations: Sequence[str], scores: Scores, cut: Popularity, attrition: Attrition
-) -> list[Chain]:
+    graph: Wikidata, relations: Sequence[str], scores: PopularityScores, cut: Popularity, attrition: Attrition
+) -> list[CandidateChain]:
     """The usable chains whose subject is one of the scored items."""
     values = graph.values(scores, relations)
     bridges = {value for objects in values.values() for value in objects} - {UNKNOWN}
@@ -61,7 +68,7 @@ def is_loop(subject: str, bridge: str, answers: set[str]) -> bool:
     return subject == bridge or subject in answers or bridge in answers
 
 
-def gives_away(chain: Chain) -> bool:
+def gives_away(chain: CandidateChain) -> bool:
     """Whether a name holds one that comes later in the chain, as "Honda Civic" holds its maker's.
 
     The reverse counts too: "Kuwait" is most of "Kuwait City".
@@ -74,7 +81,7 @@ def gives_away(chain: Chain) -> bool:
     )
 
 
-def sampling_order(chains: Sequence[Chain], seed: int) -> list[Chain]:
+def sampling_order(chains: Sequence[CandidateChain], seed: int) -> list[CandidateChain]:
     """An order whose every beginning is even over relation pairs, and within a pair over bridges."""
     lots = {chain.id: digest(seed, chain.id) for chain in chains}
     shuffled = sorted(chains, key=lambda chain: lots[chain.id])
@@ -82,7 +89,9 @@ def sampling_order(chains: Sequence[Chain], seed: int) -> list[Chain]:
     return _in_turns(by_bridge, lambda chain: chain.pair, seed)
 
 
-def _in_turns(chains: Sequence[Chain], group: Callable[[Chain], Hashable], seed: int) -> list[Chain]:
+def _in_turns(
+    chains: Sequence[CandidateChain], group: Callable[[CandidateChain], Hashable], seed: int
+) -> list[CandidateChain]:
     """Each group's first chain, then each one's second, and so on. A group's size does not move its place."""
     lot = cache(lambda name: digest(seed, name))
     taken: Counter[Hashable] = Counter()
@@ -95,7 +104,7 @@ def _in_turns(chains: Sequence[Chain], group: Callable[[Chain], Hashable], seed:
 
 
 def _popular(
-    paths: Sequence[_Path], values: Values, scores: Scores, cut: Popularity
+    paths: Sequence[_Path], values: ObjectsByFact, scores: PopularityScores, cut: Popularity
 ) -> Callable[[_Path], bool]:
     if cut.top is None:
         return lambda path: True
@@ -119,7 +128,9 @@ def _popular(
     return lambda path: path.subject in best[path.relation1]
 
 
-def _named(graph: Wikidata, paths: Sequence[_Path], values: Values, scores: Scores) -> list[Chain]:
+def _named(
+    graph: Wikidata, paths: Sequence[_Path], values: ObjectsByFact, scores: PopularityScores
+) -> list[CandidateChain]:
     """The paths whose subject, bridge and at least one answer have a label."""
     hops = {hop for path in paths for hop in (path[:2], path[2:])}
     items = {item for hop in hops for item in (hop[0], *values[hop])} - {UNKNOWN}
@@ -129,10 +140,12 @@ def _named(graph: Wikidata, paths: Sequence[_Path], values: Values, scores: Scor
     for subject, relation in hops:
         objects = sorted(values[subject, relation] & entities.keys(), key=lambda id_: standing(id_, scores))
         if subject in entities and relation in relations and objects:
-            fact = Fact(entities[subject], relations[relation], tuple(entities[id_] for id_ in objects))
+            fact = CandidateFact(
+                entities[subject], relations[relation], tuple(entities[id_] for id_ in objects)
+            )
             facts[subject, relation] = fact
     return [
-        Chain(facts[path[:2]], facts[path[2:]], scores[path.subject])
+        CandidateChain(facts[path[:2]], facts[path[2:]], scores[path.subject])
         for path in paths
         if path[:2] in facts and path[2:] in facts
     ]
@@ -147,7 +160,7 @@ def _relations(graph: Wikidata, ids: set[str]) -> dict[str, Relation]:
     return {id_: Relation(id_, labels[id_], descriptions.get(id_, "")) for id_ in ids & labels.keys()}
 
 
-def _namesakes(chains: Sequence[Chain], scores: Mapping[str, float]) -> set[str]:
+def _namesakes(chains: Sequence[CandidateChain], scores: Mapping[str, float]) -> set[str]:
     """Facts whose question is also that of a more popular item: asked about Paris, one means the French."""
     meant: dict[tuple[str, str], str] = {}
     return {

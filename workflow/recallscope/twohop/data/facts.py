@@ -51,7 +51,7 @@ class Relation:
 
 
 @dataclass(frozen=True)
-class Fact:
+class CandidateFact:
     subject: Entity
     relation: Relation
     objects: tuple[Entity, ...]
@@ -69,9 +69,9 @@ class Fact:
 
 
 @dataclass(frozen=True)
-class Chain:
-    first: Fact
-    second: Fact
+class CandidateChain:
+    first: CandidateFact
+    second: CandidateFact
     popularity: float | None = None
     question: str | None = None
     """The user's own."""
@@ -114,5 +114,5 @@ class Attrition:
         return kept
 
 
-def distinct_facts(chains: Iterable[Chain]) -> list[Fact]:
+def distinct_facts(chains: Iterable[CandidateChain]) -> list[CandidateFact]:
     return list({fact.id: fact for chain in chains for fact in (chain.first, chain.second)}.values())

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from recallscope.errors import RecallscopeError
 from recallscope.twohop.data.chain_files import ChainRecord
 from recallscope.twohop.data.chains import gives_away, is_loop
-from recallscope.twohop.data.facts import Attrition, Chain, Entity, Fact, Relation
+from recallscope.twohop.data.facts import Attrition, CandidateChain, CandidateFact, Entity, Relation
 from recallscope.twohop.data.wording import bundled_wordings, plain_label, wording_key
 
 log = logging.getLogger(__name__)
@@ -18,16 +18,16 @@ Ids = dict[str, str]
 """A record's ids, by column."""
 
 
-def own_chains(records: Sequence[ChainRecord], attrition: Attrition) -> list[Chain]:
+def own_chains(records: Sequence[ChainRecord], attrition: Attrition) -> list[CandidateChain]:
     """The usable chains, in the file's order. Rows that share a fact pool its answers and paraphrases."""
     attrition.start(len(records), "The file given as 'chains' has none.")
     ids = list(_identified(records))
     facts = _facts(records, ids)
-    chains: dict[str, Chain] = {}
+    chains: dict[str, CandidateChain] = {}
     places = {}
     for record, id_ in zip(records, ids, strict=True):
         first, second = facts[id_["subject"], id_["relation1"]], facts[id_["bridge"], id_["relation2"]]
-        chain = Chain(first, second, question=record.question)
+        chain = CandidateChain(first, second, question=record.question)
         if chain.id not in chains or not chains[chain.id].question:
             chains[chain.id], places[chain.id] = chain, record.place
     attrition.record("repeated", len(records) - len(chains))
@@ -39,11 +39,11 @@ def own_chains(records: Sequence[ChainRecord], attrition: Attrition) -> list[Cha
     return kept
 
 
-def _forks(chain: Chain) -> bool:
+def _forks(chain: CandidateChain) -> bool:
     return len(chain.first.objects) > 1
 
 
-def _loops(chain: Chain) -> bool:
+def _loops(chain: CandidateChain) -> bool:
     return is_loop(chain.first.subject.id, chain.second.subject.id, {e.id for e in chain.second.objects})
 
 
@@ -74,7 +74,7 @@ def _name(record: ChainRecord, column: str) -> tuple[bool, str]:
     return (True, plain_label(label)) if column in _RELATIONS else (False, label)
 
 
-def _facts(records: Sequence[ChainRecord], ids: Sequence[Ids]) -> dict[tuple[str, str], Fact]:
+def _facts(records: Sequence[ChainRecord], ids: Sequence[Ids]) -> dict[tuple[str, str], CandidateFact]:
     # Dictionaries stand in for ordered sets: what the file says first comes first.
     names: dict[str, dict[str, None]] = defaultdict(dict)
     objects: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
@@ -94,7 +94,7 @@ def _facts(records: Sequence[ChainRecord], ids: Sequence[Ids]) -> dict[tuple[str
     if several := sum(len(found) > 1 for found in objects.values()):
         log.warning("Rows give %d facts more than one object; each counts as a right answer", several)
     return {
-        key: Fact(
+        key: CandidateFact(
             entities[key[0]], relations[key[1]], tuple(entities[id_] for id_ in found), tuple(questions[key])
         )
         for key, found in objects.items()

@@ -17,7 +17,7 @@ from recallscope.services.wikidata import Wikidata
 from recallscope.tables.store import Store
 
 log = logging.getLogger(__name__)
-Scores = dict[str, float]
+PopularityScores = dict[str, float]
 _QRANK_ROW = re.compile(r"\s*(Q[0-9]+)\s*,\s*([0-9]+)\s*")
 
 
@@ -28,7 +28,7 @@ def standing(item: str, scores: Mapping[str, float]) -> tuple[float, int, str]:
 
 def popular_items(
     graph: Wikidata, relations: Sequence[str], settings: Popularity, requests: Requests, store: Store
-) -> Scores:
+) -> PopularityScores:
     """The `pool` most popular items with their popularity, the most popular first."""
     measure = settings.measure
     if measure == "auto":
@@ -60,7 +60,7 @@ def popular_items(
     return {item: float(scores[item]) for item in best}
 
 
-def most_viewed(graph: Wikidata, views: PageViews, count: int) -> Scores:
+def most_viewed(graph: Wikidata, views: PageViews, count: int) -> PopularityScores:
     """The year's views of at least the `count` most viewed items among those in any month's top list.
 
     In a month that does not list an article, it had no more views than the last one listed. That bounds its
@@ -79,7 +79,7 @@ def most_viewed(graph: Wikidata, views: PageViews, count: int) -> Scores:
     return {items[title]: max(least[title], totals.get(title, 0)) for title in contenders}
 
 
-def _top_qrank(graph: Wikidata, path: str, count: int) -> Scores:
+def _top_qrank(graph: Wikidata, path: str, count: int) -> PopularityScores:
     best = heapq.nlargest(count, _qrank_rows(path), key=lambda row: (row[1], -int(row[0][1:])))
     moved = graph.redirects([item for item, _ in best])
     scores: Counter[str] = Counter()

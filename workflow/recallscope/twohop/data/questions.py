@@ -7,7 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from recallscope.twohop.data.facts import Attrition, Chain, Entity, Fact, Relation, distinct_facts
+from recallscope.twohop.data.facts import (
+    Attrition,
+    CandidateChain,
+    CandidateFact,
+    Entity,
+    Relation,
+    distinct_facts,
+)
 from recallscope.twohop.data.wording import Wording, fill, spoken, wording_of
 from recallscope.twohop.matching import normalise
 
@@ -54,7 +61,7 @@ def verdicts_on(drafts: Sequence[Question], subject: Entity, hidden: Sequence[En
     return verdicts
 
 
-class Writer:
+class TemplateWriter:
     """Writes from templates. The user's own questions always come first."""
 
     def __init__(self, wordings: Mapping[str, Wording], paraphrases: int) -> None:
@@ -70,7 +77,7 @@ class Writer:
             self._found[relation] = wording_of(relation, self._wordings)
         return self._found[relation]
 
-    def single_hop(self, facts: Sequence[Fact]) -> list[list[Question]]:
+    def single_hop(self, facts: Sequence[CandidateFact]) -> list[list[Question]]:
         """Each fact's valid paraphrases."""
         own = [self._accept(fact, [], [Question(text, USER) for text in fact.questions]) for fact in facts]
         lacking = [index for index, questions in enumerate(own) if len(questions) < self.paraphrases]
@@ -78,7 +85,7 @@ class Writer:
             own[index] = self._accept(facts[index], own[index], drafts)
         return own
 
-    def two_hop(self, chains: Sequence[Chain]) -> list[Question | None]:
+    def two_hop(self, chains: Sequence[CandidateChain]) -> list[Question | None]:
         """Each chain's question, if it is valid. A user's faulty one is not replaced behind their back."""
         drafts = iter(self.draft_two_hop([chain for chain in chains if not chain.question]))
         questions: list[Question | None] = []
@@ -92,7 +99,7 @@ class Writer:
                     break
         return questions
 
-    def draft_single_hop(self, facts: Sequence[Fact]) -> list[list[Question]]:
+    def draft_single_hop(self, facts: Sequence[CandidateFact]) -> list[list[Question]]:
         return [
             [
                 Question(fill(template, spoken(fact.subject)), TEMPLATE)
@@ -101,15 +108,17 @@ class Writer:
             for fact in facts
         ]
 
-    def draft_two_hop(self, chains: Sequence[Chain]) -> list[list[Question]]:
+    def draft_two_hop(self, chains: Sequence[CandidateChain]) -> list[list[Question]]:
         return [[Question(self.composed(chain, spoken(chain.first.subject)), TEMPLATE)] for chain in chains]
 
-    def composed(self, chain: Chain, subject: str) -> str:
+    def composed(self, chain: CandidateChain, subject: str) -> str:
         """The second relation's question about the first relation's phrase."""
         bridge = fill(self.wording(chain.first.relation).phrase, subject)
         return fill(self.wording(chain.second.relation).questions[0], bridge)
 
-    def _accept(self, fact: Fact, kept: list[Question], drafts: Sequence[Question]) -> list[Question]:
+    def _accept(
+        self, fact: CandidateFact, kept: list[Question], drafts: Sequence[Question]
+    ) -> list[Question]:
         verdicts = verdicts_on([*kept, *drafts], fact.subject, fact.objects)[len(kept) :]
         kept = list(kept)
         for draft, verdict in zip(drafts, verdicts, strict=True):
@@ -130,12 +139,12 @@ class DataSet:
 
 
 def write_data_set(
-    candidates: Sequence[Chain], size: int | None, writer: Writer, attrition: Attrition
+    candidates: Sequence[CandidateChain], size: int | None, writer: TemplateWriter, attrition: Attrition
 ) -> DataSet:
     """The first `size` candidates that get valid questions. Nothing is written for the others."""
     wanted = size or len(candidates)
     paraphrases: dict[str, list[Question]] = {}
-    kept: list[tuple[Chain, Question]] = []
+    kept: list[tuple[CandidateChain, Question]] = []
     tried = too_few = 0
     while len(kept) < wanted and tried < len(candidates):
         # A writer that always fails is not sent through the whole graph.
@@ -180,7 +189,7 @@ def _log_verdicts(verdicts: Counter[tuple[str, str, str]]) -> None:
         log.info("%s, %s: %d of %d valid (%.0f%%)%s", *group, valid, total, 100 * valid / total, faults)
 
 
-def _chain_row(chain: Chain, question: Question, writer: Writer) -> dict[str, Any]:
+def _chain_row(chain: CandidateChain, question: Question, writer: TemplateWriter) -> dict[str, Any]:
     first, second = chain.first, chain.second
     parts: dict[str, Entity | Relation] = {
         "subject": first.subject,
@@ -219,7 +228,7 @@ def _as_word(name: str) -> str:
     return rf"(?<!\w){re.escape(name)}(?!\w)"
 
 
-def _fact_row(fact: Fact, wording: Wording) -> dict[str, Any]:
+def _fact_row(fact: CandidateFact, wording: Wording) -> dict[str, Any]:
     names = [
         *(entity.label for entity in fact.objects),
         *(a for entity in fact.objects for a in entity.aliases),

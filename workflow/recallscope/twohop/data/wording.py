@@ -10,7 +10,7 @@ import yaml
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from recallscope.bundle import prompts
-from recallscope.config.base import Line
+from recallscope.config.base import PromptText
 from recallscope.errors import RecallscopeError
 from recallscope.twohop.data.facts import Entity, Relation
 
@@ -29,7 +29,7 @@ def _has_one_slot(template: str) -> str:
     return template
 
 
-Template = Annotated[Line, AfterValidator(_has_one_slot)]
+Template = Annotated[PromptText, AfterValidator(_has_one_slot)]
 
 
 class Wording(BaseModel):

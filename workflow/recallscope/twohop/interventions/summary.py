@@ -6,7 +6,7 @@ from recallscope.config.twohop import Interventions
 from recallscope.report.groups import each_group, where
 from recallscope.report.statistics import Estimate
 from recallscope.twohop.columns import UNUSABLE
-from recallscope.twohop.design import Design, Rows
+from recallscope.twohop.design import Design, RowStream
 from recallscope.twohop.outcomes import failure_counts, unusable
 
 STANDS_IN_FOR = {
@@ -45,7 +45,7 @@ def main_flips(edited: pd.DataFrame, settings: Interventions) -> pd.DataFrame:
 
 def interventions(
     design: Design, edited: pd.DataFrame, answers: pd.DataFrame, settings: Interventions
-) -> Rows:
+) -> RowStream:
     table = flips(edited).merge(answers[["model", "prompting", "chain_id"]])
     for key, rows in design.runs(table, action=("enhance", "suppress")):
         enhance = key["action"] == "enhance"
@@ -92,7 +92,7 @@ def flip_gap(design: Design, rows: pd.DataFrame, first: str, second: str) -> Est
     return design.rate_difference(pairs, pairs.flipped)
 
 
-def control_gaps(design: Design, edited: pd.DataFrame, settings: Interventions) -> Rows:
+def control_gaps(design: Design, edited: pd.DataFrame, settings: Interventions) -> RowStream:
     for key, rows in design.runs(main_flips(edited, settings), action=("enhance", "suppress")):
         for control in _controls(settings, key["prompting"]):
             own = STANDS_IN_FOR[control]
@@ -104,7 +104,7 @@ def control_gaps(design: Design, edited: pd.DataFrame, settings: Interventions) 
             }
 
 
-def fact_checks(design: Design, edited: pd.DataFrame) -> Rows:
+def fact_checks(design: Design, edited: pd.DataFrame) -> RowStream:
     # Chains that share a fact put the same question under the same edit; it counts once.
     held_out = where(edited, asked="held_out").sort_values("chain_id")
     held_out = held_out.drop_duplicates(["model", "fact_id", "neurons"])

@@ -10,6 +10,7 @@ import torch
 from recallscope.config.twohop import Locate
 from recallscope.keys import digest
 from recallscope.methods.attribution import Attribution, attribute_tokens, without_unconverged
+from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.matching import mention_spans
 
@@ -22,7 +23,6 @@ _NOT_ATTRIBUTED: dict[str, Any] = {
     "scores": [],
     "gaps": [],
 }
-Rows = list[dict[str, Any]]
 
 
 class Cloze(NamedTuple):

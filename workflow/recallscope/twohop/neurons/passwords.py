@@ -4,9 +4,10 @@ import pandas as pd
 
 from recallscope.bundle import prompts
 from recallscope.config.twohop import Locate
+from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Asker
 from recallscope.twohop.filter.knowledge import ask_facts
-from recallscope.twohop.neurons.locate import Rows, locate_facts
+from recallscope.twohop.neurons.locate import locate_facts
 
 
 def locate_passwords(asker: Asker, count: int, settings: Locate, seed: int) -> Rows:

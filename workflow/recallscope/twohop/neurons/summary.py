@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from recallscope.report.statistics import mean, rate
-from recallscope.twohop.design import Rows
+from recallscope.twohop.design import RowStream
 
 
-def localization(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame, seed: int) -> Rows:
+def localization(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame, seed: int) -> RowStream:
     for pin in pins.itertuples():
         own = neurons[neurons.model == pin.model].merge(facts[["fact_id", "object_id"]])
         sizes = own.layers.map(len)
@@ -31,7 +31,7 @@ def upper_share(sets: pd.Series, layers: int) -> pd.Series:
     return sets.map(lambda own: (np.sign(own - (layers - 1) / 2).mean() + 1) / 2 if len(own) else np.nan)
 
 
-def neuron_layers(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame, seed: int) -> Rows:
+def neuron_layers(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame, seed: int) -> RowStream:
     for pin in pins.itertuples():
         every = neurons[neurons.model == pin.model]
         own = every[every.layers.map(len) > 0].merge(facts)

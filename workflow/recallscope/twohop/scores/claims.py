@@ -24,7 +24,7 @@ _DELTA = {
     ("few_shot", 1): np.array([17.36, 1.32, 13.00]),
     ("few_shot", 2): np.array([2.42, 2.46, 7.31]),
 }
-Reading = Callable[..., Values]
+ScoreReader = Callable[..., Values]
 """Takes a table of raw KN scores and the rows wanted, and gives each chain's score."""
 
 
@@ -33,10 +33,10 @@ def kn_score(chains: ChainEvidence, table: Table, position: str = "", **wanted: 
     return chains.values(table, position or chains.score.position, **wanted)
 
 
-def readings(chains: ChainEvidence, *names: str) -> dict[str, Reading]:
+def readings(chains: ChainEvidence, *names: str) -> dict[str, ScoreReader]:
     """Other ways to read a KN score, each of which removes one doubt."""
     own = partial(kn_score, chains)
-    every: dict[str, tuple[str, Reading]] = {
+    every: dict[str, tuple[str, ScoreReader]] = {
         "strict": ("on the strict score", partial(own, position="strict")),
         "before_answer": ("before the reply names the answer", partial(own, position="before_answer")),
         "matched": ("beyond matched neurons", lambda t, **w: own(t, **w) - own(t, neurons="matched", **w)),
@@ -80,7 +80,7 @@ def _scaled(chains: ChainEvidence, values: Values, hop: int) -> Values:
 def _contrast(
     chains: ChainEvidence,
     what: str,
-    measure: Callable[[Reading], Estimate],
+    measure: Callable[[ScoreReader], Estimate],
     promptings: Sequence[str],
     doubts: Sequence[str] = ("matched", "null", "before_answer"),
 ) -> Contrast:
@@ -94,7 +94,7 @@ def _contrast(
     )
 
 
-def _fall(chains: ChainEvidence, hop: int, read: Reading) -> Estimate:
+def _fall(chains: ChainEvidence, hop: int, read: ScoreReader) -> Estimate:
     change = read(SCORES, prompting="no_cot", hop=hop) - read(BASELINES, hop=hop)
     return chains.percent_of(change, _baseline(chains, hop))
 
@@ -106,7 +106,7 @@ def _scores_fall(chains: ChainEvidence) -> Iterator[Contrast]:
         yield replace(fall, unit="%", direction="below", paper=list(_DELTA["no_cot", hop]))
 
 
-def _rise(read: Reading, prompting: str, hop: int, base: str = "no_cot") -> Values:
+def _rise(read: ScoreReader, prompting: str, hop: int, base: str = "no_cot") -> Values:
     return read(SCORES, prompting=prompting, hop=hop) - read(SCORES, prompting=base, hop=hop)
 
 
@@ -127,7 +127,7 @@ def _cot_raises_scores(chains: ChainEvidence) -> Iterator[Contrast]:
 
 
 def _zero_shot_misses_hop2(chains: ChainEvidence) -> Iterator[Contrast]:
-    def lead(read: Reading) -> Estimate:
+    def lead(read: ScoreReader) -> Estimate:
         first, second = (_scaled(chains, _rise(read, "zero_shot", hop), hop) for hop in HOPS)
         return chains.mean(first - second)
 
@@ -139,7 +139,7 @@ def _zero_shot_misses_hop2(chains: ChainEvidence) -> Iterator[Contrast]:
         yield replace(alone, kind="bound", direction="below", threshold=MARGIN)
 
 
-def _recall(chains: ChainEvidence, read: Reading, prompting: str) -> Values:
+def _recall(chains: ChainEvidence, read: ScoreReader, prompting: str) -> Values:
     """The mean of the two hops' Δ."""
     first, second = (
         _scaled(chains, read(SCORES, prompting=prompting, hop=hop) - _baseline(chains, hop), hop)
@@ -156,7 +156,7 @@ def _right(chains: ChainEvidence, prompting: str) -> Values:
     return only(right, collapsed + cut_off == 0)
 
 
-def _right_minus_wrong(chains: ChainEvidence, read: Reading) -> Estimate:
+def _right_minus_wrong(chains: ChainEvidence, read: ScoreReader) -> Estimate:
     """Within each prompting: CoT may raise both the scores and the accuracy, which is not this link."""
     products, squares, sides = [], [], np.zeros((2, len(chains.bridges)), bool)
     for prompting in promptings_run(chains):
@@ -192,7 +192,7 @@ def _accuracy_follows_recall(chains: ChainEvidence) -> Iterator[Contrast]:
         return
     least, *_, most = sorted(means, key=means.__getitem__)
 
-    def lead(read: Reading) -> Estimate:
+    def lead(read: ScoreReader) -> Estimate:
         return chains.mean(only(_recall(chains, read, most) - _recall(chains, read, least), ~choose))
 
     between = "under the prompting that recalls most minus the one that recalls least"

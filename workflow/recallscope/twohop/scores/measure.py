@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import torch
 
 from recallscope.model.traces import capture
+from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Answered, Ask, Asker
 from recallscope.twohop.fact_pool import Fact
 from recallscope.twohop.scores.kn_score import score_rows, watched_sets
 from recallscope.twohop.study import Chain, Study
 
 _MAPPED_CHAINS, _MAP_COLUMNS = 4, 128
-Rows = list[dict[str, Any]]
 
 
 class Measured(NamedTuple):

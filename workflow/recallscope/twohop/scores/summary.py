@@ -5,10 +5,10 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from recallscope.config.twohop import Definition, Position
+from recallscope.config.twohop import Definition, ScorePosition
 from recallscope.report.groups import where
 from recallscope.twohop.columns import UNUSABLE
-from recallscope.twohop.design import Design, Rows, unguessable
+from recallscope.twohop.design import Design, RowStream, unguessable
 from recallscope.twohop.matching import mentions, normalise
 from recallscope.twohop.outcomes import failure_counts, unusable
 
@@ -18,7 +18,7 @@ _NO_ANSWER = re.compile(
 )
 
 
-def kn_scores(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame, **choice: str) -> Rows:
+def kn_scores(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame, **choice: str) -> RowStream:
     named = {"position": design.score.position, "neuron": design.score.neuron, "neurons": "own", **choice}
     single = design.scores(baselines, **choice).rename(columns={"score": "baseline"})
     paired = design.scores(scores, **choice).merge(single[single.baseline > 0])
@@ -33,15 +33,15 @@ def kn_scores(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame, **c
         }
 
 
-def score_sensitivity(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame) -> Rows:
-    choices: list[dict[str, str]] = [{"position": position} for position in get_args(Position)]
+def score_sensitivity(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame) -> RowStream:
+    choices: list[dict[str, str]] = [{"position": position} for position in get_args(ScorePosition)]
     choices += [{"neuron": neuron} for neuron in get_args(Definition) if neuron != design.score.neuron]
     choices += [{"neurons": kind} for kind in sorted(set(scores.neurons) - {"own"})]
     for choice in choices:
         yield from kn_scores(design, scores, baselines, **choice)
 
 
-def accuracy(design: Design, answers: pd.DataFrame, guesses: pd.DataFrame) -> Rows:
+def accuracy(design: Design, answers: pd.DataFrame, guesses: pd.DataFrame) -> RowStream:
     for chains, table in [("all", answers), ("unguessable", unguessable(answers, guesses))]:
         for key, rows in design.runs(table):
             yield {**key, "chains": chains, **design.rate(rows, rows.right).columns("rate")} | failure_counts(
@@ -49,7 +49,7 @@ def accuracy(design: Design, answers: pd.DataFrame, guesses: pd.DataFrame) -> Ro
             )
 
 
-def error_kinds(design: Design, answers: pd.DataFrame, facts: pd.DataFrame) -> Rows:
+def error_kinds(design: Design, answers: pd.DataFrame, facts: pd.DataFrame) -> RowStream:
     names = facts.set_index("fact_id").answers
     of_relation = facts.explode("answers").groupby("relation_id").answers.unique()
     wrong = answers[~answers.right].merge(design.cohort, on=["model", "chain_id"])

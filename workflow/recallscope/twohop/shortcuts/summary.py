@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from recallscope.twohop.design import Design, Rows
+from recallscope.twohop.design import Design, RowStream
 
 _CLASSES = ("TT", "TF", "FT", "FF")
 
 
-def shortcuts(design: Design, classes: pd.DataFrame, positions: list[str], taus: list[float]) -> Rows:
+def shortcuts(design: Design, classes: pd.DataFrame, positions: list[str], taus: list[float]) -> RowStream:
     for key, every in design.runs(classes[classes.right], position=positions, tau=taus):
         rows = every.dropna(subset="recalled")
         for name in (*_CLASSES, "shortcut"):
@@ -26,7 +26,7 @@ def shortcuts(design: Design, classes: pd.DataFrame, positions: list[str], taus:
             }
 
 
-def recall_nulls(design: Design, classes: pd.DataFrame, tau: float) -> Rows:
+def recall_nulls(design: Design, classes: pd.DataFrame, tau: float) -> RowStream:
     table = classes[classes.tau == tau]
     table = table.assign(answers=table.right.map({True: "right", False: "wrong"}))
     levels = {"position": design.score.with_strict(), "answers": ("right", "wrong")}

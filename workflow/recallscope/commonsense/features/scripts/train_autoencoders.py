@@ -1,12 +1,12 @@
 from recallscope.commonsense.features.jobs import chosen_layers, corpus_cache, documents
 from recallscope.commonsense.features.tables import AUTOENCODERS
-from recallscope.commonsense.features.training import Plan, launch
+from recallscope.commonsense.features.training import AutoencoderPlan, launch
 from recallscope.job import start
 from recallscope.services.autoencoders import pin_folder
 
 with start() as job:
     layers, label = chosen_layers(job), job.wildcards.model
-    plan = Plan(
+    plan = AutoencoderPlan(
         version=job.setting("version"),
         pin=job.read("model").to_dict("records")[0],
         runtime=job.runtime,

@@ -6,11 +6,11 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from recallscope.commonsense.tracing.figures import heads, lens, overview, paths
-from recallscope.commonsense.tracing.figures.layout import Study
+from recallscope.commonsense.tracing.figures.layout import TracingTables
 
 
-def drawings(study: Study, mode: str) -> dict[str, Callable[[], Figure]]:
-    figures: dict[str, Callable[[Study], Figure]] = {
+def drawings(study: TracingTables, mode: str) -> dict[str, Callable[[], Figure]]:
+    figures: dict[str, Callable[[TracingTables], Figure]] = {
         "stages": overview.stages,
         "trace_attrition": overview.attrition,
         "failures": overview.failures,

@@ -7,14 +7,21 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from recallscope.commonsense.tracing.figures.layout import ROLES, Row, Study, blank, head_name, shown
+from recallscope.commonsense.tracing.figures.layout import (
+    ROLES,
+    PanelRow,
+    TracingTables,
+    blank,
+    head_name,
+    shown,
+)
 from recallscope.commonsense.tracing.summary.run import POSITIONS
 from recallscope.report.style import BLACK, BLUE, DIVERGING, GREY, bars, legend, shortened
 
 _LISTED_HEADS = 5
 
 
-def patching(study: Study, mode: str) -> Figure:
+def patching(study: TracingTables, mode: str) -> Figure:
     """Figures 3e and 13, with the MLPs beside the heads on a scale of their own."""
     figure, rows = study.grid(2 * len(POSITIONS), width=3.2, height=3.4)
     for row in rows:
@@ -48,7 +55,7 @@ def patching(study: Study, mode: str) -> Figure:
     return figure
 
 
-def knockout(study: Study) -> Figure:
+def knockout(study: TracingTables) -> Figure:
     measures = {"logit_change": "relative change in the logit", "flipped": "share of predictions changed"}
     heads = {"key": ("key heads", BLUE), "random": ("random heads of the same layers", GREY)}
     figure, rows = study.grid(len(measures))
@@ -61,7 +68,7 @@ def knockout(study: Study) -> Figure:
     return figure
 
 
-def attention(study: Study) -> Figure:
+def attention(study: TracingTables) -> Figure:
     """Figures 3d and 6, on average."""
     figure, rows = study.grid(len(POSITIONS), width=4, height=3.4)
     for row in rows:
@@ -75,7 +82,7 @@ def attention(study: Study) -> Figure:
     return figure
 
 
-def attention_example(study: Study) -> Figure:
+def attention_example(study: TracingTables) -> Figure:
     """Figures 3d and 6, for the first item that did not choose the heads."""
     figure, rows = study.grid(len(POSITIONS), width=6.5, height=3.2)
     for row in rows:
@@ -106,7 +113,7 @@ def _heat_map(axes: Axes, weights: np.ndarray, heads: pd.DataFrame, columns: lis
     return None
 
 
-def projections(study: Study) -> Figure:
+def projections(study: TracingTables) -> Figure:
     """Figures 5b and 8b, and the tables of A.9."""
     figure, rows = study.grid(3, width=5.4, height=2.7)
     for row in rows:
@@ -132,7 +139,7 @@ def projections(study: Study) -> Figure:
     return figure
 
 
-def _projection_lines(row: Row, position: str) -> list[tuple[str, str, str, str]]:
+def _projection_lines(row: PanelRow, position: str) -> list[tuple[str, str, str, str]]:
     table = row.table("head_projections", position=position)
     table = table[(table["rank"] <= _LISTED_HEADS) & (table["n"] > 0)]
     split = table[table["answer"] != "any"]

@@ -40,7 +40,7 @@ ROLES = {
 
 
 @dataclass(frozen=True)
-class Study:
+class TracingTables:
     """All tables by file name."""
 
     tables: Mapping[str, pd.DataFrame]
@@ -50,17 +50,19 @@ class Study:
             self.tables["stages"][["model", "dataset"]].drop_duplicates().itertuples(index=False, name=None)
         )
 
-    def grid(self, columns: int, width: float = 3.6, height: float = 2.9) -> tuple[Figure, Iterator["Row"]]:
+    def grid(
+        self, columns: int, width: float = 3.6, height: float = 2.9
+    ) -> tuple[Figure, Iterator["PanelRow"]]:
         runs = self.runs()
         figure, axes = panels(len(runs), columns, width, height)
         for empty in [] if runs else axes.flat:
             say_empty(empty)
-        return figure, (Row(self, *run, list(line)) for run, line in zip(runs, axes, strict=False))
+        return figure, (PanelRow(self, *run, list(line)) for run, line in zip(runs, axes, strict=False))
 
 
 @dataclass(frozen=True)
-class Row:
-    study: Study
+class PanelRow:
+    study: TracingTables
     model: str
     dataset: str
     axes: list[Axes]

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from recallscope.commonsense.tracing.figures.layout import Study
+from recallscope.commonsense.tracing.figures.layout import TracingTables
 from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, VERMILION, curves, legend
 
 _STREAMS = {"residual": "residual stream", "mlp": "MLP output", "attention": "attention output"}
@@ -15,7 +15,7 @@ TOKENS = {
 }
 
 
-def lens_at(study: Study, position: str) -> Figure:
+def lens_at(study: TracingTables, position: str) -> Figure:
     figure, rows = study.grid(len(_STREAMS), width=3.3, height=2.6)
     for row in rows:
         for axes, (stream, name) in zip(row.axes, _STREAMS.items(), strict=True):

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from recallscope.commonsense.tracing.figures.layout import Study, blank
+from recallscope.commonsense.tracing.figures.layout import TracingTables, blank
 from recallscope.commonsense.tracing.summary.counts import ERROR_TYPES
 from recallscope.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION, bars
 
@@ -14,7 +14,7 @@ _MEASURES = {"log_probability": "lens", "margin": "margin", "attention": "attent
 _VERDICTS = {"found": GREEN, "not found": VERMILION, "placebo passes": ORANGE, "too few items": BLUE}
 
 
-def stages(study: Study) -> Figure:
+def stages(study: TracingTables) -> Figure:
     """Figure 1 as measured: each stage's layers and its lead over the control, with its placebo's below."""
     figure, rows = study.grid(3, width=3.9, height=3.4)
     for row in rows:
@@ -63,7 +63,7 @@ def _said(flag: bool | None, yes: str, no: str) -> str:
     return "too few items" if pd.isna(flag) else yes if flag else no
 
 
-def attrition(study: Study) -> Figure:
+def attrition(study: TracingTables) -> Figure:
     steps = {"anchors": "anchors", "attribute": "tracing", "response": "at the response"}
     figure, rows = study.grid(1, width=7, height=3.4)
     for row in rows:
@@ -87,7 +87,7 @@ def attrition(study: Study) -> Figure:
     return figure
 
 
-def failures(study: Study) -> Figure:
+def failures(study: TracingTables) -> Figure:
     """Figure 10, and the top-five check."""
     names = {kind: kind for kind in ERROR_TYPES} | {"top_five": "right attribute\nin the top five"}
     figure, rows = study.grid(1, width=5)

@@ -5,12 +5,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.path import Path
 
-from recallscope.commonsense.tracing.figures.layout import ROLES, Study, blank, shown
+from recallscope.commonsense.tracing.figures.layout import ROLES, TracingTables, blank, shown
 
 _RAREST_EDGE = 0.25
 
 
-def average(study: Study) -> Figure:
+def average(study: TracingTables) -> Figure:
     figure, rows = study.grid(1, width=7.5, height=3)
     for row in rows:
         edges, (axes,) = row.table("backtrace"), row.axes
@@ -30,7 +30,7 @@ def average(study: Study) -> Figure:
     return figure
 
 
-def example(study: Study) -> Figure:
+def example(study: TracingTables) -> Figure:
     """The first item whose trace reaches the concept, or else the first item."""
     figure, rows = study.grid(1, width=10, height=3)
     for row in rows:

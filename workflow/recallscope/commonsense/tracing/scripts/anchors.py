@@ -3,14 +3,14 @@ from recallscope.commonsense.edits import propose_edits
 from recallscope.commonsense.items import items_of
 from recallscope.commonsense.own_files import Audience, read_anchors, read_edits
 from recallscope.commonsense.tables import ANCHORS, EDITS
-from recallscope.config.commonsense import Counterfactuals, Source
+from recallscope.config.commonsense import Authorship, Counterfactuals
 from recallscope.job import start
 from recallscope.services.assistant import open_assistant
 
 with start() as job:
     items = {item.item_id: item for item in items_of(job.read("item_table"))}
     audience = Audience(job.wildcards.model, job.wildcards.dataset, items, **job.setting("names"))
-    anchoring, editing = job.setting("anchors", Source), job.setting("counterfactuals", Counterfactuals)
+    anchoring, editing = job.setting("anchors", Authorship), job.setting("counterfactuals", Counterfactuals)
     phrases = read_anchors(anchoring.file, audience) if anchoring.file else None
     swaps = read_edits(editing.file, audience) if editing.file else None
     assistant = open_assistant(job)

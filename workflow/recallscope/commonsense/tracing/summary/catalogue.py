@@ -5,12 +5,14 @@ from functools import partial
 
 from recallscope.commonsense.tracing import tables as tracing
 from recallscope.commonsense.tracing.summary import counts, heads, lens, stages
-from recallscope.commonsense.tracing.summary.run import Rows, Run
-from recallscope.tables.schema import Table
+from recallscope.commonsense.tracing.summary.run import TracingRun
+from recallscope.tables.schema import Rows, Table
 
 
-def final_tables(runs: Sequence[Run], top_heads: int, related_share: float) -> Iterator[tuple[Table, Rows]]:
-    makers: dict[Table, Callable[[Run], Rows]] = {
+def final_tables(
+    runs: Sequence[TracingRun], top_heads: int, related_share: float
+) -> Iterator[tuple[Table, Rows]]:
+    makers: dict[Table, Callable[[TracingRun], Rows]] = {
         tracing.OUTCOMES: counts.outcomes,
         tracing.ATTRITION: counts.attrition,
         tracing.HEADS: heads.components,

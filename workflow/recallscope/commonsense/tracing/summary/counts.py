@@ -2,13 +2,14 @@
 
 import pandas as pd
 
-from recallscope.commonsense.tracing.summary.run import Rows, Run
+from recallscope.commonsense.tracing.summary.run import TracingRun
 from recallscope.report.statistics import rate
+from recallscope.tables.schema import Rows
 
 ERROR_TYPES = ("reference", "logic", "conclusion", "concept")
 
 
-def outcomes(run: Run) -> Rows:
+def outcomes(run: TracingRun) -> Rows:
     answers = run.rows("answers")
     return [
         {"outcome": outcome} | _share(answers["outcome"] == outcome, run.seed)
@@ -16,7 +17,7 @@ def outcomes(run: Run) -> Rows:
     ]
 
 
-def attrition(run: Run) -> Rows:
+def attrition(run: TracingRun) -> Rows:
     anchors, traced = run.rows("anchors"), run.rows("traced").set_index("item_id")
     rows = [
         ("anchors", row.made_by, pd.isna(row.failure), "anchored" if pd.isna(row.failure) else row.failure)
@@ -37,7 +38,7 @@ def attrition(run: Run) -> Rows:
     return [dict(zip(columns, key, strict=True)) | {"count": count} for key, count in counts.items()]
 
 
-def failures(run: Run) -> Rows:
+def failures(run: TracingRun) -> Rows:
     errors, checks = run.rows("errors"), run.rows("top_five")
     judge = {"judge": next(iter(errors["judge"]), None)}
     types = errors["error_type"].dropna()
@@ -52,7 +53,7 @@ def failures(run: Run) -> Rows:
     ]
 
 
-def backtrace(run: Run) -> Rows:
+def backtrace(run: TracingRun) -> Rows:
     traced = run.rows("traced")
     items = traced.loc[traced["failure"].isna(), "item_id"]
     return [

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from recallscope.commonsense.data.tables import YES_NO
-from recallscope.commonsense.tracing.summary.run import MODES, POSITIONS, Rows, Run, column_means
+from recallscope.commonsense.tracing.summary.run import MODES, POSITIONS, TracingRun, column_means
 from recallscope.report.statistics import Estimate, bootstrap, mean, rate, rate_difference
+from recallscope.tables.schema import Rows
 
-Scores = NDArray[np.float64]
+HeadScores = NDArray[np.float64]
 
 
-def components(run: Run) -> Rows:
+def components(run: TracingRun) -> Rows:
     rows = []
     for position, mode, component in product(POSITIONS, MODES, ("head", "mlp")):
         scores = run.matrix("patching", f"{component}s", position=position, mode=mode)
@@ -34,9 +35,9 @@ def components(run: Run) -> Rows:
     return rows
 
 
-def stability(run: Run, top: int) -> Rows:
+def stability(run: TracingRun, top: int) -> Rows:
     rows = []
-    measures: dict[str, tuple[Callable[[Scores, Scores], Scores], int]] = {
+    measures: dict[str, tuple[Callable[[HeadScores, HeadScores], HeadScores], int]] = {
         "spearman": (_spearman, -1),
         "overlap": (partial(_overlap, top=min(top, run.layers * run.heads)), 0),
     }
@@ -54,14 +55,14 @@ def stability(run: Run, top: int) -> Rows:
 
 
 def _between_halves(
-    first: Scores, second: Scores, compare: Callable[[Scores, Scores], Scores], seed: int
+    first: HeadScores, second: HeadScores, compare: Callable[[HeadScores, HeadScores], HeadScores], seed: int
 ) -> Estimate:
     """Ranks do not change with scale, so sums stand for means, and each item adds zeros to the other half."""
     if not (len(first) and len(second)):
         return Estimate()
     both = np.block([[first, np.zeros_like(first)], [np.zeros_like(second), second]])
 
-    def statistic(*sums: Scores) -> Scores:
+    def statistic(*sums: HeadScores) -> HeadScores:
         one, other = np.split(np.array(sums), 2)
         return np.where(one.any(axis=0) & other.any(axis=0), compare(one, other), np.nan)
 
@@ -71,17 +72,17 @@ def _between_halves(
     return estimate
 
 
-def _spearman(first: Scores, second: Scores) -> Scores:
+def _spearman(first: HeadScores, second: HeadScores) -> HeadScores:
     one, other = (rankdata(scores, axis=0) - (len(scores) + 1) / 2 for scores in (first, second))
     return np.asarray((one * other).sum(axis=0) / np.sqrt((one**2).sum(axis=0) * (other**2).sum(axis=0)))
 
 
-def _overlap(first: Scores, second: Scores, top: int) -> Scores:
+def _overlap(first: HeadScores, second: HeadScores, top: int) -> HeadScores:
     one, other = (scores.argsort(axis=0).argsort(axis=0) < top for scores in (first, second))
     return np.asarray((one & other).sum(axis=0) / top)
 
 
-def knockout(run: Run) -> Rows:
+def knockout(run: TracingRun) -> Rows:
     rows = []
     for position, measure in product(POSITIONS, ("logit_change", "probability_change", "flipped")):
         key, random = (
@@ -98,7 +99,7 @@ def knockout(run: Run) -> Rows:
     return rows
 
 
-def attention(run: Run) -> Rows:
+def attention(run: TracingRun) -> Rows:
     rows = []
     for position in POSITIONS:
         key, seen = run.key_heads(position), run.rows("attention", position=position)
@@ -113,7 +114,7 @@ def attention(run: Run) -> Rows:
     return rows
 
 
-def projections(run: Run, threshold: float) -> Rows:
+def projections(run: TracingRun, threshold: float) -> Rows:
     judged = run.rows("related_tokens").set_index("item_id")
     answers = run.rows("answers").set_index("item_id")["answer"]
     rows = []

@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from recallscope.commonsense.tracing.summary.run import Rows, Run, column_means
+from recallscope.commonsense.tracing.summary.run import TracingRun, column_means
+from recallscope.tables.schema import Rows
 
 STREAMS = ("residual", "attention", "mlp")
 _ATTRIBUTES, _OPTIONS = ("predicted", "general", "unrelated"), ("right", "wrong")
@@ -19,7 +20,7 @@ _TOKENS = {
 }
 
 
-def lens(run: Run) -> Rows:
+def lens(run: TracingRun) -> Rows:
     rows = []
     for position, groups in _TOKENS.items():
         for stream, tokens in product(STREAMS, groups):

@@ -14,11 +14,10 @@ from recallscope.report.statistics import Estimate
 
 POSITIONS = ("attribute", "response")
 MODES = ("through_mlps", "direct")
-Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Run:
+class TracingRun:
     model: str
     dataset: str
     layers: int

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from recallscope.commonsense.tracing.summary.run import Rows, Run
+from recallscope.commonsense.tracing.summary.run import TracingRun
 from recallscope.keys import random_stream
 from recallscope.methods.random_heads import Head, matched_heads
 from recallscope.report.statistics import DRAWS, MINIMUM_CLUSTERS, Estimate, mean
+from recallscope.tables.schema import Rows
 
-Outcome = dict[str, Any]
+StageOutcome = dict[str, Any]
 """The columns of `STAGES` from `first_layer` to `found`."""
 
 
@@ -21,11 +22,11 @@ class _Test(NamedTuple):
     stage: str
     measure: str
     placebo: str
-    real: Outcome
-    sham: Outcome
+    real: StageOutcome
+    sham: StageOutcome
 
 
-def stages(run: Run) -> Rows:
+def stages(run: TracingRun) -> Rows:
     tests = _tests(run)
     return [
         {"stage": test.stage, "measure": test.measure, **test.real}
@@ -34,7 +35,7 @@ def stages(run: Run) -> Rows:
     ]
 
 
-def placebos(run: Run) -> Rows:
+def placebos(run: TracingRun) -> Rows:
     return [
         {"stage": test.stage, "measure": test.measure, "placebo": test.placebo}
         | {"passes" if column == "found" else column: value for column, value in test.sham.items()}
@@ -42,7 +43,7 @@ def placebos(run: Run) -> Rows:
     ]
 
 
-def _tests(run: Run) -> list[_Test]:
+def _tests(run: TracingRun) -> list[_Test]:
     # Of Gemma-2-9B's 42 layers the paper names 7 for augmentation, and 25 to 40 for the last three stages.
     every = range(run.layers)
     shallow, deep = every[: ceil(run.layers / 3)], every[run.layers // 2 :]
@@ -51,22 +52,22 @@ def _tests(run: Run) -> list[_Test]:
     def gain(*tokens: str) -> pd.DataFrame:
         return _lens(run, "concept", "mlp", tokens) - _lens(run, "before_concept", "mlp", tokens)
 
-    def augmentation(*tokens: str) -> Outcome:
+    def augmentation(*tokens: str) -> StageOutcome:
         return _by_layers(run, gain(*tokens), gain("unrelated"), shallow)
 
-    def broadcast(*tokens: str) -> Outcome:
+    def broadcast(*tokens: str) -> StageOutcome:
         own, other = (_lens(run, end, "residual", tokens) for end in ("question_end", "other_question_end"))
         return _by_layers(run, own, other, every)
 
-    def retrieval(tokens: str) -> Outcome:
+    def retrieval(tokens: str) -> StageOutcome:
         own, other = (_lens(run, "attribute", "attention", [each]) for each in (tokens, "unrelated_general"))
         return _by_layers(run, own, other, deep)
 
-    def selection(position: str) -> Outcome:
+    def selection(position: str) -> StageOutcome:
         """Each token's rivals are its own runners-up. Any likely token would lead A_g."""
         return _by_layers(run, _mlp_lead(run, position), _mlp_lead(run, "ordinary"), deep)
 
-    def attention(position: str, *sources: str) -> tuple[Outcome, Outcome]:
+    def attention(position: str, *sources: str) -> tuple[StageOutcome, StageOutcome]:
         weights = attention_to(run, position, sources)
         every_key = [divmod(index, run.heads) for index in run.key_heads(position)]
         key = [head for head in every_key if head[0] in deep]
@@ -94,7 +95,7 @@ def _tests(run: Run) -> list[_Test]:
     ]
 
 
-def _lens(run: Run, position: str, stream: str, groups: Sequence[str]) -> pd.DataFrame:
+def _lens(run: TracingRun, position: str, stream: str, groups: Sequence[str]) -> pd.DataFrame:
     """The mean log-probability of the groups' tokens. Each token counts once, as it does in the controls."""
     sums, counts = [], []
     for tokens in groups:
@@ -104,7 +105,7 @@ def _lens(run: Run, position: str, stream: str, groups: Sequence[str]) -> pd.Dat
     return pd.concat(sums).groupby(level=0).sum().div(pd.concat(counts).groupby(level=0).sum(), axis=0)
 
 
-def _mlp_lead(run: Run, position: str) -> pd.DataFrame:
+def _mlp_lead(run: TracingRun, position: str) -> pd.DataFrame:
     mlp, attention = (
         run.matrix("margins", "margin", position=position, stream=s) for s in ("mlp", "attention")
     )
@@ -123,7 +124,7 @@ def strongest_range(differences: pd.DataFrame) -> tuple[int, int] | None:
     return int(differences.columns[first[best]]), int(differences.columns[last[best]])
 
 
-def _by_layers(run: Run, statistic: pd.DataFrame, control: pd.DataFrame, depth: range) -> Outcome:
+def _by_layers(run: TracingRun, statistic: pd.DataFrame, control: pd.DataFrame, depth: range) -> StageOutcome:
     layers = strongest_range(_half(run, (statistic - control)[list(depth)].dropna(), "choose"))
     columns = list(range(layers[0], layers[1] + 1)) if layers else []
     pairs = pd.DataFrame(
@@ -133,13 +134,15 @@ def _by_layers(run: Run, statistic: pd.DataFrame, control: pd.DataFrame, depth: 
     return _outcome(pairs, mean(pairs["statistic"] - pairs["control"], pairs.index, seed=run.seed), columns)
 
 
-def attention_to(run: Run, position: str, sources: Sequence[str]) -> pd.DataFrame:
+def attention_to(run: TracingRun, position: str, sources: Sequence[str]) -> pd.DataFrame:
     """Every head's attention to all tokens of the sources, for each `measure` item."""
     parts = [run.matrix("attention", "weights", position=position, source=source) for source in sources]
     return _half(run, pd.concat(parts).groupby(level=0).sum(), "measure")
 
 
-def by_heads(run: Run, weights: pd.DataFrame, heads: Sequence[Head], without: Sequence[Head] = ()) -> Outcome:
+def by_heads(
+    run: TracingRun, weights: pd.DataFrame, heads: Sequence[Head], without: Sequence[Head] = ()
+) -> StageOutcome:
     """The heads' mean attention, against that of as many random ones of their layers, those `without` aside.
 
     Heads have habits, so over enough items any set differs from the mean. The interval therefore covers the
@@ -168,13 +171,13 @@ def by_heads(run: Run, weights: pd.DataFrame, heads: Sequence[Head], without: Se
     return _outcome(pairs, estimate, layers)
 
 
-def _outcome(pairs: pd.DataFrame, estimate: Estimate, layers: Sequence[int]) -> Outcome:
+def _outcome(pairs: pd.DataFrame, estimate: Estimate, layers: Sequence[int]) -> StageOutcome:
     found = estimate.low > 0 if estimate.clusters >= MINIMUM_CLUSTERS else None
     span = {"first_layer": min(layers, default=None), "last_layer": max(layers, default=None)}
     return {**span, **pairs.mean(), **estimate.columns(), "found": found}
 
 
-def _half(run: Run, table: pd.DataFrame, half: str) -> pd.DataFrame:
+def _half(run: TracingRun, table: pd.DataFrame, half: str) -> pd.DataFrame:
     return table[table.index.isin(run.rows("traced", half=half)["item_id"])]
 
 
