@@ -15,6 +15,7 @@ from recallscope.errors import RecallscopeError
 from recallscope.keys import canonical
 from recallscope.registry import PACKAGE, load_experiments
 from recallscope.tables.models import MODEL_PIN
+from recallscope.tables.parquet import backdate_earlier_tables
 
 if Path("config/config.yaml").exists():
 
@@ -74,6 +75,9 @@ ASSISTANT_LABELS = [model_label(name) for name in S.assistant.model_names()]
 ASSISTANT_PIN = expand(out(MODEL_PIN), model=ASSISTANT_LABELS)
 ASSISTANT_ON_SUBMIT_HOST = not ASSISTANT_LABELS
 ASSISTANT_THREADS = MODEL_THREADS if ASSISTANT_LABELS else 1
+
+if workflow.is_main_process:
+    backdate_earlier_tables(OUT)
 
 # Every rule starts from a copy of these. A profile could set them too, but not from the settings.
 for name, value in shared_request(S.cluster).items():

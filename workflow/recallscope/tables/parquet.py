@@ -1,7 +1,9 @@
 """Reading and writing declared tables, with their provenance."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +19,8 @@ from recallscope.tables.files import atomic, check_format
 from recallscope.tables.schema import Table
 
 FORMAT_VERSION = 1
+EDITION = 2
+"""Of the methods and columns as a whole. Raise it with a release that changes any. The first stored none."""
 _KEY = b"recallscope"
 
 
@@ -35,6 +39,7 @@ def write_table(
     metadata = {
         **(provenance or {}),
         "format_version": FORMAT_VERSION,
+        "edition": EDITION,
         "table": table.path,
         "libraries": _libraries(),
     }
@@ -63,6 +68,20 @@ def read_table(*paths: str | Path) -> pd.DataFrame:
         except (OSError, pa.ArrowException) as error:
             raise _damaged(path, error) from None
     return pa.concat_tables(parts).to_pandas()
+
+
+def backdate_earlier_tables(results: str | Path) -> None:
+    """Dates an earlier edition's tables to 1970, so that Snakemake makes them again if it needs them.
+
+    A copied folder has new dates, and may lack Snakemake's record of the settings, so nothing else would.
+    """
+    for path in Path(results).rglob("*.parquet"):
+        with suppress(RecallscopeError):  # a user's own file, or one that the job which reads it will name
+            if read_provenance(path).get("edition", 1) < EDITION and path.stat().st_mtime > 1:
+                try:
+                    os.utime(path, (1, 1))
+                except OSError as error:
+                    raise SystemExit(f"{path} is out of date: {error.strerror}. Work on a copy.") from None
 
 
 def _damaged(path: str | Path, error: Exception) -> RecallscopeError:
