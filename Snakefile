@@ -23,13 +23,6 @@ include: "workflow/rules/commonsense/features.smk"
 include: "workflow/rules/commonsense/tuning.smk"
 include: "workflow/rules/commonsense/tuned_features.smk"
 include: "workflow/rules/commonsense/agreement.smk"
-
-
-for own_folder in S.experiments:
-
-    include: Path(own_folder, "rules.smk").resolve()
-
-
 include: "workflow/rules/summary/common.smk"
 include: "workflow/rules/summary/claims.smk"
 include: "workflow/rules/summary/report.smk"
@@ -45,7 +38,7 @@ rule all:
 
 
 # Each experiment's name is a target too.
-TARGETS = {name: outputs_of(name) for name in EXPERIMENTS} | {
+TARGETS = {
     "twohop": outputs_of(*running("twohop")),
     "trace": outputs_of("stages", "lens", "heads"),
     "commonsense": outputs_of(*running("commonsense")),
@@ -53,6 +46,10 @@ TARGETS = {name: outputs_of(name) for name in EXPERIMENTS} | {
     "claims": rules.judge_claims.output,
     "report": REPORT_OUTPUTS,
 }
+for target in EXPERIMENTS:
+    if target in TARGETS or workflow.is_rule(target):
+        sys.exit(f"There is a rule or target named '{target}' already. Give your experiment another name.")
+    TARGETS[target] = outputs_of(target)
 
 for target, files in TARGETS.items():
 
@@ -61,3 +58,6 @@ for target, files in TARGETS.items():
             target
         input:
             files,
+
+
+include: "workflow/rules/own.smk"

@@ -6,6 +6,7 @@ from filelock import FileLock
 from recallscope.bundle import ROOT
 from recallscope.keys import digest
 from recallscope.services.hub import file_digest
+from tests.workflow.installed import Installed
 from tests.workflow.project import SMALL, clone, snakemake
 
 CACHE = ROOT / ".workflow_cache"
@@ -38,6 +39,11 @@ def finished():
             (folder / "printed.txt").write_text(snakemake(clone(folder)))
             stamp.write_text(current)
     return folder
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    return Installed(tmp_path_factory.mktemp("installed"))
 
 
 @pytest.fixture

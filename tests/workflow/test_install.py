@@ -2,9 +2,7 @@
 
 import re
 import sys
-import sysconfig
 import tomllib
-import venv
 import zipfile
 
 import pytest
@@ -22,10 +20,9 @@ def pins(lines):
     return {canonicalize_name(name): version for name, version in pairs}
 
 
-def test_the_wheel_runs_the_workflow_outside_the_checkout(tmp_path):
-    run(ROOT, sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path)  # by way of the sdist
-    [wheel] = tmp_path.glob("*.whl")
-    shipped = set(zipfile.ZipFile(wheel).namelist())
+@pytest.mark.xdist_group("installed")
+def test_the_wheel_runs_the_workflow_outside_the_checkout(installed, tmp_path):
+    shipped = set(zipfile.ZipFile(installed.wheel).namelist())
     assert "recallscope/py.typed" in shipped
     library = ROOT / "workflow"
     for path in library.rglob("*"):
@@ -33,32 +30,13 @@ def test_the_wheel_runs_the_workflow_outside_the_checkout(tmp_path):
             name = path.relative_to(library).as_posix()
             assert name in shipped or f"recallscope/_bundle/workflow/{name}" in shipped
 
-    # The dependencies are borrowed. A folder named in a .pth file brings no editable install with it.
-    clean, project = tmp_path / "clean", tmp_path / "my study"
-    venv.create(clean, symlinks=True)
-    [packages] = clean.glob("lib/*/site-packages")
-    apart = {"PYTHONPATH": ""}
-    pip = (
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        clean / "bin/python",
-        "install",
-        "--no-deps",
-        "--no-index",
-    )
-    run(tmp_path, *pip, wheel, env=apart)
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-
-    command = clean / "bin" / "recallscope"
-    run(tmp_path, command, "init", project, env=apart)
+    project = installed.init(tmp_path / "my study")
     (project / "config/config.yaml").write_text("dataset: {size: 3}\n")
-    printed = run(project, command, "run", "results/dataset/chains.parquet", "--config", "seed=1", env=apart)
-    assert str(packages / "recallscope/_bundle") in printed
+    printed = installed.run(project, "results/dataset/chains.parquet", "--config", "seed=1")
+    assert str(installed.packages / "recallscope/_bundle") in printed
     assert "3 left" in printed and (project / "results/dataset/chains.parquet").exists()
-    pilot = ("run", "-n", "--profile", "slurm", "--configfile", "config/pilot.yaml")
-    assert re.search(r"rule locate_facts:.*?gpu=1", run(project, command, *pilot, env=apart), re.DOTALL)
+    pilot = ("-n", "--profile", "slurm", "--configfile", "config/pilot.yaml")
+    assert re.search(r"rule locate_facts:.*?gpu=1", installed.run(project, *pilot), re.DOTALL)
 
 
 def test_init_replaces_nothing(tmp_path, capsys):

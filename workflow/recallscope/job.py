@@ -44,6 +44,8 @@ class Job:
     def setting(self, name: str, kind: type[T]) -> T: ...
     def setting(self, name: str, kind: Any = Any) -> Any:
         """A setting that the rule declares. Others are out of reach, so none can change without a rerun."""
+        if name not in self._settings:
+            raise RecallscopeError(f"The rule has no setting '{name}' in its `params: settings=use(...)`.")
         return TypeAdapter(kind).validate_python(self._settings[name])
 
     def paths(self, name: str) -> list[str]:
@@ -52,12 +54,16 @@ class Job:
         return [files] if isinstance(files, str) else list(files)
 
     def read(self, name: str) -> pd.DataFrame:
+        if not self.paths(name):
+            raise RecallscopeError(f"The rule has no input named '{name}'.")
         return read_table(*self.paths(name))
 
     def write(
         self, name: str, table: Table, rows: pd.DataFrame | Iterable[Mapping[str, Any]]
     ) -> pd.DataFrame:
         """Writes a named output, and returns it as it would be read."""
+        if not self.output.get(name):
+            raise RecallscopeError(f"The rule has no output named '{name}'.")
         frame = table.frame(rows)
         write_table(self.output[name], table, frame, self.provenance)
         return frame
@@ -108,6 +114,8 @@ class Job:
 def start() -> Iterator[Job]:
     """Runs a script's body with logging set up, and ends a user's error with its message alone."""
     snakemake = sys.modules["__main__"].snakemake  # put there by the `script:` directive
+    if not snakemake.log:
+        sys.exit(f'The rule {snakemake.rule} needs `log: log_file("NAME")`, with its wildcards in the name.')
     path = Path(snakemake.log[0])
     # Snakemake deletes a job's log before a retry. A second link keeps it until an attempt ends well.
     kept = path.with_suffix(f".failed-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log")

@@ -44,8 +44,9 @@ def stop_on_error():
 
 with stop_on_error():
     S = load_settings(config)
-    EXPERIMENTS = {each.name: each for each in load_experiments(S.experiments)}
+    EXPERIMENTS = {each.name: each for each in load_experiments(S.experiments, S.studies)}
 
+OWN = [each for each in EXPERIMENTS.values() if not each.folder.is_relative_to(PACKAGE)]
 OUT = Path(S.results).as_posix()
 MODELS = S.models_by_label()
 ENVIRONMENT = str(ROOT / "envs" / "recallscope.yaml")

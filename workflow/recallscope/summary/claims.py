@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from recallscope.registry import input_name as input_name
 from recallscope.registry import load_experiments
 from recallscope.report.claims.declare import Claim
 from recallscope.report.claims.evidence import Evidence
@@ -21,11 +22,6 @@ def tables_read(study: str, claims: Iterable[Claim] = EVERY_CLAIM) -> list[Table
     """Those that a study's claims read."""
     named = [table for claim in claims if claim.study == study for table in claim.tables]
     return list(dict.fromkeys([*(ChainEvidence.TABLES if named and study == "twohop" else ()), *named]))
-
-
-def input_name(table: Table) -> str:
-    """The table's name among the inputs of the rule."""
-    return "_".join(part for part in table.path.removesuffix(".parquet").split("/") if "{" not in part)
 
 
 def findings(

@@ -26,12 +26,16 @@ def running(*studies):
     return [name for name, each in EXPERIMENTS.items() if each.study in studies and name not in NOT_RUN]
 
 
+def study_files(study, table):
+    return parts(table) if study == "twohop" else studied(table)[table.name]
+
+
 def claim_files():
     """Every table that a claim reads, unless its experiment is left out."""
     claims = [claim for each in EXPERIMENTS.values() for claim in each.claims]
     missing = tables_of(*NOT_RUN).values()
     return {
-        input_name(table): parts(table) if study == "twohop" else studied(table)[table.name]
+        input_name(table): study_files(study, table)
         for study in S.studies
         for table in tables_read(study, claims)
         if out(table) not in missing

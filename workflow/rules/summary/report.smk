@@ -47,6 +47,7 @@ rule write_report:
         **(item_files() if WITH_COMMONSENSE else {}),
         tables=FINAL_TABLES,
         experiments=OWN_EXPERIMENTS,
+        captions=[each.caption(name) for each in OWN for name in each.figures],
         figures=[str(file) for file in figures_of(*running(*S.studies)) if file.endswith(".png")],
         pins=parts(MODEL_PIN, model=REPORTED_MODELS),
     output:
