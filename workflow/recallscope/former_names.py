@@ -140,6 +140,8 @@ FORMER_NAMES = {
     "tuning.rationales:Writer": "tuning.rationales:RationaleWriter",
     "twohop.data.questions:Writer": "twohop.data.questions:TemplateWriter",
     "commonsense.tracing.summary.run:Rows": "tables.schema",
+    "commonsense.tracing.summary.run": "commonsense.tables",
+    "services.hub_datasets": "services.hub",
 }
 _PREFIX = "recallscope."
 

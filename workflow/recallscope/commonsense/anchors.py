@@ -12,6 +12,7 @@ from recallscope.commonsense.replies import parse_answer
 from recallscope.commonsense.tables import ANCHORS, ITEM
 from recallscope.commonsense.words import Span, closest_mentions, mentions, new_words, stems, words
 from recallscope.services.assistant import Assistant
+from recallscope.tables.schema import only
 
 _UNRELATED_ITEMS = 3
 
@@ -40,10 +41,8 @@ def locate(phrases: Phrases, question: str, rationale: str) -> Found | str:
 
     Of several occurrences C is the first, and A_p the first after the rationale has named C.
     """
-    concepts, attributes = (
-        closest_mentions(question, phrases.concept),
-        closest_mentions(rationale, phrases.attribute),
-    )
+    concepts = closest_mentions(question, phrases.concept)
+    attributes = closest_mentions(rationale, phrases.attribute)
     named = next((end for _, end in mentions(rationale, phrases.concept)), 0)
     preferred = [span for span in attributes if span[0] >= named] or attributes
     if isinstance(phrases, OwnPhrases):
@@ -79,7 +78,7 @@ def find_anchors(
         parsed = parse_answer(answer["reply"], item.options)
         if parsed and item.options[parsed[0]] != answer.get("answer", item.options[parsed[0]]):
             parsed = None  # the user's grade overrules it, so the reply's words cannot be traced
-        row = dict.fromkeys(ANCHORS.columns) | {key: answer[key] for key in (*ITEM, "question", "reply")}
+        row = dict.fromkeys(ANCHORS.columns) | only(answer, *ITEM, "question", "reply")
         row["made_by"] = "user" if item.item_id in own else author(assistant)
         found: Found | str
         if parsed is None:
@@ -126,7 +125,7 @@ def _ask(
     def check(index: int, phrases: Phrases) -> str | None:
         return result if isinstance(result := found(index, phrases), str) else None
 
-    cases = [{key: row[key] for key in ("question", "rationale")} for row in answers]
+    cases = [only(row, "question", "rationale") for row in answers]
     replies = assistant.perform("tracing", "anchors", cases, Phrases, check)
     return {
         answers[index]["item_id"]: (

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import pandas as pd
 from pydantic import BaseModel
 
+from recallscope.commonsense.anchor_rules import last_sentence
 from recallscope.commonsense.anchors import author, strange_phrases
 from recallscope.commonsense.data.tables import YES_NO
-from recallscope.commonsense.tables import EDITS, ITEM
+from recallscope.commonsense.tables import EDITS, ITEM, POSITIONS
 from recallscope.commonsense.words import Span, mentions, stems
 from recallscope.services.assistant import Assistant
-from recallscope.tables.schema import Row
+from recallscope.tables.schema import Row, only
 
-POSITIONS = ("attribute", "response")
 _LONGEST_PHRASE = 6  # words; more is no minimal edit
 _AUXILIARY = r"\b(?:is|are|was|were|do|does|did|can|could|will|would|should|has|have|had)\b"
 _NEGATION = re.compile(r" not\b(?! only)|(?<=\bcan)(?:not|['’]t)\b|(?<!\bca)(?<!\bwo)n['’]t\b| never\b")
@@ -54,7 +54,7 @@ def propose_edits(
             edits = list(_before_attribute(row, others, attempts, swap_options))
         else:
             edits = list(_before_response(row, others, attempts))
-        common = {name: row[name] for name in ITEM} | {"position": position}
+        common = only(row, *ITEM) | {"position": position}
         common["made_by"] = "user" if key in own else author(assistant)
         rows += [
             common | {"kind": kind, "question": question, "reply": reply}
@@ -134,7 +134,7 @@ def _exchange(text: str, one: str, other: str) -> str:
 
 def _negated(rationale: str) -> str:
     """The rationale without its negations, or if its last sentence has none, with one there."""
-    start = max((match.end() for match in re.finditer(r"[.!?]\s+(?=\S)", rationale)), default=0)
+    start, _ = last_sentence(rationale)
     if _NEGATION.search(rationale, start):
         return _NEGATION.sub("", rationale)
     return rationale[:start] + re.sub(_AUXILIARY, r"\g<0> not", rationale[start:], count=1)

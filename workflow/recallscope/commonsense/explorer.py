@@ -6,10 +6,11 @@ from itertools import pairwise
 
 import pandas as pd
 
-from recallscope.report.page.packing import Entry, Record, grouped, in_turns, only, short
+from recallscope.report.page.packing import Entry, Record, grouped, in_turns, short
+from recallscope.tables.schema import only
 
 TABLES = ("answers", "anchors", "traced", "counterfactuals", "edges", "lens", "errors")
-"""The files of `tables.commonsense` that are shown."""
+"""The files of `commonsense.tables` that are shown."""
 
 
 def item_entries(tables: Mapping[str, pd.DataFrame], items: pd.DataFrame) -> list[Entry]:

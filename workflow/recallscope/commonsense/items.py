@@ -28,20 +28,10 @@ class Item:
 
 
 def items_of(table: pd.DataFrame) -> list[Item]:
-    rows = table.fillna({"concept": "", "description": "", "rationale": ""}).itertuples()
+    filled = table.fillna({"concept": "", "description": "", "rationale": ""})
     return [
-        Item(
-            row.item_id,
-            row.question,
-            tuple(row.options),
-            int(row.answer),
-            row.benchmark,
-            row.concept,
-            row.description,
-            () if row.facts is None else tuple(row.facts),
-            row.rationale,
-        )
-        for row in rows
+        Item(**row | {key: () if row[key] is None else tuple(row[key]) for key in ("options", "facts")})
+        for row in filled[list(Item.__dataclass_fields__)].to_dict("records")
     ]
 
 

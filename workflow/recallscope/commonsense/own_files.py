@@ -1,20 +1,19 @@
 """Anchors and counterfactuals from the user's own files."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from recallscope.commonsense.anchors import OwnPhrases
-from recallscope.commonsense.edits import POSITIONS, Swap
+from recallscope.commonsense.edits import Swap
+from recallscope.commonsense.tables import POSITIONS
 from recallscope.config.models import model_label
 from recallscope.errors import suggest
 from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 
-log = logging.getLogger(__name__)
 _WHOSE = {"item_id": ["id", "qid", "item"], "dataset": [], "model": []}
 _OCCURRENCES = ("concept_occurrence", "attribute_occurrence")
 _ANCHORS = Columns(

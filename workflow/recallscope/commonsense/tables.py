@@ -1,10 +1,15 @@
-"""What the commonsense study measures, item by item. The tables that sum it up are in `tracing.py`."""
+"""What the commonsense study measures, item by item. The tables that sum it up are in `tracing/`."""
 
 from recallscope.tables.schema import MODEL, Table, flag, integer, integers, number, numbers, text, texts
 
 _FOLDER = "commonsense/{model}/{dataset}/{split}"
+POSITIONS = ("attribute", "response")
+STREAMS = ("residual", "attention", "mlp")  # the stored names of resid_post, attn_out and mlp_out
+ERROR_TYPES = ("reference", "logic", "conclusion", "concept")
+
 DATASET = text("The benchmark.")
-ITEM = {"model": MODEL, "dataset": DATASET, "item_id": text("The item.")}
+STUDIED = {"model": MODEL, "dataset": DATASET}
+ITEM = {**STUDIED, "item_id": text("The item.")}
 POSITION = text("`attribute` or `response`: the position that predicts that anchor's first token.")
 LENS_POSITION = text(
     "`before_concept`, `concept`, `question_end`, `attribute`, `connective` (the rationale's “thus”, in the "
@@ -18,6 +23,11 @@ LENS_TOKENS = text(
 MODE = text("`through_mlps` recomputes the later MLPs; `direct` freezes them.")
 MADE_BY = text("`rules`, `user`, or `assistant:` and the assistant's name.")
 HALF = text("`choose` items select key heads and layer ranges; `measure` items test them.")
+COMPONENT = {
+    "component": text("`head` or `mlp`."),
+    "layer": integer("The layer, from 0."),
+    "head": integer("The head, from 0; missing for an MLP."),
+}
 HEAD = {"layer": integer("The head's layer, from 0."), "head": integer("The head in that layer, from 0.")}
 
 ANSWERS = Table(
@@ -170,14 +180,13 @@ CONCEPT_HEADS = Table(
 )
 
 VIEW_POSITION = text("`attribute` or `response`, as in patching, or `concept`.")
+KEY_HEAD = {**HEAD, "rank": integer("The head's place among the key heads, from 1.")}
 KEY_HEADS = Table(
     f"{_FOLDER}/key_heads.parquet",
     "The heads that rank highest on the `choose` items: by patching, or at the concept by their output.",
-    model=MODEL,
-    dataset=DATASET,
+    **STUDIED,
     position=VIEW_POSITION,
-    **HEAD,
-    rank=integer("The head's place among the key heads, from 1."),
+    **KEY_HEAD,
 )
 
 HEAD_VIEWS = Table(
@@ -185,8 +194,7 @@ HEAD_VIEWS = Table(
     "What each key head writes and where it looks, on the `measure` items.",
     **ITEM,
     position=VIEW_POSITION,
-    **HEAD,
-    rank=integer("The head's place among the key heads, from 1."),
+    **KEY_HEAD,
     top_tokens=texts("The likeliest tokens of its output, through the final norm and the unembedding."),
     attention=numbers("Its attention to each token from the question's first on."),
 )

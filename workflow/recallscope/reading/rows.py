@@ -100,7 +100,7 @@ class FileRow:
             raise self.error(column, f"should be one piece of text, not {str(value)[:60]}")
         if _BROKEN.search(str(value)):
             raise self.error(column, "holds a character that is not text")
-        return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", str(value))).split()) or None
+        return tidied(str(value)) or None
 
     def _written_out(self, column: str, text: str) -> list[Any]:
         with suppress(ValueError, RecursionError):
@@ -110,6 +110,10 @@ class FileRow:
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 return list(ast.literal_eval(text))
         raise self.error(column, f"{text[:60]} is not a well-formed list. Part its entries with |")
+
+
+def tidied(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def is_empty(value: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Finding a model's files, on the Hugging Face hub or in a folder.
+"""Finding a model's files, on the Hugging Face hub or in a folder, and a data set's on the hub.
 
 The hub's client is imported where it is used: every job parses the rules, and those only list files.
 """
@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from recallscope.keys import digest
 _FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
 _UNKNOWN = "Unknown model '{}': it is no folder, and the hub lacks it or cannot be reached."
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+# The hub keeps a Parquet copy of data sets that were uploaded in another form.
+_CONVERTED = "refs/convert/parquet"
 _BESIDE_WEIGHTS = """generation_config.json tokenizer.json tokenizer_config.json tokenizer.model vocab.json
 merges.txt special_tokens_map.json added_tokens.json chat_template.jinja"""
 
@@ -154,3 +156,19 @@ def _download_by_name(source: str, revision: str | None) -> Path:
 
 def _folder_revision(folder: Path) -> str:
     return digest({path.name: file_digest(path) for path in model_files(folder)})
+
+
+def fetch_dataset(name: str) -> Path:
+    """The folder with the Parquet files of `OWNER/NAME` or `OWNER/NAME@REVISION`."""
+    from huggingface_hub import errors, snapshot_download
+
+    repository, _, pinned = name.partition("@")
+    absent = f"The hub does not offer the data set '{name}', or cannot be reached."
+    with hub_errors(name, absent), suppress(errors.RevisionNotFoundError):
+        for revision in [pinned] if pinned else [None, _CONVERTED]:
+            folder = snapshot_download(
+                repository, repo_type="dataset", revision=revision, allow_patterns="*.parquet"
+            )
+            if any(Path(folder).rglob("*.parquet")):
+                return Path(folder)
+    raise RecallscopeError(f"The hub has no Parquet files for the data set '{name}'.")

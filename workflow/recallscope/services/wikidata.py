@@ -79,10 +79,8 @@ class Wikidata:
 
     def names(self, ids: Collection[str]) -> dict[str, EntityNames]:
         """The names of those items or properties that have a label."""
-        labels, aliases = (
-            self._texts(ids, "rdfs:label", "Labels"),
-            self._texts(ids, "skos:altLabel", "Aliases"),
-        )
+        labels = self._texts(ids, "rdfs:label", "Labels")
+        aliases = self._texts(ids, "skos:altLabel", "Aliases")
         return {
             id_: EntityNames(label, tuple(sorted({*others, *aliases.get(id_, ())} - {label})))
             for id_, (label, *others) in labels.items()

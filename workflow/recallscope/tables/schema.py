@@ -83,6 +83,10 @@ class Table:
         return self.arrow(rows).to_pandas()
 
 
+def only(row: Mapping[Any, Any], *columns: str) -> Row:
+    return {column: row[column] for column in columns}
+
+
 MODEL = text("The model's label.")
 INTERVAL = {
     "low": number("Lower end of the 95% interval."),

@@ -9,6 +9,7 @@ import pandas as pd
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
 from recallscope.methods.random_heads import matched_heads
+from recallscope.report.groups import where
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,8 @@ def rank_components(
     patching: pd.DataFrame, lens: pd.DataFrame, items: pd.DataFrame, rank_mlps_by: str, mode: str
 ) -> pd.DataFrame:
     """Every head and MLP with its support for the predicted attribute, from traced training items."""
-    patching = patching[(patching["position"] == "attribute") & (patching["mode"] == mode)]
-    lens = lens[
-        (lens["position"] == "attribute") & (lens["stream"] == "mlp") & (lens["tokens"] == "predicted")
-    ]
+    patching = where(patching, position="attribute", mode=mode)
+    lens = where(lens, position="attribute", stream="mlp", tokens="predicted")
     require_training_items(pd.concat([patching["item_id"], lens["item_id"]]), items)
     if patching.empty:
         raise RecallscopeError(

@@ -13,6 +13,7 @@ from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.tracing.lens import item_lens
 from recallscope.commonsense.words import words
 from recallscope.methods.grading.own import OwnGrades
+from recallscope.tables.schema import only
 from recallscope.tables.store import Stores
 
 log = logging.getLogger(__name__)
@@ -49,9 +50,7 @@ def answers(
     for dataset, own in items.items():
         store = stores("commonsense_answers", *few_shots[dataset].scope)
         for row in answer_items(few_shots[dataset], own, rationale_tokens, store, grades):
-            rows.append(
-                {"dataset": dataset} | {key: row[key] for key in ("item_id", "reply", "cut_off", "outcome")}
-            )
+            rows.append({"dataset": dataset} | only(row, "item_id", "reply", "cut_off", "outcome"))
     return rows
 
 
@@ -71,8 +70,7 @@ def lens_curves(
         key=Anchors.of,
     )
     return [
-        {"item_id": row["item_id"]}
-        | {key: curve[key] for key in ("position", "stream", "tokens", "probability")}
+        {"item_id": row["item_id"]} | only(curve, "position", "stream", "tokens", "probability")
         for row, own in zip(rows, curves, strict=True)
         for curve in own
     ]

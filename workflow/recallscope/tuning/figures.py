@@ -1,8 +1,6 @@
 """The figures of selective fine-tuning. Each has a row for every model and data set that was trained on."""
 
-from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -37,7 +35,7 @@ def accuracy_figure(table: pd.DataFrame) -> Figure:
     count = max(places, default=1)
     width = max(3.2, count * max(1.15, 0.22 * table["method"].nunique()))
     figure, grid = style.panels(len(_studies(table)), len(_MEASURES), width=width, height=3.3)
-    for heading, rows, axes_row in _rows(table, grid):
+    for (heading, rows), axes_row in zip(_studies(table), grid, strict=True):
         ordered = rows[rows["n"] > 0].sort_values("domain", kind="stable")
         names = {name: name for name in ordered["evaluated_on"] if name != OUT_OF_DOMAIN}
         names |= {name: f"{name} (trained on)" for name in ordered["trained_on"]}
@@ -56,7 +54,7 @@ def accuracy_figure(table: pd.DataFrame) -> Figure:
 
 def loss_figure(table: pd.DataFrame) -> Figure:
     figure, grid = style.panels(len(_studies(table)), 1, width=5.5)
-    for heading, rows, (axes,) in _rows(table, grid):
+    for (heading, rows), (axes,) in zip(_studies(table), grid, strict=True):
         for (method, _), run in rows.groupby(["method", "seed"], sort=False):
             name, colour = METHODS[method]
             axes.plot(run["step"], run["loss"], label=name, color=colour, marker="." if len(run) < 30 else "")
@@ -93,8 +91,3 @@ def lens_figure(table: pd.DataFrame) -> Figure:
 def _studies(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
     groups = table.groupby(["model", "trained_on"], sort=False)
     return [(f"{model} tuned on {dataset}", rows) for (model, dataset), rows in groups] or [("", table)]
-
-
-def _rows(table: pd.DataFrame, grid: Any) -> Iterator[tuple[str, pd.DataFrame, Sequence[Any]]]:
-    for (heading, rows), axes_row in zip(_studies(table), grid, strict=True):
-        yield heading, rows, axes_row

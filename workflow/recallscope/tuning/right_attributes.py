@@ -14,14 +14,13 @@ from recallscope.commonsense.anchor_rules import anchors_by_rule
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.replies import split_reply
+from recallscope.commonsense.tables import STREAMS
 from recallscope.commonsense.tracing.top_five import Fork, find_fork
 from recallscope.commonsense.words import Span, first_mention, new_words, stems
 from recallscope.methods.lens import lens
 from recallscope.model.patching import read
 from recallscope.tables.schema import Row
 from recallscope.tables.store import Store
-
-_SITES = {"residual": "resid_post", "attention": "attn_out", "mlp": "mlp_out"}
 
 
 class RightAttribute(NamedTuple):
@@ -51,10 +50,8 @@ def in_reply(item: Item, anchors: Mapping[str, Any], error: Mapping[str, Any] | 
             return RightAttribute("wrong_attribute", "options", rationale, (start, end), telling)
         return "the right option has no word of its own"
     if error and error["error_type"] == "reference":
-        span, corrections = (
-            first_mention(rationale, error["wrong_attribute"]),
-            list(error["right_attributes"]),
-        )
+        span = first_mention(rationale, error["wrong_attribute"])
+        corrections = list(error["right_attributes"])
         if span and corrections:
             return RightAttribute("wrong_attribute", "assistant", rationale, span, corrections)
     return "the reply has no attribute that is an option, or that the assistant corrected"
@@ -126,10 +123,10 @@ def _curves(few_shot: FewShot, fork: Fork) -> list[Row]:
     groups = {"right": fork.better, "wrong": [fork.said]} if fork.better else {"right": [fork.said]}
     last = len(fork.before) - 1
     state = read(few_shot.model, fork.before, last, few_shot.prefix).at(last)
-    streams = torch.stack([state[site] for site in _SITES.values()])
+    streams = torch.stack([state[stream] for stream in STREAMS])
     logs = lens(few_shot.model, streams, [token for tokens in groups.values() for token in tokens])
     return [
         {"stream": stream, "tokens": name, "probability": values.exp().sum(-1).tolist()}
         for name, part in zip(groups, logs.split(list(map(len, groups.values())), -1), strict=True)
-        for stream, values in zip(_SITES, part, strict=True)
+        for stream, values in zip(STREAMS, part, strict=True)
     ]

@@ -1,5 +1,6 @@
 """The files of selective fine-tuning."""
 
+from recallscope.commonsense.tables import COMPONENT
 from recallscope.tables.schema import INTERVAL, MODEL, Table, flag, integer, number, numbers, text, texts
 
 _FOLDER = "tuning/{model}/{trained_on}"
@@ -21,9 +22,7 @@ RANKING = Table(
     f"{_FOLDER}/ranking.parquet",
     "Every head and MLP layer, ranked on training items alone.",
     **_STUDY,
-    component=text("`head` or `mlp`."),
-    layer=_LAYER,
-    head=integer("The head, from 0; missing for an MLP."),
+    **COMPONENT,
     support=number(
         "How much it supports the predicted attribute: minus its mean patching score, or for an MLP ranked "
         "by the lens, the attribute's mean probability in its output."
@@ -45,9 +44,7 @@ COMPONENTS = Table(
     f"{RUN_FOLDER}/components.parquet",
     "The heads and MLP layers that a run trained. For `lora`, those whose size it matched; none for `sft`.",
     **_RUN,
-    component=text("`head` or `mlp`."),
-    layer=_LAYER,
-    head=integer("The head, from 0; missing for an MLP."),
+    **COMPONENT,
 )
 
 _STEP = {

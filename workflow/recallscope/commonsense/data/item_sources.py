@@ -11,7 +11,7 @@ from recallscope.config.items import HUB_PREFIX, Benchmark, DatasetSettings, Win
 from recallscope.errors import RecallscopeError
 from recallscope.reading.sources import Source, only_table, tables_in
 from recallscope.services.downloads import download
-from recallscope.services.hub_datasets import fetch_dataset
+from recallscope.services.hub import fetch_dataset
 
 DEMO_ITEMS = ROOT / "config" / "demo" / "commonsense.jsonl"
 _AI2 = "https://storage.googleapis.com"

@@ -2,12 +2,14 @@
 
 import textwrap
 from collections.abc import Sequence
+from typing import get_args
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recallscope.commonsense.features.tables import ALL_DATASETS
+from recallscope.config.features import FeaturePosition
 from recallscope.report import style
 from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, Conditions
 
@@ -33,7 +35,6 @@ _PRECISION = {
     "tuned": ("chain of thought, tuned", GREEN),
     "other_concept": ("control: another concept", GREY),
 }
-_POSITIONS = ("concept", "attribute", "response")
 _CASES = 5
 _LINE_INCHES, _LETTER_INCHES = 0.165, 0.066
 TextPanel = tuple[str, Sequence[Sequence[str]]]
@@ -82,7 +83,7 @@ def example(top: pd.DataFrame) -> Figure:
                 row.description,
                 "not judged" if pd.isna(row.relevance) else f"{row.relevance:.0f}",
             ]
-            for position in _POSITIONS
+            for position in get_args(FeaturePosition)
             for index, row in enumerate(item[item["position"] == position].itertuples())
         ]
         sheets.append((f"{model}: {item['question'].iloc[0]}", cells))

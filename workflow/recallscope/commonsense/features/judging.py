@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from recallscope.commonsense.tables import ITEM
 from recallscope.services.assistant import Assistant
-from recallscope.tables.schema import Row
+from recallscope.tables.schema import Row, only
 
 T = TypeVar("T", bound=BaseModel)
 _LATENT = ["layer", "latent"]
@@ -41,7 +41,7 @@ def describe(latents: pd.DataFrame, published: pd.DataFrame, assistant: Assistan
         else:
             described[row["layer"], row["latent"]] = (_bare_evidence(row), "tokens")
     return [
-        _take(row, "model", *_LATENT, "contexts")
+        only(row, "model", *_LATENT, "contexts")
         | dict(zip(("description", "described_by"), described[row["layer"], row["latent"]], strict=True))
         for row in rows
     ]
@@ -58,7 +58,7 @@ def score_relevance(
         evidence = {"description": latent["description"], "contexts": list(latent["contexts"])}
         for target, words in _targets(row).items():
             if words:
-                keys = _take(row, *ITEM, "question", "position", *_LATENT)
+                keys = only(row, *ITEM, "question", "position", *_LATENT)
                 rows.append(keys | {"target": target, "target_text": words})
                 questions.append({"target": words, **evidence})
     replies = _ask(assistant, "relevance", questions, Relevance)
@@ -91,7 +91,7 @@ def _verdicts(rows: Sequence[Row], assistant: Assistant | None, *carried: str) -
     rows = [row for row in rows if len(row["tokens"])]
     questions = [{"concept": row["concept"], "tokens": list(row["tokens"])} for row in rows]
     return [
-        _take(row, *ITEM, "condition", *_LATENT, "concept", *carried)
+        only(row, *ITEM, "condition", *_LATENT, "concept", *carried)
         | {"attributes": reply and reply.are_attributes, "judge": assistant and assistant.name}
         for row, reply in zip(rows, _ask(assistant, "attributes", questions, Verdict), strict=True)
     ]
@@ -122,7 +122,3 @@ def _bare_evidence(row: Row) -> str:
 
 def _with_anchors(active: pd.DataFrame, anchors: pd.DataFrame) -> list[Row]:
     return list(active.merge(anchors, on=list(ITEM), validate="many_to_one").to_dict("records"))
-
-
-def _take(row: Row, *keys: str) -> Row:
-    return {key: row[key] for key in keys}

@@ -40,11 +40,8 @@ def readings(
     """Under either prompt the concept is read at the same token of the question, so the two are paired."""
     kept = traced.loc[traced["failure"].isna(), ["dataset", "item_id"]].merge(anchors)
     for row in kept.to_dict("records"):
-        item, examples, keys = (
-            Anchors.of(row),
-            demonstrations[row["dataset"]],
-            (row["dataset"], row["item_id"]),
-        )
+        item, examples = Anchors.of(row), demonstrations[row["dataset"]]
+        keys = row["dataset"], row["item_id"]
         passage = align(FewShot(model, examples), item)
         if isinstance(passage, str):
             raise RecallscopeError(f"The traced item '{item.item_id}' cannot be read again: {passage}.")

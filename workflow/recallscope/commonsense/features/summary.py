@@ -9,7 +9,7 @@ from recallscope.commonsense.features.tables import ALL_DATASETS, TOP_FEATURES
 from recallscope.commonsense.tables import ITEM
 from recallscope.report.groups import where
 from recallscope.report.statistics import Estimate, bootstrap, mean, rate, rate_difference
-from recallscope.tables.schema import Row
+from recallscope.tables.schema import Row, only
 
 _LATENT = ["model", "layer", "latent"]
 
@@ -38,7 +38,7 @@ def quality(reconstructions: pd.DataFrame, census: pd.DataFrame, seed: int) -> I
         estimates["dead_latents"] = Estimate(each["dead"] / each["latents"], n=read)
         silent = each["silent_held_out"] / each["latents"]
         estimates["silent_held_out"] = Estimate(silent, n=each["held_out_tokens"])
-        keys = {key: each[key] for key in ("model", "layer", "origin", "site", "latents", "components")}
+        keys = only(each, "model", "layer", "origin", "site", "latents", "components")
         yield from _rows(keys, "measure", estimates)
 
 

@@ -1,4 +1,4 @@
-from recallscope.commonsense.tracing import claims, failure_claims, tables
+from recallscope.commonsense.tracing import claims, tables
 from recallscope.report.experiment import Experiment
 
 STAGES = Experiment(
@@ -11,7 +11,7 @@ STAGES = Experiment(
         "trace_attrition": [tables.ATTRITION, tables.OUTCOMES],
         "failures": [tables.FAILURES],
     },
-    claims=[*claims.CLAIMS, *failure_claims.CLAIMS],
+    claims=claims.CLAIMS,
 )
 
 LENS = Experiment(

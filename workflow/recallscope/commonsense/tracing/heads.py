@@ -14,7 +14,7 @@ from recallscope.keys import random_stream
 from recallscope.methods.random_heads import Head, matched_heads
 from recallscope.model.model import Model
 from recallscope.model.patching import CleanRun, head_outputs, knock_out, read
-from recallscope.tables.schema import Rows
+from recallscope.tables.schema import Rows, only
 from recallscope.tables.store import Store
 
 
@@ -74,7 +74,7 @@ def probe_heads(
     both: tuple[Rows, Rows] = [], []
     for row, parts in zip(rows, probed, strict=True):
         for table, part in zip(both, parts, strict=True):
-            table += [{column: row[column] for column in ITEM} | each for each in part]
+            table += [only(row, *ITEM) | each for each in part]
     return both
 
 

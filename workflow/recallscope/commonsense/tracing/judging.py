@@ -12,6 +12,7 @@ from recallscope.commonsense.items import Item
 from recallscope.commonsense.tables import ERRORS, ITEM, RELATED_TOKENS
 from recallscope.commonsense.words import first_mention, stem, words
 from recallscope.services.assistant import Assistant
+from recallscope.tables.schema import only
 
 _SHORTEST_PIECE = 4  # letters; shorter tokens begin too many words
 
@@ -33,7 +34,7 @@ def judge_errors(answers: pd.DataFrame, items: Mapping[str, Item], assistant: As
 
     def case(row: Mapping[str, Any]) -> dict[str, Any]:
         item = items[row["item_id"]]
-        shown = {key: row[key] for key in ("question", "rationale", "answer")}
+        shown = only(row, "question", "rationale", "answer")
         return shown | {"right": item.options[item.answer], "facts": item.facts}
 
     def check(index: int, diagnosis: Diagnosis) -> str | None:
@@ -48,7 +49,7 @@ def judge_errors(answers: pd.DataFrame, items: Mapping[str, Item], assistant: As
         # A misquoted attribute only rules out the top-five check. Dropping the label would bias the shares.
         diagnosis = reply.value or next(reversed(reply.rejected), None)
         label = diagnosis.model_dump() if diagnosis else dict.fromkeys(Diagnosis.model_fields)
-        rows.append({key: row[key] for key in ITEM} | {"judge": assistant.name} | label)
+        rows.append(only(row, *ITEM) | {"judge": assistant.name} | label)
     return ERRORS.frame(rows)
 
 
@@ -63,16 +64,8 @@ def relate_tokens(views: pd.DataFrame, anchors: pd.DataFrame, assistant: Assista
     if assistant is None:
         related = [_by_rule(tokens[row["item_id"]], [row["attribute"], *row["general"]]) for row in rows]
     else:
-        requests = [
-            prompt_for(
-                "tracing",
-                "related",
-                tokens=tokens[row["item_id"]],
-                attribute=row["attribute"],
-                concept=row["concept"],
-            )
-            for row in rows
-        ]
+        cases = [only(row, "attribute", "concept") | {"tokens": tokens[row["item_id"]]} for row in rows]
+        requests = [prompt_for("tracing", "related", **case) for case in cases]
         related = [
             sorted({token.strip() for token in reply.value.related} & {*tokens[row["item_id"]]})
             if reply.value
@@ -80,7 +73,7 @@ def relate_tokens(views: pd.DataFrame, anchors: pd.DataFrame, assistant: Assista
             for row, reply in zip(rows, assistant.ask(requests, Related), strict=True)
         ]
     return RELATED_TOKENS.frame(
-        {key: row[key] for key in ITEM} | {"made_by": author(assistant), "related": found}
+        only(row, *ITEM) | {"made_by": author(assistant), "related": found}
         for row, found in zip(rows, related, strict=True)
     )
 

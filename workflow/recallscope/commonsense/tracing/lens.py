@@ -9,6 +9,7 @@ from recallscope.commonsense.anchors import strange_phrases
 from recallscope.commonsense.edits import swap
 from recallscope.commonsense.passages import Anchors, Passage, Text, align, first_token
 from recallscope.commonsense.prompts import FewShot
+from recallscope.commonsense.tables import STREAMS
 from recallscope.commonsense.words import new_words
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
@@ -16,7 +17,6 @@ from recallscope.methods.lens import lens
 from recallscope.model.model import Model
 from recallscope.model.patching import CleanRun, State, chosen_logits, last_state, read
 
-STREAMS = ("residual", "attention", "mlp")  # the stored names of resid_post, attn_out and mlp_out
 Groups = dict[str, list[int]]
 RUNNERS_UP = 4  # with the model's own token, the top five of §4.6
 _ATTRIBUTES = ("predicted", "general", "unrelated", "unrelated_general", "shuffled", "shuffled_general")

@@ -26,7 +26,7 @@ from recallscope.config.commonsense import Backtrace, Mode
 from recallscope.model.attention import Prefix
 from recallscope.model.patching import CleanRun, State, chosen_logits, head_outputs, last_state, patch, read
 from recallscope.progress import Progress
-from recallscope.tables.schema import Table
+from recallscope.tables.schema import Table, only
 from recallscope.tables.store import Store
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def trace_items(
             if key not in store:
                 store.save([(key, _TracedItem(few_shot, item, own, controls).trace(study))])
             found = store[key]
-        common = {column: row[column] for column in tables.ITEM}
+        common = only(row, *tables.ITEM)
         if found["traced"][0]["failure"] is None:
             common["half"], done = ("choose", "measure")[done % 2], done + 1
             progress.advance()

@@ -1,8 +1,8 @@
 """The commonsense study's final tables, over the `dev` items of every model and benchmark."""
 
 from recallscope.commonsense.tables import (
-    DATASET,
-    HEAD,
+    COMPONENT,
+    KEY_HEAD,
     LENS_POSITION,
     LENS_TOKENS,
     MADE_BY,
@@ -10,17 +10,15 @@ from recallscope.commonsense.tables import (
     POSITION,
     ROLE,
     STREAM,
+    STUDIED,
     VIEW_POSITION,
 )
-from recallscope.tables.schema import INTERVAL, MODEL, Table, flag, integer, number, text, texts
-
-_RUN = {"model": MODEL, "dataset": DATASET}
-_RANK = integer("The head's place among the key heads, from 1.")
+from recallscope.tables.schema import INTERVAL, Table, flag, integer, number, text, texts
 
 OUTCOMES = Table(
     "tables/commonsense_answers.parquet",
     "How the candidate items were answered.",
-    **_RUN,
+    **STUDIED,
     outcome=text("`right`, `wrong` or `unparsable`."),
     count=integer("Items with that outcome."),
     share=number("Their share of the answered items."),
@@ -30,7 +28,7 @@ OUTCOMES = Table(
 ATTRITION = Table(
     "tables/trace_attrition.parquet",
     "What became of every candidate item. The counts of one step add up to the items that reached it.",
-    **_RUN,
+    **STUDIED,
     step=text("`anchors`, `attribute` (tracing there) or `response` (patching there)."),
     made_by=MADE_BY,
     kept=flag("Whether these items passed the step."),
@@ -41,12 +39,10 @@ ATTRITION = Table(
 HEADS = Table(
     "tables/heads.parquet",
     "Path patching of every head and MLP. Components that support the prediction score below zero.",
-    **_RUN,
+    **STUDIED,
     position=POSITION,
     mode=MODE,
-    component=text("`head` or `mlp`."),
-    layer=integer("The layer, from 0."),
-    head=integer("The head, from 0; missing for an MLP."),
+    **COMPONENT,
     rank=integer("Its place among the components of its kind, from 1 for the lowest score."),
     key=flag("Whether it is a key head. Those are ranked on the `choose` items alone."),
     score=number("The mean of (patched − clean) / |clean| of the predicted token's logit."),
@@ -56,7 +52,7 @@ HEADS = Table(
 STABILITY = Table(
     "tables/head_stability.parquet",
     "Whether two halves of the items rank the heads alike.",
-    **_RUN,
+    **STUDIED,
     position=POSITION,
     mode=MODE,
     measure=text(
@@ -69,7 +65,7 @@ STABILITY = Table(
 KNOCKOUT = Table(
     "tables/knockout.parquet",
     "Knocking out the key heads together, against random ones of the same layers, on held-out items.",
-    **_RUN,
+    **STUDIED,
     position=POSITION,
     measure=text(
         "`logit_change` (relative), `probability_change`, or `flipped`: another token is predicted."
@@ -82,7 +78,7 @@ KNOCKOUT = Table(
 LENS = Table(
     "tables/lens.parquet",
     "The logit lens, averaged over the traced items.",
-    **_RUN,
+    **STUDIED,
     position=LENS_POSITION,
     stream=STREAM,
     tokens=LENS_TOKENS,
@@ -95,10 +91,9 @@ LENS = Table(
 HEAD_ATTENTION = Table(
     "tables/head_attention.parquet",
     "Where each key head looks.",
-    **_RUN,
+    **STUDIED,
     position=POSITION,
-    **HEAD,
-    rank=_RANK,
+    **KEY_HEAD,
     source=text(ROLE),
     attention=number("Its attention to all tokens of that role, averaged over items."),
     **INTERVAL,
@@ -107,10 +102,9 @@ HEAD_ATTENTION = Table(
 HEAD_PROJECTIONS = Table(
     "tables/head_projections.parquet",
     "What each key head writes, on items that did not choose it.",
-    **_RUN,
+    **STUDIED,
     position=VIEW_POSITION,
-    **HEAD,
-    rank=_RANK,
+    **KEY_HEAD,
     answer=text("`any`; at the response also `yes` and `no`, for the items with that answer."),
     common_tokens=texts("The tokens that are most often among its top ones."),
     example=text("The item in which most of its top tokens are related."),
@@ -124,7 +118,7 @@ HEAD_PROJECTIONS = Table(
 BACKTRACE = Table(
     "tables/backtrace.parquet",
     "The average back-trace: how often a token of one role was traced to a token of another.",
-    **_RUN,
+    **STUDIED,
     target=text(ROLE),
     source=text("As for the target."),
     attention=number("The mean attention along such edges."),
@@ -150,7 +144,7 @@ _STAGE = {
 STAGES = Table(
     "tables/stages.parquet",
     "The five stages. Layers and key heads are chosen on half of the items, and measured on the rest.",
-    **_RUN,
+    **STUDIED,
     **_STAGE,
     **_STAGE_TEST,
     found=flag("Whether the interval lies above zero. Missing below 20 items."),
@@ -163,7 +157,7 @@ STAGES = Table(
 STAGE_PLACEBOS = Table(
     "tables/stage_placebos.parquet",
     "Each test of a stage, run again on something that should show nothing.",
-    **_RUN,
+    **STUDIED,
     **_STAGE,
     placebo=text(
         "What stood in for the real thing: `shuffled attributes`, `random heads` or `function word`."
@@ -175,7 +169,7 @@ STAGE_PLACEBOS = Table(
 FAILURES = Table(
     "tables/failures.parquet",
     "The kinds of wrong answers, model-labelled. With no assistant, n is 0.",
-    **_RUN,
+    **STUDIED,
     judge=text("The assistant that labelled them."),
     measure=text(
         "`reference`, `logic`, `conclusion` or `concept`, among the labelled errors; or `top_five`: the "

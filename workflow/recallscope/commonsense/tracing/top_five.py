@@ -1,6 +1,6 @@
 """Did the model know better? The right attribute's rank where a reference error begins (§4.6)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,6 +11,7 @@ from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.tables import ITEM, TOP_FIVE
 from recallscope.commonsense.words import Span, first_mention, new_words, stems, words
 from recallscope.model.patching import last_state
+from recallscope.tables.schema import only
 from recallscope.tables.store import Store
 
 _TOP = 5
@@ -38,11 +39,8 @@ def check_top_five(
     checks = (store or Store()).complete(
         cases, lambda batch: (_check(few_shot, *case) for case in batch), 8, "Reference errors"
     )
-    return [_row(row) | check for row, check in zip(rows, checks, strict=True)]
-
-
-def _row(error: Mapping[str, Any]) -> dict[str, Any]:
-    return dict.fromkeys(TOP_FIVE.columns) | {column: error[column] for column in ITEM}
+    blank = dict.fromkeys(TOP_FIVE.columns)
+    return [blank | only(row, *ITEM) | check for row, check in zip(rows, checks, strict=True)]
 
 
 def find_fork(
@@ -70,10 +68,8 @@ def find_fork(
 def _check(few_shot: FewShot, question: str, rationale: str, wrong: str, right: list[str]) -> dict[str, Any]:
     if not (span := first_mention(rationale, wrong)):
         return {"failure": "the wrong attribute is not found in the rationale"}
-    model, fork = (
-        few_shot.model,
-        find_fork(few_shot, question, rationale, span, right) if right else _NO_BETTER,
-    )
+    model = few_shot.model
+    fork = find_fork(few_shot, question, rationale, span, right) if right else _NO_BETTER
     if isinstance(fork, str):
         return {"failure": fork}
     logits = model.unembed(last_state(model, fork.before, few_shot.prefix)["resid_post"][-1])

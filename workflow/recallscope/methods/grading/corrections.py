@@ -1,7 +1,6 @@
 """A user's table of corrected grades, keyed as our reply tables are."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow.parquet as pq
 
 from recallscope.errors import RecallscopeError
-from recallscope.reading.rows import Columns, FileRow
+from recallscope.reading.rows import Columns, FileRow, tidied
 from recallscope.reading.sources import Source
 from recallscope.reading.table import read_rows
 from recallscope.tables.catalogue import declared
@@ -82,8 +81,7 @@ def _key(row: FileRow) -> tuple[str, str, str]:
 
 def _plain(text: str) -> str:
     """Text as the table reader gives it, less the quote that keeps a spreadsheet from running it."""
-    visible = re.sub("[\u200b\u2060\ufeff\u00ad]", "", text)
-    return re.sub(r"^'\s*(?=[=+\-@])", "", " ".join(unicodedata.normalize("NFC", visible).split()))
+    return re.sub(r"^'\s*(?=[=+\-@])", "", tidied(text))
 
 
 def _agreed(corrections: list[Correction]) -> bool | None:

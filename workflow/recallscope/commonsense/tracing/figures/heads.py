@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from recallscope.commonsense.tables import POSITIONS
 from recallscope.commonsense.tracing.figures.layout import (
     ROLES,
     PanelRow,
@@ -15,7 +16,6 @@ from recallscope.commonsense.tracing.figures.layout import (
     head_name,
     shown,
 )
-from recallscope.commonsense.tracing.summary.run import POSITIONS
 from recallscope.report.style import BLACK, BLUE, DIVERGING, GREY, bars, legend, shortened
 
 _LISTED_HEADS = 5
@@ -118,25 +118,21 @@ def projections(study: TracingTables) -> Figure:
     figure, rows = study.grid(3, width=5.4, height=2.7)
     for row in rows:
         for axes, position in zip(row.axes, ("concept", *POSITIONS), strict=True):
-            lines = _projection_lines(row, position)
             row.title(axes, f"key heads at the {position}")
-            axes.set_axis_off()
-            for index, cells in enumerate(
-                [("head", "related", "items", "top tokens"), *lines] if lines else []
-            ):
-                for x, cell in zip((0, 0.08, 0.18, 0.34), cells, strict=True):
-                    style = {"fontsize": 7, "fontweight": "normal" if index else "bold", "clip_on": True}
-                    axes.text(
-                        x,
-                        1 - index / (2 * _LISTED_HEADS + 1),
-                        cell,
-                        style,
-                        va="top",
-                        transform=axes.transAxes,
-                    )
-            if not lines:
-                blank(axes)
+            _write_table(axes, _projection_lines(row, position))
     return figure
+
+
+def _write_table(axes: Axes, lines: list[tuple[str, str, str, str]]) -> None:
+    axes.set_axis_off()
+    if not lines:
+        blank(axes)
+        return
+    for index, cells in enumerate([("head", "related", "items", "top tokens"), *lines]):
+        style = {"fontsize": 7, "fontweight": "normal" if index else "bold", "clip_on": True}
+        y = 1 - index / (2 * _LISTED_HEADS + 1)
+        for x, cell in zip((0, 0.08, 0.18, 0.34), cells, strict=True):
+            axes.text(x, y, cell, style, va="top", transform=axes.transAxes)
 
 
 def _projection_lines(row: PanelRow, position: str) -> list[tuple[str, str, str, str]]:

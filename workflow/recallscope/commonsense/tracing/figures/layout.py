@@ -8,33 +8,21 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from recallscope.report import style
 from recallscope.report.groups import where
-from recallscope.report.style import (
-    BLACK,
-    BLUE,
-    GREEN,
-    GREY,
-    ORANGE,
-    PURPLE,
-    SKY,
-    VERMILION,
-    drawable,
-    panels,
-    say_empty,
-)
 
 ROLES = {
-    "demonstrations": ("examples", GREY),
-    "template": ("template", GREY),
-    "question": ("question", BLACK),
-    "concept": ("concept", GREEN),
-    "question_end": ("question's end", PURPLE),
-    "options": ("options", BLACK),
-    "restated_concept": ("concept again", GREEN),
-    "attribute": ("attribute", BLUE),
-    "rationale": ("rationale", SKY),
-    "conclusion": ("lead-in", ORANGE),
-    "response": ("response", VERMILION),
+    "demonstrations": ("examples", style.GREY),
+    "template": ("template", style.GREY),
+    "question": ("question", style.BLACK),
+    "concept": ("concept", style.GREEN),
+    "question_end": ("question's end", style.PURPLE),
+    "options": ("options", style.BLACK),
+    "restated_concept": ("concept again", style.GREEN),
+    "attribute": ("attribute", style.BLUE),
+    "rationale": ("rationale", style.SKY),
+    "conclusion": ("lead-in", style.ORANGE),
+    "response": ("response", style.VERMILION),
 }
 """In the order of a text."""
 
@@ -45,19 +33,13 @@ class TracingTables:
 
     tables: Mapping[str, pd.DataFrame]
 
-    def runs(self) -> list[tuple[str, str]]:
-        return list(
-            self.tables["stages"][["model", "dataset"]].drop_duplicates().itertuples(index=False, name=None)
-        )
-
-    def grid(
-        self, columns: int, width: float = 3.6, height: float = 2.9
-    ) -> tuple[Figure, Iterator["PanelRow"]]:
-        runs = self.runs()
-        figure, axes = panels(len(runs), columns, width, height)
-        for empty in [] if runs else axes.flat:
-            say_empty(empty)
-        return figure, (PanelRow(self, *run, list(line)) for run, line in zip(runs, axes, strict=False))
+    def grid(self, columns: int, **size: float) -> tuple[Figure, Iterator["PanelRow"]]:
+        runs = self.tables["stages"][["model", "dataset"]].drop_duplicates()
+        figure, axes = style.panels(len(runs), columns, **size)
+        for empty in axes.flat if runs.empty else []:
+            style.say_empty(empty)
+        rows = zip(runs.model, runs.dataset, axes, strict=False)
+        return figure, (PanelRow(self, model, dataset, list(line)) for model, dataset, line in rows)
 
 
 @dataclass(frozen=True)
@@ -77,12 +59,12 @@ class PanelRow:
 
 def blank(axes: Axes, reason: str = "no observations (n = 0)") -> None:
     axes.set_axis_off()
-    say_empty(axes, reason)
+    style.say_empty(axes, reason)
 
 
 def shown(token: str) -> str:
     """A token as it can be printed on one line."""
-    return drawable(token.replace("\n", "↵").strip()) or "␣"
+    return style.drawable(token.replace("\n", "↵").strip()) or "␣"
 
 
 def head_name(row: Any) -> str:

@@ -6,8 +6,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from recallscope.commonsense.tables import ERROR_TYPES
 from recallscope.commonsense.tracing.figures.layout import TracingTables, blank
-from recallscope.commonsense.tracing.summary.counts import ERROR_TYPES
 from recallscope.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION, bars
 
 _MEASURES = {"log_probability": "lens", "margin": "margin", "attention": "attention"}
@@ -21,24 +21,15 @@ def stages(study: TracingTables) -> Figure:
         table, (layers, nats, attention) = row.table("stages").reset_index(drop=True), row.axes
         placebos = row.table("stage_placebos").set_index(["stage", "measure"])
         for place, stage in enumerate(table.itertuples()):
-            axes, placebo = (
-                attention if stage.measure == "attention" else nats,
-                placebos.loc[stage.stage, stage.measure],
-            )
+            axes = attention if stage.measure == "attention" else nats
+            placebo = placebos.loc[stage.stage, stage.measure]
             colour = _VERDICTS[stage.verdict]
             layers.barh(
                 place, stage.last_layer + 1 - stage.first_layer, 0.6, stage.first_layer - 0.5, color=colour
             )
-            marks = [
-                (stage, -0.17, colour, colour, _said(stage.found, "above control", "not above control")),
-                (
-                    placebo,
-                    0.17,
-                    GREY,
-                    "white",
-                    f"{placebo.placebo}: {_said(placebo.passes, 'PASSES', 'fails')}",
-                ),
-            ]
+            real = _said(stage.found, "above control", "not above control")
+            sham = f"{placebo.placebo}: {_said(placebo.passes, 'PASSES', 'fails')}"
+            marks = [(stage, -0.17, colour, colour, real), (placebo, 0.17, GREY, "white", sham)]
             for test, shift, line, face, words in marks:
                 axes.hlines(place + shift, test.low, test.high, color=line)
                 axes.plot(test.estimate, place + shift, "o", color=line, markerfacecolor=face, markersize=5)

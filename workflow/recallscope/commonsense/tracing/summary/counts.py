@@ -2,11 +2,10 @@
 
 import pandas as pd
 
+from recallscope.commonsense.tables import ERROR_TYPES
 from recallscope.commonsense.tracing.summary.run import TracingRun
 from recallscope.report.statistics import rate
 from recallscope.tables.schema import Rows
-
-ERROR_TYPES = ("reference", "logic", "conclusion", "concept")
 
 
 def outcomes(run: TracingRun) -> Rows:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 
 from recallscope.commonsense.data.tables import YES_NO
-from recallscope.commonsense.tracing.summary.run import MODES, POSITIONS, TracingRun, column_means
+from recallscope.commonsense.tables import POSITIONS
+from recallscope.commonsense.tracing.summary.run import MODES, TracingRun, column_means
 from recallscope.report.statistics import Estimate, bootstrap, mean, rate, rate_difference
 from recallscope.tables.schema import Rows
 

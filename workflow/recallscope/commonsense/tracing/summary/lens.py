@@ -5,10 +5,10 @@ from itertools import product
 
 import numpy as np
 
+from recallscope.commonsense.tables import STREAMS
 from recallscope.commonsense.tracing.summary.run import TracingRun, column_means
 from recallscope.tables.schema import Rows
 
-STREAMS = ("residual", "attention", "mlp")
 _ATTRIBUTES, _OPTIONS = ("predicted", "general", "unrelated"), ("right", "wrong")
 _TOKENS = {
     "before_concept": _ATTRIBUTES,

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from recallscope.config.models import Mode
 from recallscope.report.groups import where
 from recallscope.report.statistics import Estimate
 
-POSITIONS = ("attribute", "response")
-MODES = ("through_mlps", "direct")
+MODES = get_args(Mode)
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class TracingRun:
     layers: int
     heads: int
     tables: Mapping[str, pd.DataFrame]
-    """The tables of `tables.commonsense` by file name, over any models and data sets."""
+    """The tables of `commonsense.tables` by file name, over any models and data sets."""
     seed: int = 0
 
     def rows(self, table: str, **wanted: Any) -> pd.DataFrame:

@@ -77,12 +77,8 @@ def _tests(run: TracingRun) -> list[_Test]:
             real["found"] = False  # no more items would put the key heads where the paper has them
         return real, by_heads(run, weights, sham, without=key)
 
-    own, shuffled, word, heads = (
-        ("predicted", "general"),
-        "shuffled attributes",
-        "function word",
-        "random heads",
-    )
+    own = "predicted", "general"
+    shuffled, word, heads = "shuffled attributes", "function word", "random heads"
     function_word = selection("function_word")
     return [
         _Test("augmentation", "log_probability", shuffled, augmentation(*own), augmentation("shuffled")),
