@@ -112,6 +112,7 @@ _ROWS = {
     "twohop.{cohort,knowledge}": "twohop.filter.*",
     "twohop.{conflicts,interventions,scores}": "twohop.*.measure",
     "twohop.{locate,selection}": "twohop.neurons.*",
+    "report.page.packing": "tables.schema",
 }
 _PREFIX = "recallscope."
 FORMER_NAMES = {

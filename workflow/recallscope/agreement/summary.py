@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +61,5 @@ def kappa(
 
     chosen = [[pair[rater] == label for pair in pairs] for rater in (0, 1) for label in used]
     found = bootstrap(statistic, clusters, [distance(*pair) for pair in pairs], *chosen, seed=seed)
-    found = found.with_clusters(
-        found.clusters
-    )  # a sample with no disagreement does not show that none exists
-    return replace(found, low=float(np.clip(found.low, -1, 1)), high=float(np.clip(found.high, -1, 1)))
+    # A sample with no disagreement does not show that none exists.
+    return found.with_clusters(found.clusters).within(-1, 1)

@@ -60,6 +60,10 @@ class Estimate:
         value, low, high, error = (100 * each for each in (self.value, self.low, self.high, self.error))
         return replace(self, value=value, low=low, high=high, error=error, whole=100)
 
+    def within(self, low: float, high: float) -> "Estimate":
+        """With its interval cut to the values that it can take."""
+        return replace(self, low=float(np.maximum(self.low, low)), high=float(np.minimum(self.high, high)))
+
     def with_clusters(self, count: int) -> "Estimate":
         """The same, where only `count` clusters bear on it. No spread at all then gives no interval."""
         if count < 2 or not self.error > 0:

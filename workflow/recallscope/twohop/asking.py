@@ -84,6 +84,10 @@ class Asker:
         self._store = stores("replies", *self.scope)
         self._batch = int(np.clip(256 * model.batch_bytes / 1e9, 4, 4096))
 
+    def run_columns(self, chain_id: str) -> dict[str, Any]:
+        """The columns that begin each row about a chain."""
+        return {"model": self.model.name, "prompting": self.prompting, "chain_id": chain_id}
+
     def prompt(self, ask: Ask) -> Prompt:
         """The prompt, with `user_start` at the question's own first character."""
         lead = f"Context: {ask.context}\n{_QUESTION}" if ask.context else _QUESTION

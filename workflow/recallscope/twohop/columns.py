@@ -35,6 +35,7 @@ RATE = {"rate": number("The share, from 0 to 1."), **INTERVAL}
 ESTIMATE = {"estimate": number("The mean."), **INTERVAL}
 POSITION = text("The rule for which positions count.")
 RUN = {"model": MODEL, "prompting": PROMPTING}
+CHAIN_RUN = {**RUN, "chain_id": CHAIN_ID}
 FAILURE_COUNTS = {
     "wrong": integer("Replies that are not right, and neither collapsed nor cut off."),
     "collapsed": integer("Those that are not right and have collapsed."),

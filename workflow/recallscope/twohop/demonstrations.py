@@ -3,19 +3,17 @@
 from pathlib import Path
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from recallscope.bundle import ROOT
-from recallscope.config.base import PromptText
+from recallscope.config.base import PromptText, Section
 from recallscope.config.twohop import Prompts
 from recallscope.errors import RecallscopeError
 
 BUNDLED = ROOT / "config" / "prompts" / "twohop_demonstrations.yaml"
 
 
-class Demonstration(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+class Demonstration(Section):
     question: PromptText
     thoughts: list[PromptText] = Field(min_length=1)
     answer: PromptText

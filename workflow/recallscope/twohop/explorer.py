@@ -8,7 +8,8 @@ import pandas as pd
 
 from recallscope.config.twohop import Shortcuts
 from recallscope.report.page.document import CHAIN_BUDGET, write_page
-from recallscope.report.page.packing import Entry, Record, grouped, in_turns, only, pack_entries, short, trace
+from recallscope.report.page.packing import Entry, Record, grouped, in_turns, pack_entries, short, trace
+from recallscope.tables.schema import only
 from recallscope.twohop.columns import UNUSABLE
 from recallscope.twohop.filter.tables import KNOWLEDGE
 from recallscope.twohop.panels import NEURONS, PROMPTINGS

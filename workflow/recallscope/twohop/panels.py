@@ -1,6 +1,6 @@
 """What the study's figures share: names, colours, and a row of panels for each model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,12 +10,10 @@ from matplotlib.ticker import PercentFormatter
 
 from recallscope.report import style
 from recallscope.report.groups import where
+from recallscope.twohop import layouts
 
-PROMPTINGS = {
-    "no_cot": ("no CoT", style.GREY),
-    "zero_shot": ("zero-shot CoT", style.SKY),
-    "few_shot": ("few-shot CoT", style.BLUE),
-}
+_COLOURS = {"no_cot": style.GREY, "zero_shot": style.SKY, "few_shot": style.BLUE}
+PROMPTINGS = {key: (name, _COLOURS[key]) for key, name in layouts.PROMPTINGS.items()}
 NEURONS = {
     "hop1": ("hop 1", style.ORANGE),
     "hop2": ("hop 2", style.GREEN),
@@ -52,7 +50,3 @@ def by_model(table: pd.DataFrame, columns: Sequence[Any], panel: Panel, **size: 
 def as_share(axes: Axes, label: str) -> None:
     axes.set(ylim=(0, 1), ylabel=label)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-
-
-def present(table: pd.DataFrame) -> Iterator[str]:
-    return (prompting for prompting in PROMPTINGS if (table.prompting == prompting).any())

@@ -56,10 +56,6 @@ def grouped(frame: pd.DataFrame, *keys: str) -> defaultdict[Any, list[Record]]:
     return groups
 
 
-def only(record: Record, *keys: str) -> Record:
-    return {key: record[key] for key in keys}
-
-
 def short(value: float | None) -> float | None:
     """Three significant digits."""
     return float(f"{value:.3g}") if value is not None and isfinite(value) else None

@@ -6,12 +6,8 @@ from matplotlib.figure import Figure
 
 from recallscope.report import style
 from recallscope.report.groups import where
-from recallscope.twohop.panels import (
-    HOP_COLOURS,
-    PROMPTINGS,
-    by_model,
-    present,
-)
+from recallscope.twohop.layouts import promptings_in
+from recallscope.twohop.panels import HOP_COLOURS, PROMPTINGS, by_model
 
 
 def conflicts(table: pd.DataFrame, hop: int) -> Figure:
@@ -23,4 +19,4 @@ def conflicts(table: pd.DataFrame, hop: int) -> Figure:
         axes.set(ylabel="KN score", xlabel="sentence before the question")
         return PROMPTINGS[prompting][0]
 
-    return by_model(where(table, measure="score"), list(present(table)), panel, width=4.2, height=3.3)
+    return by_model(where(table, measure="score"), promptings_in(table), panel, width=4.2, height=3.3)

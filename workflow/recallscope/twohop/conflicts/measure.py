@@ -33,8 +33,7 @@ def measure_conflicts(asker: Asker, study: Study, seed: int) -> tuple[Rows, Rows
     scores: Rows = []
     replies = asker.ask(asks, "questions with a context")
     for (chain, context), ask, reply in zip(cases, asks, replies, strict=True):
-        name = {"model": asker.model.name, "prompting": asker.prompting, "chain_id": chain.chain_id}
-        name["context"] = context.name
+        name = asker.run_columns(chain.chain_id) | {"context": context.name}
         grade = graded(reply, ask, chain, study)
         takes_up = study.grader.is_right(context.sentence, reply.answer, context.suggests)
         kinds = {"memory": grade["right"], "context": takes_up, **{key: grade[key] for key in UNUSABLE}}

@@ -1,12 +1,10 @@
 """Replies and KN scores after a sentence of context."""
 
-from recallscope.tables.schema import MODEL, Table, integer, text
-from recallscope.twohop.columns import CHAIN_ID, ESTIMATE, PROMPTING, RATE, REPLY, RUN, SCORE
+from recallscope.tables.schema import Table, integer, text
+from recallscope.twohop.columns import CHAIN_RUN, ESTIMATE, RATE, REPLY, RUN, SCORE
 
 _CONTEXT = {
-    "model": MODEL,
-    "prompting": PROMPTING,
-    "chain_id": CHAIN_ID,
+    **CHAIN_RUN,
     "context": text("`none`, `distraction`, or `conflict`, `true` or `neutral` with the hop's number."),
 }
 CONTEXT_ANSWERS = Table(

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import yaml
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from recallscope.bundle import prompts
-from recallscope.config.base import PromptText
+from recallscope.config.base import PromptText, Section
 from recallscope.errors import RecallscopeError
 from recallscope.twohop.data.facts import Entity, Relation
 
@@ -32,10 +32,9 @@ def _has_one_slot(template: str) -> str:
 Template = Annotated[PromptText, AfterValidator(_has_one_slot)]
 
 
-class Wording(BaseModel):
+class Wording(Section):
     """One entry of config/prompts/relations.yaml, which explains the fields."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
     labels: list[str] = []
     kind: str = "entity"
     phrase: Template

@@ -6,37 +6,32 @@ from matplotlib.figure import Figure
 
 from recallscope.report import style
 from recallscope.report.groups import where
-from recallscope.twohop.panels import (
-    BY_PROMPTING,
-    NEURONS,
-    PROMPTINGS,
-    as_share,
-    by_model,
-    present,
-)
+from recallscope.twohop.layouts import promptings_in
+from recallscope.twohop.panels import BY_PROMPTING, NEURONS, PROMPTINGS, as_share, by_model
 
 _ACTIONS = {"enhance": "wrong answers put right (ER)", "suppress": "right answers broken (SR)"}
 
 
-def interventions(table: pd.DataFrame, factor: float) -> Figure:
+def _flips(table: pd.DataFrame, titles: dict[str, str], **size: float) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, action: str) -> str:
         style.bars(axes, where(rows, action=action), "prompting", BY_PROMPTING, "neurons", NEURONS, "rate")
         as_share(axes, _ACTIONS[action])
-        return f"neurons × {factor if action == 'enhance' else 0:g}"
+        return titles[action]
 
+    return by_model(table, list(_ACTIONS), panel, **size)
+
+
+def interventions(table: pd.DataFrame, factor: float) -> Figure:
     papers = table.neurons.isin(["hop1", "hop2", "both", "random"]) & table.factor.isin([0, factor])
-    return by_model(table[papers], list(_ACTIONS), panel)
+    return _flips(table[papers], {"enhance": f"neurons × {factor:g}", "suppress": "neurons × 0"})
 
 
 def controls(table: pd.DataFrame, factor: float) -> Figure:
-    def panel(axes: Axes, rows: pd.DataFrame, action: str) -> str:
-        style.bars(axes, where(rows, action=action), "prompting", BY_PROMPTING, "neurons", NEURONS, "rate")
-        as_share(axes, _ACTIONS[action])
-        return action
-
     conditions = table.groupby("prompting").neurons.transform("nunique")
     fullest = table[(conditions == conditions.max()) & table.factor.isin([0, 1, factor])]
-    return by_model(fullest, list(_ACTIONS), panel, width=2.8 + 1.6 * fullest.prompting.nunique())
+    return _flips(
+        fullest, {action: action for action in _ACTIONS}, width=2.8 + 1.6 * fullest.prompting.nunique()
+    )
 
 
 def doses(table: pd.DataFrame) -> Figure:
@@ -54,7 +49,7 @@ def doses(table: pd.DataFrame) -> Figure:
         axes.set(xlabel="factor", xticks=sorted(set(own.factor)))
         return f"{PROMPTINGS[prompting][0]}, n = {own.n.max()}"
 
-    return by_model(enhanced, list(present(enhanced)), panel)
+    return by_model(enhanced, promptings_in(enhanced), panel)
 
 
 def fact_checks(table: pd.DataFrame) -> Figure:

@@ -8,6 +8,7 @@ import pandas as pd
 from recallscope.config.twohop import Interventions
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.fact_pool import Fact, draw_facts
+from recallscope.twohop.interventions.summary import STANDS_IN_FOR
 from recallscope.twohop.scores.measure import graded
 from recallscope.twohop.study import Chain, Study
 
@@ -18,12 +19,7 @@ _PAPERS = {
     "both": ("both", "own"),
     "random": ("both", "random"),
 }
-_CONTROLS = {
-    "matched": ("both", "matched"),
-    "same_relation": ("both", "same_relation"),
-    "specific": ("both", "specific"),
-    "same_answer": ("hop2", "same_answer"),
-}
+_CONTROLS = {name: (own, name) for name, own in STANDS_IN_FOR.items() if name not in ("random", "logit_bias")}
 
 
 class Trial(NamedTuple):
@@ -55,9 +51,7 @@ def intervene(
     replies = asker.ask([trial.ask for trial in trials], "edited replies")
     for trial, reply in zip(trials, replies, strict=True):
         yield {
-            "model": asker.model.name,
-            "prompting": asker.prompting,
-            "chain_id": trial.chain.chain_id,
+            **asker.run_columns(trial.chain.chain_id),
             "fact_id": trial.fact.fact_id if trial.fact else None,
             **{name: getattr(trial, name) for name in ("asked", "action", "neurons", "factor", "draw")},
             **graded(reply, trial.ask, trial.fact or trial.chain, study),

@@ -1,14 +1,12 @@
 """Replies under edits, and their rates."""
 
 from recallscope.tables.schema import MODEL, Table, integer, number, text
-from recallscope.twohop.columns import CHAIN_ID, ESTIMATE, FAILURE_COUNTS, PROMPTING, RATE, REPLY, RUN
+from recallscope.twohop.columns import CHAIN_RUN, ESTIMATE, FAILURE_COUNTS, RATE, REPLY, RUN
 
 EDITED = Table(
     "twohop/{model}/edited/{prompting}/{shard}.parquet",
     "Replies under an intervention (Eq. 6).",
-    model=MODEL,
-    prompting=PROMPTING,
-    chain_id=CHAIN_ID,
+    **CHAIN_RUN,
     asked=text(
         "`chain`: its two-hop question. `held_out`: a hop's held-back one. `unrelated`: another fact's."
     ),

@@ -37,15 +37,10 @@ def neuron_layers(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame
         own = every[every.layers.map(len) > 0].merge(facts)
         for layer in range(pin.layers):
             share = mean([np.mean(layers == layer) for layers in own.layers], own.object_id, seed=seed)
-            bounds = {"low": np.maximum(share.low, 0), "high": np.minimum(share.high, 1)}
             left_out = pd.Series([layer in layers for layers in every.left_out], dtype=float).mean()
-            yield {
-                "model": pin.model,
-                "layer": layer,
-                **share.columns("rate"),
-                **bounds,
-                "left_out": left_out,
-            }
+            yield {"model": pin.model, "layer": layer, "left_out": left_out} | share.within(0, 1).columns(
+                "rate"
+            )
 
 
 def neuron_shares(neurons: pd.DataFrame) -> pd.DataFrame:

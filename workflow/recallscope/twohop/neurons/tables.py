@@ -3,6 +3,7 @@
 from recallscope.tables.schema import MODEL, Table, flag, integer, integers, number, numbers, text, texts
 from recallscope.twohop.columns import CHAIN_ID, ESTIMATE, FACT_ID, LAYER, RATE
 
+_NEURONS = {"layers": integers("Each neuron's layer."), "neurons": integers("Its index in that layer.")}
 _LEFT_OUT = integers("The layers that were left out for this fact, because their sum had not converged.")
 ATTRIBUTIONS = Table(
     "twohop/{model}/attributions/{shard}.parquet",
@@ -41,8 +42,7 @@ KNOWLEDGE_NEURONS = Table(
     "Each fact's knowledge neurons (Eq. 14). A set may be empty.",
     model=MODEL,
     fact_id=FACT_ID,
-    layers=integers("Each neuron's layer."),
-    neurons=integers("Its index in that layer."),
+    **_NEURONS,
     shares=numbers("The share of all located facts that have it."),
     paraphrases=integer("Paraphrases that chose them."),
     overlap=number("The mean Jaccard index between those paraphrases' own sets."),
@@ -57,8 +57,7 @@ PASSWORD_NEURONS = Table(
     "The neurons that the same rule selects for each password that the model copies rightly.",
     model=MODEL,
     password=text("The password."),
-    layers=integers("Each neuron's layer."),
-    neurons=integers("Its index in that layer."),
+    **_NEURONS,
 )
 NEURON_SETS = Table(
     "twohop/{model}/neuron_sets.parquet",
@@ -69,8 +68,7 @@ NEURON_SETS = Table(
     kind=text("`own`, a control's name, or another threshold such as `threshold=0.1`."),
     draw=integer("The number of a random or matched draw; else 0."),
     donors=texts("The other facts whose neurons these are, if any."),
-    layers=integers("Each neuron's layer."),
-    neurons=integers("Its index in that layer."),
+    **_NEURONS,
 )
 
 LOCALIZATION = Table(

@@ -25,14 +25,18 @@ _ERRORS = {
 }
 
 
-def accuracy(table: pd.DataFrame) -> Figure:
+def _shares(table: pd.DataFrame, x: str, order: dict[str, str], label: str, width: float) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
-        order = {"all": "all chains", "unguessable": "those that cannot\nbe guessed"}
-        style.bars(axes, rows, "chains", order, "prompting", PROMPTINGS, "rate")
-        as_share(axes, "two-hop accuracy")
+        style.bars(axes, rows, x, order, "prompting", PROMPTINGS, "rate")
+        as_share(axes, label)
         return ""
 
-    return by_model(table, [None], panel, width=4.2)
+    return by_model(table, [None], panel, width=width)
+
+
+def accuracy(table: pd.DataFrame) -> Figure:
+    order = {"all": "all chains", "unguessable": "those that cannot\nbe guessed"}
+    return _shares(table, "chains", order, "two-hop accuracy", 4.2)
 
 
 def kn_scores(table: pd.DataFrame) -> Figure:
@@ -67,12 +71,7 @@ def score_sensitivity(table: pd.DataFrame, position: str, neuron: str) -> Figure
 
 
 def errors(table: pd.DataFrame) -> Figure:
-    def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
-        style.bars(axes, rows, "kind", _ERRORS, "prompting", PROMPTINGS, "rate")
-        as_share(axes, "share of replies that are not right")
-        return ""
-
-    return by_model(table, [None], panel, width=5.6)
+    return _shares(table, "kind", _ERRORS, "share of replies that are not right", 5.6)
 
 
 _ASKED = {"single_hop": "single-hop question", **{key: name for key, (name, _) in PROMPTINGS.items()}}

@@ -44,7 +44,7 @@ def measure_chains(asker: Asker, study: Study, mapped: int = _MAPPED_CHAINS) -> 
     model, result = asker.model, Measured([], [], [])
     asks = [Ask(chain.question, watch=tuple(watched_sets(chain.sets).values())) for chain in study.chains]
     for chain, ask, reply in zip(study.chains, asks, asker.ask(asks, "two-hop questions"), strict=True):
-        name = {"model": model.name, "prompting": asker.prompting, "chain_id": chain.chain_id}
+        name = asker.run_columns(chain.chain_id)
         watched, request = watched_sets(chain.sets), asker.request(ask)
         gates = (
             {}

@@ -23,7 +23,7 @@ def measure_nulls(asker: Asker, study: Study, count: int, seed: int) -> Iterator
                 cases.append((chain, watched, {"draw": draw, "subject": subject}, span[0], ask))
     replies = asker.ask([case[-1] for case in cases], "questions about another subject")
     for (chain, watched, null, start, ask), reply in zip(cases, replies, strict=True):
-        name = {"model": asker.model.name, "prompting": asker.prompting, "chain_id": chain.chain_id}
+        name = asker.run_columns(chain.chain_id)
         names, strict = (chain.first.answers, chain.second.answers), asker.question_positions(ask, start)
         yield from (name | null | row for row in score_rows(asker.model, reply, watched, *names, strict))
 

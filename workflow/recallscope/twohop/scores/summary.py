@@ -44,9 +44,8 @@ def score_sensitivity(design: Design, scores: pd.DataFrame, baselines: pd.DataFr
 def accuracy(design: Design, answers: pd.DataFrame, guesses: pd.DataFrame) -> RowStream:
     for chains, table in [("all", answers), ("unguessable", unguessable(answers, guesses))]:
         for key, rows in design.runs(table):
-            yield {**key, "chains": chains, **design.rate(rows, rows.right).columns("rate")} | failure_counts(
-                rows
-            )
+            estimate = design.rate(rows, rows.right).columns("rate")
+            yield key | {"chains": chains} | estimate | failure_counts(rows)
 
 
 def error_kinds(design: Design, answers: pd.DataFrame, facts: pd.DataFrame) -> RowStream:

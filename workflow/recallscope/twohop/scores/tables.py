@@ -3,12 +3,12 @@
 from recallscope.tables.schema import INTERVAL, MODEL, Table, integer, integers, number, numbers, text, texts
 from recallscope.twohop.columns import (
     CHAIN_ID,
+    CHAIN_RUN,
     FAILURE_COUNTS,
     GRADE,
     HOP,
     LAYER,
     POSITION,
-    PROMPTING,
     RATE,
     REPLY,
     RUN,
@@ -35,9 +35,7 @@ GUESSES = Table(
 ANSWERS = Table(
     "twohop/{model}/answers/{prompting}/{shard}.parquet",
     "The unedited model's reply to each two-hop question.",
-    model=MODEL,
-    prompting=PROMPTING,
-    chain_id=CHAIN_ID,
+    **CHAIN_RUN,
     **REPLY,
     lead_tokens=integers("The reply's token ids up to its final answer."),
     tokens=texts("Each token from the question's first to the reply's last."),
@@ -47,17 +45,13 @@ ANSWERS = Table(
 SCORES = Table(
     "twohop/{model}/scores/{prompting}/{shard}.parquet",
     "KN scores (Eq. 3 to 5) on the two-hop questions.",
-    model=MODEL,
-    prompting=PROMPTING,
-    chain_id=CHAIN_ID,
+    **CHAIN_RUN,
     **SCORE,
 )
 NULL_SCORES = Table(
     "twohop/{model}/null_scores/{prompting}/{shard}.parquet",
     "The null of the KN score: a chain's neurons, read on its question about another subject.",
-    model=MODEL,
-    prompting=PROMPTING,
-    chain_id=CHAIN_ID,
+    **CHAIN_RUN,
     draw=integer("The null's number. The first has an invented subject."),
     subject=text("The subject that stands in the question."),
     **SCORE,

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from recallscope.config.twohop import Score, Shortcuts
+from recallscope.report.groups import where
 from recallscope.twohop.scores.tables import NULL_SCORES
 
 
@@ -43,8 +44,7 @@ def recall_ratios(
 
 def _ratios(scores: pd.DataFrame, baselines: pd.DataFrame, score: Score, hop: int) -> pd.DataFrame:
     two_hop, single = (
-        table[(table.hop == hop) & (table.neurons == "own") & (table.neuron == score.neuron)]
-        for table in (scores, baselines)
+        where(table, hop=hop, neurons="own", neuron=score.neuron) for table in (scores, baselines)
     )
     paired = two_hop.merge(
         single[single[score.position] > 0], on=["model", "chain_id"], suffixes=("", "_single")

@@ -1,14 +1,12 @@
 """Each answer's recall class, and their shares."""
 
-from recallscope.tables.schema import MODEL, Table, integer, number, text
-from recallscope.twohop.columns import CHAIN_ID, ESTIMATE, HOP, POSITION, PROMPTING, RATE, REPLY, RUN
+from recallscope.tables.schema import Table, integer, number, text
+from recallscope.twohop.columns import CHAIN_RUN, ESTIMATE, HOP, POSITION, RATE, REPLY, RUN
 
 CLASSES = Table(
     "twohop/shortcut_classes.parquet",
     "How strongly each hop was recalled in each answer, and the class of each right one.",
-    model=MODEL,
-    prompting=PROMPTING,
-    chain_id=CHAIN_ID,
+    **CHAIN_RUN,
     right=REPLY["right"],
     position=text("The score's position: the chosen one, and `strict`."),
     tau=number("τ: the chosen one, and those for the sensitivity table."),

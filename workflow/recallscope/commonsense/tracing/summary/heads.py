@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -47,10 +46,7 @@ def stability(run: TracingRun, top: int) -> Rows:
             run.matrix("patching", "heads", position=position, mode=mode, half=half).to_numpy()
             for half in ("choose", "measure")
         )
-        estimate = _between_halves(first, second, compare, run.seed)
-        estimate = replace(
-            estimate, low=float(np.maximum(estimate.low, floor)), high=float(np.minimum(estimate.high, 1))
-        )
+        estimate = _between_halves(first, second, compare, run.seed).within(floor, 1)
         rows.append({"position": position, "mode": mode, "measure": measure, **estimate.columns()})
     return rows
 

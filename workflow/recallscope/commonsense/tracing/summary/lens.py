@@ -1,9 +1,6 @@
 """The mean lens curves."""
 
-from dataclasses import replace
 from itertools import product
-
-import numpy as np
 
 from recallscope.commonsense.tables import STREAMS
 from recallscope.commonsense.tracing.summary.run import TracingRun, column_means
@@ -27,10 +24,6 @@ def lens(run: TracingRun) -> Rows:
             curve = {"position": position, "stream": stream, "tokens": tokens}
             logs = run.matrix("lens", "log_probability", **curve).mean()
             for layer, estimate in enumerate(column_means(run.matrix("lens", "probability", **curve))):
-                estimate = replace(
-                    estimate, low=float(np.maximum(estimate.low, 0)), high=float(np.minimum(estimate.high, 1))
-                )
-                rows.append(
-                    curve | {"layer": layer, "log_probability": logs[layer]} | estimate.columns("probability")
-                )
+                probability = estimate.within(0, 1).columns("probability")
+                rows.append(curve | {"layer": layer, "log_probability": logs[layer]} | probability)
     return rows
