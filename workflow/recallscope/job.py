@@ -1,6 +1,7 @@
 """What a workflow script sees of its job: declared settings, inputs, outputs, the model and saved work."""
 
 import errno
+import gc
 import logging
 import os
 import sys
@@ -141,3 +142,4 @@ def start() -> Iterator[Job]:
         sys.exit(1)
     with suppress(FileNotFoundError):
         kept.unlink()
+    gc.freeze()  # at exit, Python would spend most of a second searching torch's modules for garbage
