@@ -28,3 +28,13 @@ def test_own_grades_apply_to_saved_replies(tmp_path):
     first[["item_id", "reply"]].assign(outcome=["", "right", "wrong"]).to_csv(tmp_path / "grades.csv")
     both = graded(function=function, corrections=str(tmp_path / "grades.csv"))
     assert list(both.outcome) == ["right", "right", "unparsable"]
+
+
+def test_collapsed_and_cut_off_replies_are_not_wrong_ones():
+    def outcomes(rationale, cut_off):
+        store = Store()
+        store.save(((answers.question_text(i), 8), (rationale, SAID[i.item_id], cut_off)) for i in ITEMS)
+        return [row["outcome"] for row in answers.answer_items(None, ITEMS, 8, store)]
+
+    assert outcomes("It is a house that", True) == ["unparsable", "cut_off", "right"]
+    assert outcomes("It is " * 9, True) == ["collapsed", "collapsed", "right"]

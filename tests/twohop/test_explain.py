@@ -36,7 +36,7 @@ def test_a_collapsed_reply_is_not_called_a_broken_answer(planted):
         replace(explanation, edited=explanation.edited.assign(collapsed=True, right=False, reply="::::"))
     )
     assert "hop 2's neurons: the reply is collapsed ('::::')" in text
-    assert "No edit of the chain's own neurons breaks the answer." in text
+    assert "No conclusion, since the reply collapsed" in text
 
 
 def test_a_miss_that_enhancing_repairs(planted):

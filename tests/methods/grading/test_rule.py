@@ -150,3 +150,13 @@ def test_grading_needs_no_torch_and_no_study():
     code = "import sys, recallscope; recallscope.grade('a', 'b'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"torch", "recallscope.twohop", "recallscope.commonsense"} & set(loaded.split())
+
+
+def test_a_stated_answer_overrules_an_earlier_name():
+    reply, cities = "Sydney is the largest city. The answer is Canberra.", ["Sydney", "Canberra"]
+    assert [grade(reply, [city], rivals=cities) for city in cities] == [False, True]
+
+
+def test_one_congo_is_not_the_other():
+    assert not grade("Democratic Republic of the Congo", ["Republic of the Congo"])
+    assert grade("It is the Republic of the Congo.", ["Republic of the Congo"])

@@ -99,6 +99,29 @@ def test_collapsed_replies_give_no_verdict(name, table, wanted):
     assert_withheld(name, changed, "replies collapse", "replies collapse")
 
 
+def test_a_rate_that_rests_on_leaving_out_cut_off_replies_gives_no_verdict():
+    """With no effect of CoT, dropping its broken replies would make one."""
+    rows = study(0)[EDITED]
+    lost = (rows.prompting != "no_cot") & (rows.neurons == "both") & ~rows.right & percent_of_rows(80)(rows)
+    row = judge("cot_lowers_suppress", {EDITED: rows.assign(cut_off=lost)}, 0)
+    assert (row["validity"], row["verdict"]) == ("replies cut off", "inconclusive")
+    at_random = with_values(EDITED, {"neurons": "both"}, cut_off=percent_of_rows(30))
+    assert judge("cot_lowers_suppress", at_random)["verdict"] == "supported"
+
+
+def test_a_few_unharmed_facts_do_not_show_that_an_edit_is_harmless():
+    rows = study()[EDITED]
+    few = pd.concat(
+        [where(rows, asked="chain"), where(rows, asked="unrelated", action="suppress", right=True)[:3]]
+    )
+    assert_withheld("suppress_order", {EDITED: few}, "unchecked", "unrelated facts")
+
+
+def test_both_facts_are_not_said_to_rise_where_only_zero_shot_ran():
+    changed = {t: study()[t].query("prompting != 'few_shot'") for t in (ANSWERS, SCORES, NULL_SCORES)}
+    assert judge("cot_raises_scores", changed)["verdict"] == "inconclusive"
+
+
 def test_an_edit_after_which_every_reply_collapses_was_still_run():
     row = judge("suppress_beats_random", with_values(EDITED, {"neurons": "both"}, collapsed=True))
     assert (row["validity"], row["verdict"]) == ("edit harms", "inconclusive")
@@ -109,6 +132,8 @@ def test_neurons_that_copy_a_password_from_as_high_up_give_no_verdict():
     high = passwords.assign(layers=[np.array([30, 31, 29])] * len(passwords))
     assert_withheld("upper_layers", {PASSWORD_NEURONS: high}, "placebo passes", "password")
     assert_withheld("upper_layers", {PASSWORD_NEURONS: high[:2]}, "unchecked", "password")
+    about_as_high = high[:20].assign(layers=[np.array([30])] * 14 + [np.array([1])] * 6)
+    assert_withheld("upper_layers", {PASSWORD_NEURONS: about_as_high}, "unchecked", "password")
 
 
 def test_harmlessness_needs_neurons_that_a_sentence_can_move_more_than_control_neurons():

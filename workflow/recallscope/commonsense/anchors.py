@@ -70,7 +70,9 @@ def find_anchors(
     """A row of `ANCHORS` for every answer, be it with anchors or with the reason why it has none."""
     own = own or {}
     records = answers.to_dict("records")
-    usable = [row for row in records if row["outcome"] != "unparsable" and row["rationale"]]
+    usable = [
+        row for row in records if row["outcome"] not in ("unparsable", "collapsed") and row["rationale"]
+    ]
     asked = _ask([row for row in usable if row["item_id"] not in own], items, assistant) if assistant else {}
     rows = []
     for answer in records:
@@ -81,7 +83,9 @@ def find_anchors(
         row = dict.fromkeys(ANCHORS.columns) | only(answer, *ITEM, "question", "reply")
         row["made_by"] = "user" if item.item_id in own else author(assistant)
         found: Found | str
-        if parsed is None:
+        if answer["outcome"] == "collapsed":
+            found = "the reply has collapsed"
+        elif parsed is None:
             found = "the answer is unparsable"
         elif not answer["rationale"]:
             found = "the reply has no rationale"

@@ -6,6 +6,7 @@ from typing import Any
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.replies import CUE, parse_answer, question_text
+from recallscope.methods.collapse import has_collapsed
 from recallscope.methods.grading.own import OwnGrades
 from recallscope.model.generation import Request, Stage, generate
 from recallscope.tables.store import Store
@@ -37,10 +38,13 @@ def answer_items(
     for item, (rationale, said, cut_off) in zip(items, written, strict=True):
         reply = f"{rationale} {CUE}{said}.".lstrip()
         answer = _option_given(item, reply, said, grades or OwnGrades())
-        # Compared as text, since some items list an option twice.
-        outcome = (
-            "unparsable" if answer is None else "right" if answer == item.options[item.answer] else "wrong"
-        )
+        kinds = {
+            "right": answer == item.options[item.answer],  # as text, since some items list an option twice
+            "collapsed": has_collapsed(said, rationale),
+            "unparsable": answer is None,
+            "cut_off": cut_off,
+        }
+        outcome = next((kind for kind, holds in kinds.items() if holds), "wrong")
         rows.append(
             {"item_id": item.item_id, "question": question_text(item), "reply": reply, "rationale": rationale}
             | {"cut_off": cut_off, "answer": answer, "outcome": outcome}

@@ -5,6 +5,11 @@ from recallscope.tables.schema import MODEL, Table, flag, integer, integers, num
 _FOLDER = "commonsense/{model}/{dataset}/{split}"
 POSITIONS = ("attribute", "response")
 STREAMS = ("residual", "attention", "mlp")  # the stored names of resid_post, attn_out and mlp_out
+OUTCOME_KINDS = ("right", "wrong", "unparsable", "collapsed", "cut_off")
+OUTCOME = text(
+    "`right`; else `collapsed`, for a loop; else `unparsable`; else `cut_off`, if the rationale ran into "
+    "its token limit; else `wrong`."
+)
 ERROR_TYPES = ("reference", "logic", "conclusion", "concept")
 
 DATASET = text("The benchmark.")
@@ -39,7 +44,7 @@ ANSWERS = Table(
     rationale=text("The reply before that sentence."),
     cut_off=flag("Whether the rationale ran into `rationale_tokens`."),
     answer=text("The option that the reply names; missing if it names none, or several."),
-    outcome=text("`right`, `wrong` or `unparsable`."),
+    outcome=OUTCOME,
 )
 
 ANCHORS = Table(

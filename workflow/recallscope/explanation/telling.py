@@ -95,12 +95,13 @@ class Explanation:
             "Zeroing neurons" if right else f"Multiplying neurons by {self.settings.interventions.factor:g}"
         )
         yield f"{action}, without reasoning:"
-        flipped = {}
+        flipped, unknown = {}, []
         for name, words in (_OWN | _CONTROLS).items():
             if len(rows := where(self.edited, neurons=name)):
                 usable = ~(rows.collapsed | rows.cut_off)
                 flips = (rows.right != right) & usable
                 flipped[name] = flips.any()
+                unknown += [] if usable.any() else [words]
                 draws = (
                     f" in {flips.sum()} of {len(rows)} draws"
                     if len(rows) > 1
@@ -109,7 +110,9 @@ class Explanation:
                 lost = [f"the reply is {_outcome(row)} ({row.reply!r})" for row in rows[~usable].itertuples()]
                 yield f"  {words}: {f'{verb} it{draws}' if flips.any() else next(iter(lost), 'no')}"
         controls = [words for name, words in _CONTROLS.items() if flipped.get(name)]
-        if not any(flipped.get(name) for name in _OWN):
+        if unknown:
+            yield f"No conclusion, since the reply collapsed or was cut off with {'; '.join(unknown)}."
+        elif not any(flipped.get(name) for name in _OWN):
             yield f"No edit of the chain's own neurons {verb} the answer."
         elif controls:
             yield f"Editing its own neurons {verb} the answer, but so does a control: {'; '.join(controls)}."

@@ -12,7 +12,8 @@ _ANSWERS = {
         "`specific`, `partly specific`, `not specific`, `undecided` or `no further control`."
     ),
     "validity": text(
-        "`valid`, `placebo passes`, `edit harms`, `replies collapse`, `unchecked` or `no check`."
+        "`valid`, `placebo passes`, `edit harms`, `replies collapse`, "
+        "`replies cut off`, `unchecked` or `no check`."
     ),
     "needed_n": integer("If the contrast is underpowered, the n that would decide it 80% of the time."),
     "share": number("The share of the effect that is left beyond the control; 1 is all of it."),

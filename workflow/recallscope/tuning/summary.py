@@ -28,8 +28,7 @@ def accuracy_table(base: pd.DataFrame, tuned: pd.DataFrame, costs: pd.DataFrame,
         for method, answers in methods.items():
             measures: dict[str, tuple[Outcomes, Callable[..., Estimate]]] = {
                 "accuracy": (_outcomes(answers, "right"), rate),
-                "unparsable": (1 - _outcomes(answers, "parsed"), rate),
-                "cut_off": (_outcomes(answers, "cut_off"), rate),
+                **{kind: (_outcomes(answers, kind), rate) for kind in ("unparsable", "collapsed", "cut_off")},
             }
             if method != "base":
                 changes = _differences(answers, methods["base"])
@@ -91,7 +90,10 @@ def lens_items_table(attributes: pd.DataFrame) -> pd.DataFrame:
 
 def _by_method(base: pd.DataFrame, tuned: pd.DataFrame) -> Iterator[tuple[Any, dict[str, pd.DataFrame]]]:
     base, tuned = (
-        table.assign(right=table["outcome"] == "right", parsed=table["outcome"] != "unparsable")
+        table.assign(
+            **{kind: table["outcome"] == kind for kind in ("right", "unparsable", "collapsed")},
+            parsed=~table["outcome"].isin(["unparsable", "collapsed"]),
+        )
         for table in (base, tuned)
     )
     for (model, trained_on), answers in tuned.groupby(["model", "trained_on"], sort=False):

@@ -1,6 +1,6 @@
 """The files of selective fine-tuning."""
 
-from recallscope.commonsense.tables import COMPONENT
+from recallscope.commonsense.tables import COMPONENT, OUTCOME
 from recallscope.tables.schema import INTERVAL, MODEL, Table, flag, integer, number, numbers, text, texts
 
 _FOLDER = "tuning/{model}/{trained_on}"
@@ -74,7 +74,7 @@ _ANSWER = {
     "item_id": text("A `dev` item."),
     "reply": text("The rationale, then the sentence that gives the answer."),
     "cut_off": flag("Whether the rationale ran into `commonsense.rationale_tokens`."),
-    "outcome": text("`right`, `wrong` or `unparsable`."),
+    "outcome": OUTCOME,
 }
 BASE_ANSWERS = Table("tuning/{model}/answers.parquet", "Answers before tuning.", model=MODEL, **_ANSWER)
 TUNED_ANSWERS = Table(f"{RUN_FOLDER}/answers.parquet", "A tuned model's answers.", **_RUN, **_ANSWER)
@@ -145,7 +145,8 @@ SSFT = Table(
     evaluated_on=text("A data set, or `out of domain`: the mean of the others, each counting alike."),
     domain=_DOMAIN,
     measure=text(
-        "`accuracy`; `unparsable`, the share of replies that name no one option; `cut_off`, the share whose "
+        "`accuracy`; `unparsable`, the share of replies that name no one option; `collapsed`; "
+        "`cut_off`, the share whose "
         "rationale was cut; `change` in accuracy from the base model, paired by item; `change_parsed`, "
         "the same on the items that both answered parsably, which learning the format cannot explain."
     ),

@@ -12,6 +12,7 @@ from recallscope.report.claims.evidence import Evidence, stored_estimate
 from recallscope.report.statistics import Estimate
 
 _NEEDS = "It needs an assistant LLM to sort the errors (the setting assistant)."
+_ATTENTION_MARGIN = 0.05
 _WORDS = {
     "augmentation": "Shallow MLPs call up a concept's attributes where it is read.",
     "broadcast": "Those attributes are carried to the end of the question.",
@@ -38,7 +39,9 @@ def _stage(stage: str, evidence: Evidence) -> Iterator[Contrast]:
             for each in placebos.to_dict("records")
         ]
         what = f"the {measure} minus its control, on '{name}' questions"
-        yield Contrast(what, Estimate.from_row(row), unit, checks=checks)
+        # The attention's error includes the draw of heads, which no number of items shrinks.
+        margin = _ATTENTION_MARGIN if row["measure"] == "attention" else None
+        yield Contrast(what, Estimate.from_row(row), unit, margin=margin, checks=checks)
 
 
 def _most(evidence: Evidence, measure: str, what: str) -> Contrast:

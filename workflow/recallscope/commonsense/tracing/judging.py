@@ -29,7 +29,7 @@ class Related(BaseModel):
 
 
 def judge_errors(answers: pd.DataFrame, items: Mapping[str, Item], assistant: Assistant) -> pd.DataFrame:
-    """The rows of `ERRORS`. An unparsable answer is not a wrong one, and is not judged."""
+    """The rows of `ERRORS`. An unparsable, collapsed or cut-off reply is not wrong, and is not judged."""
     wrong = answers[answers["outcome"] == "wrong"].to_dict("records")
 
     def case(row: Mapping[str, Any]) -> dict[str, Any]:

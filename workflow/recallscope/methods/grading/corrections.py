@@ -19,6 +19,7 @@ _COLUMNS = Columns({**dict.fromkeys(ASKED, ()), "reply": (), "right": ("outcome"
 _GRADES = {
     **dict.fromkeys(("true", "yes", "1", "1.0", "right", "correct"), True),
     **dict.fromkeys(("false", "no", "0", "0.0", "wrong", "incorrect", "unparsable"), False),
+    **dict.fromkeys(("collapsed", "cut_off"), False),
 }
 _SHOWN = 5
 

@@ -15,7 +15,8 @@ NUMBER_WORDS = _NUMBER_WORDS.split()
 # Unicode's list of territories gives each one English name, and replies use these too.
 _OTHER_COUNTRY_NAMES = """USA|US|United States of America|UK|Great Britain|England|Scotland|Wales|
 Northern Ireland|Czech Republic|Turkey|Myanmar|Soviet Union|USSR|
-People's Republic of China|Republic of Ireland|Ivory Coast"""
+People's Republic of China|Republic of Ireland|Ivory Coast|
+Democratic Republic of the Congo|Republic of the Congo"""
 
 
 class NameIndex:

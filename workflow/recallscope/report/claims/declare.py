@@ -11,7 +11,7 @@ from recallscope.tables.schema import Table
 LEVEL = 0.025  # one-sided, before any correction
 DEFAULT_MARGIN = 0.25  # standard deviations between clusters: half of a medium effect
 MOST_DAMAGE = 15  # percent of replies that may collapse, or of unrelated facts that an edit may break
-Fault = Literal["placebo passes", "edit harms", "replies collapse"]
+Fault = Literal["placebo passes", "edit harms", "replies collapse", "replies cut off"]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ _FAULTS = {
     "placebo passes": "a placebo passes the test",
     "edit harms": "the edit harms unrelated facts",
     "replies collapse": "too many replies collapse",
+    "replies cut off": "the rate depends on replies that were cut off; raise the limits in twohop.prompts",
 }
 
 

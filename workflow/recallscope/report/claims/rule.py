@@ -14,7 +14,15 @@ POWER = 0.8
 # Each runs from the worst answer to the best.
 REPLICATION = ("reversed", "absent", "smaller than reported", "underpowered", "replicates", "not run")
 SPECIFICITY = ("not specific", "undecided", "partly specific", "specific", "no further control")
-VALIDITY = ("edit harms", "replies collapse", "placebo passes", "unchecked", "valid", "no check")
+VALIDITY = (
+    "edit harms",
+    "replies collapse",
+    "replies cut off",
+    "placebo passes",
+    "unchecked",
+    "valid",
+    "no check",
+)
 
 
 class Levels(NamedTuple):

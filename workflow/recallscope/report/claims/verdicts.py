@@ -71,9 +71,9 @@ class Finding:
 
     @property
     def verdict(self) -> str:
-        # An edit after which every reply collapsed leaves no rate, but it was run.
-        collapsed = any(rule.validity(check) == "replies collapse" for check in self.checks)
-        if self.replication == "not run" and not collapsed:
+        # An edit after which every reply collapsed or was cut off leaves no rate, but it was run.
+        lost = any(rule.validity(check) in ("replies collapse", "replies cut off") for check in self.checks)
+        if self.replication == "not run" and not lost:
             return "not run"
         if self.validity not in ("valid", "no check"):
             return "inconclusive"

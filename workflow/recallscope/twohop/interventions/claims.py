@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from recallscope.report.claims.declare import MOST_DAMAGE, Check, Claim, Contrast, Control, at_most
+from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.twohop.evidence import ChainEvidence, Values, only
 from recallscope.twohop.interventions.summary import main_flips
 from recallscope.twohop.interventions.tables import EDITED
@@ -29,6 +30,7 @@ _PAPER = {
     ("suppress", "zero_shot", "both"): np.array([68.43, 71.80, 74.16]),
     ("suppress", "few_shot", "both"): np.array([50.48, 32.09, 65.92]),
 }
+MOST_SHIFT = 5
 _RATES = {"enhance": "ER", "suppress": "SR"}
 _DOING = {"enhance": "enhancing", "suppress": "suppressing"}
 _NAMES = {
@@ -63,17 +65,31 @@ class _Edits:
         return self.chains.values(_flips, column, action=self.action, prompting=prompting, neurons=neurons)
 
     def checks(self, *conditions: tuple[str, str]) -> list[Check]:
-        """Harm, which is measured for both hops' neurons, and collapse for each set and prompting."""
+        """Harm, which is measured for both hops' neurons, and lost replies for each set and prompting."""
         doing, rate = _DOING[self.action], self.chains.rate
         broken = rate(self.chains.values(_unrelated, "broken", action=self.action))
-        checks = [
-            at_most(f"the share of unrelated facts that {doing} breaks", broken, MOST_DAMAGE, "edit harms")
-        ]
+        harm = at_most(f"the share of unrelated facts that {doing} breaks", broken, MOST_DAMAGE, "edit harms")
+        # A few unharmed facts do not show that the edit is harmless.
+        checks = [harm if harm.failed or broken.clusters >= MINIMUM_CLUSTERS else replace(harm, failed=None)]
         for neurons, prompting in conditions:
             what = f"the share of replies that collapse on {doing} {_NAMES[neurons]}, {PROMPTINGS[prompting]}"
             collapsed = rate(self.read(neurons, prompting, "collapsed"))
             checks.append(at_most(what, collapsed, MOST_DAMAGE, "replies collapse"))
+            checks.append(self._cut_off(neurons, prompting))
         return checks
+
+    def _cut_off(self, neurons: str, prompting: str) -> Check:
+        """Replies that are cut off are left out of a rate. That must not be what makes it high or low."""
+        kept, every, cut_off = (
+            self.read(neurons, prompting, c) for c in ("flipped", "flipped_as_graded", "cut_off")
+        )
+        shift = self.chains.rate_gap(kept, every)
+        what = (
+            f"the shift in {_RATES[self.action]} of {_NAMES[neurons]}, {PROMPTINGS[prompting]}, from "
+            f"leaving out cut-off replies (at most {MOST_SHIFT} points)"
+        )
+        failed = np.nansum(cut_off) > 0 and not abs(shift.value) <= MOST_SHIFT
+        return Check(what, shift, "points", bool(failed), "replies cut off")
 
     def difference(self, first: str, second: str, *controls: Control) -> Contrast:
         odds = partial(self.read, column="log_odds_change")

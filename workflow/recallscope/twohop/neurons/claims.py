@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from recallscope.report.claims.declare import LEVEL, Check, Claim, Contrast, Control
-from recallscope.report.statistics import MINIMUM_CLUSTERS, rate
+from recallscope.report.statistics import Estimate, rate
 from recallscope.tables.models import MODEL_PIN
 from recallscope.twohop.evidence import ChainEvidence
 from recallscope.twohop.neurons.summary import upper_share
@@ -22,12 +22,13 @@ def _own_sets(chains: ChainEvidence) -> pd.DataFrame:
     return sets.assign(upper=_upper(chains, sets))
 
 
-def _passwords(chains: ChainEvidence) -> Check:
+def _passwords(chains: ChainEvidence, own: Estimate) -> Check:
     """Copying needs no knowledge. If its neurons lie as high, the method finds any output's there."""
     sets = chains.rows(PASSWORD_NEURONS)
     upper = rate(_upper(chains, sets), sets.password, seed=chains.seed).percent()
     passes = upper.p_above(50) < LEVEL
-    unclear = sets.empty or (not passes and upper.value > 50 and upper.clusters < MINIMUM_CLUSTERS)
+    # Too few passwords to be clearly above half can still lie as high as the facts do.
+    unclear = sets.empty or (not passes and upper.value > 50 and not own.low > upper.high)
     what = "the share in the upper half of the neurons that copy a password (not clearly above 50%)"
     return Check(what, upper, "%", None if unclear else passes)
 
@@ -43,7 +44,7 @@ def _upper_layers(chains: ChainEvidence) -> Iterator[Contrast]:
         threshold=50,
         margin=10,
         controls=[Control("without the widely shared neurons", specific)],
-        checks=[_passwords(chains)],
+        checks=[_passwords(chains, own)],
     )
 
 

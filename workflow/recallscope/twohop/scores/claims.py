@@ -121,9 +121,10 @@ def _raised(chains: ChainEvidence, prompting: str, hop: int) -> Contrast:
 
 
 def _cot_raises_scores(chains: ChainEvidence) -> Iterator[Contrast]:
-    for prompting, hop in [("few_shot", 1), ("few_shot", 2), ("zero_shot", 1)]:
-        if prompting in promptings_run(chains):
-            yield _raised(chains, prompting, hop)
+    """Only few-shot CoT tests hop 2, so without it the finding cannot hold."""
+    yield from (_raised(chains, "few_shot", hop) for hop in HOPS)
+    if "zero_shot" in promptings_run(chains):
+        yield _raised(chains, "zero_shot", 1)
 
 
 def _zero_shot_misses_hop2(chains: ChainEvidence) -> Iterator[Contrast]:
@@ -223,7 +224,7 @@ CLAIMS = [
     Claim(
         "zero_shot_misses_hop2",
         "twohop",
-        "Zero-shot chain of thought fails to strengthen the second fact's recall as it does the first's.",
+        "Zero-shot chain of thought does less for the second fact's recall than for the first's.",
         _zero_shot_misses_hop2,
         _TABLES,
         "hop 1 gains 11 to 22 points, and hop 2 gains 0 to 15",

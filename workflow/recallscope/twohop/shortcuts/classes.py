@@ -4,6 +4,7 @@ import pandas as pd
 
 from recallscope.config.twohop import Score, Shortcuts
 from recallscope.report.groups import where
+from recallscope.twohop.columns import GRADE
 from recallscope.twohop.scores.tables import NULL_SCORES
 
 
@@ -18,9 +19,10 @@ def recall_classes(
     """The `CLASSES` table. `nulls` is a table of `NULL_SCORES`."""
     parts, keys = [], ["model", "prompting", "chain_id"]
     nulls = NULL_SCORES.frame() if nulls is None else nulls
+    grades = answers.reindex(columns=list(GRADE), fill_value=False).reset_index(drop=True)
     for position in score.with_strict():
         read = score.model_copy(update={"position": position})
-        ratios = recall_ratios(answers, scores, baselines, read).assign(right=answers.right.to_numpy())
+        ratios = recall_ratios(answers, scores, baselines, read).assign(**grades)
         null_ratios = {hop: _ratios(nulls, baselines, read, hop) for hop in (1, 2)}
         for tau in settings.every_tau():
             table = ratios.assign(position=position, tau=tau)

@@ -27,7 +27,7 @@ def shortcuts(design: Design, classes: pd.DataFrame, positions: list[str], taus:
 
 
 def recall_nulls(design: Design, classes: pd.DataFrame, tau: float) -> RowStream:
-    table = classes[classes.tau == tau]
+    table = classes[(classes.tau == tau) & (classes.right | ~(classes.collapsed | classes.cut_off))]
     table = table.assign(answers=table.right.map({True: "right", False: "wrong"}))
     levels = {"position": design.score.with_strict(), "answers": ("right", "wrong")}
     for key, every in design.runs(table, **levels):

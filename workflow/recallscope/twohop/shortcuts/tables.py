@@ -1,13 +1,13 @@
 """Each answer's recall class, and their shares."""
 
 from recallscope.tables.schema import Table, integer, number, text
-from recallscope.twohop.columns import CHAIN_RUN, ESTIMATE, HOP, POSITION, RATE, REPLY, RUN
+from recallscope.twohop.columns import CHAIN_RUN, ESTIMATE, GRADE, HOP, POSITION, RATE, RUN
 
 CLASSES = Table(
     "twohop/shortcut_classes.parquet",
     "How strongly each hop was recalled in each answer, and the class of each right one.",
     **CHAIN_RUN,
-    right=REPLY["right"],
+    **GRADE,
     position=text("The score's position: the chosen one, and `strict`."),
     tau=number("τ: the chosen one, and those for the sensitivity table."),
     hop1_ratio=number("Hop 1's KN score over its single-hop score; missing where that is not positive."),

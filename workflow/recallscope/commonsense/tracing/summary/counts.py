@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from recallscope.commonsense.tables import ERROR_TYPES
+from recallscope.commonsense.tables import ERROR_TYPES, OUTCOME_KINDS
 from recallscope.commonsense.tracing.summary.run import TracingRun
 from recallscope.report.statistics import rate
 from recallscope.tables.schema import Rows
@@ -11,8 +11,7 @@ from recallscope.tables.schema import Rows
 def outcomes(run: TracingRun) -> Rows:
     answers = run.rows("answers")
     return [
-        {"outcome": outcome} | _share(answers["outcome"] == outcome, run.seed)
-        for outcome in ("right", "wrong", "unparsable")
+        {"outcome": outcome} | _share(answers["outcome"] == outcome, run.seed) for outcome in OUTCOME_KINDS
     ]
 
 
