@@ -34,8 +34,10 @@ def main(results: Path, name: str, count: int, answer_tokens: int) -> None:
         exact = attribute_tokens(model, batch, 20, "exact", prefix=asker.prefix)
         adaptive = attribute_tokens(model, batch, 20, "adaptive", prefix=asker.prefix)
         for ours, theirs in zip(adaptive, exact, strict=True):
-            first, second = (found.scores > threshold * found.scores.max() for found in (ours, theirs))
-            gaps.append(gap(ours.scores, theirs.scores))
+            # The first layer is exact in both, and its noise would make every error look small.
+            both = ours.scores[1:], theirs.scores[1:]
+            first, second = (scores > threshold * scores.max() for scores in both)
+            gaps.append(gap(*both))
             overlaps.append(float((first & second).sum() / (first | second).sum()))
     print(f"{name}: {len(asked)} facts, {sum(len(answer) for _, answer in asked)} answer tokens")
     print(f"largest error {max(gaps):.2%} of the top score, mean {fmean(gaps):.3%} (goal: under 1%)")

@@ -78,7 +78,7 @@ class _ParsedReply:
         return not (
             any(self._competes(at, answer) for at in beside)
             or any(self._is_announced(at) and self._competes(at, answer) for at in range(answer))
-            or any(self._is_concluded(at) and self._competes(at, answer) for at in range(len(self.row) - 1))
+            or any(self._is_concluded(at) and self._competes(at, answer) for at in range(len(self.row)))
             or self._has_alternative(answer)
             or self._is_listed(answer, self.phrases[own::-1])
             or self._is_listed(answer, self.phrases[own:])
@@ -116,10 +116,8 @@ class _ParsedReply:
 
     def _is_concluded(self, at: int) -> bool:
         """Whether a piece follows "answer is" or "answer:", and so overrules what came before."""
-        return [piece.word for piece in self.row[max(at - 2, 0) : at]] in (
-            ["answer", "is"],
-            ["the", "answer"],
-        )
+        before = [piece.word for piece in self.row[:at]]
+        return before[-1:] == ["answer"] or before[-2:] == ["answer", "is"]
 
     def _has_alternative(self, answer: int) -> bool:
         """Whether the answer's sentence has an "or" with no right name on one side."""
