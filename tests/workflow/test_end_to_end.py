@@ -39,7 +39,8 @@ def test_the_followed_chains_are_true_and_have_neurons(results):
 def test_each_chain_is_either_enhanced_or_suppressed(results):
     table = pd.read_parquet(results / "tables" / "interventions.parquet")
     papers = table[table.neurons.isin(["hop1", "hop2", "both"]) & table.factor.isin([0, 2])]
-    assert papers.groupby("neurons").n.sum().to_dict() == {"hop1": 2, "hop2": 2, "both": 2}
+    chains = papers.n + papers.collapsed + papers.cut_off
+    assert chains.groupby(papers.neurons).sum().to_dict() == {"hop1": 2, "hop2": 2, "both": 2}
     assert (papers.rate.isna() == (papers.n == 0)).all()
     counted = papers[papers.n > 0]
     assert list(counted.rate) == list(counted.flipped / counted.n)

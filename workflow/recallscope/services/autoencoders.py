@@ -64,7 +64,9 @@ def _download(repository: str, path: str) -> Path:
 
     inside = Path(path).parent if Path(path).name in _WEIGHTS else Path(path)
     patterns = [glob.escape((inside / name).as_posix()) for name in _FILES]
-    absent = f"No autoencoders at '{repository}': it is no folder, and the hub lacks it or cannot be reached."
+    absent = (
+        f"No autoencoders at '{repository}': it is not a folder, and the hub lacks it or cannot be reached."
+    )
     with hub_errors(repository, absent):
         return Path(snapshot_download(repository, allow_patterns=patterns)) / inside
 
