@@ -31,7 +31,7 @@ def _stage(stage: str, evidence: Evidence) -> Iterator[Contrast]:
         placebos = evidence.rows(STAGE_PLACEBOS, dataset=name, stage=stage, measure=row["measure"])
         checks = [
             Check(
-                f"the {measure} minus its control, with {each['placebo']} (not clearly above 0)",
+                f"the {measure} minus its control, with {each['placebo']} (must not be clearly above 0)",
                 Estimate.from_row(each),
                 unit,
                 None if pd.isna(each["passes"]) else bool(each["passes"]),

@@ -29,7 +29,7 @@ def _passwords(chains: ChainEvidence, own: Estimate) -> Check:
     passes = upper.p_above(50) < LEVEL
     # Too few passwords to be clearly above half can still lie as high as the facts do.
     unclear = sets.empty or (not passes and upper.value > 50 and not own.low > upper.high)
-    what = "the share in the upper half of the neurons that copy a password (not clearly above 50%)"
+    what = "the share in the upper half of the neurons that copy a password (must not be clearly above 50%)"
     return Check(what, upper, "%", None if unclear else passes)
 
 
