@@ -66,6 +66,17 @@ def test_no_effect_is_the_middle_of_a_patching_maps_colours(ax, effects):
     assert np.array_equal(ax.images[0].get_array(), effects.view(3, -1))
 
 
+@pytest.mark.parametrize(("silent", "start"), [(0, 0), (8, 0), (100, 96)])
+def test_an_activation_patching_map_leaves_out_a_long_start_with_no_effect(ax, silent, start):
+    effects = torch.cat([torch.zeros(3, silent), GRID], 1)
+    assert plot.activation_patching(effects, ax, tokens=[f"t{at}" for at in range(silent + 4)]) is ax
+    assert np.array_equal(ax.images[0].get_array(), effects)
+    assert ax.images[0].get_clim() == (-11, 11)
+    assert ax.get_xlim() == (start - 0.5, silent + 3.5)
+    labels = dict(zip(ax.get_xticks(), texts(ax.get_xticklabels()), strict=True))
+    assert labels == {at: f"t{at}" for at in range(start, silent + 4)}
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -76,6 +87,7 @@ def test_no_effect_is_the_middle_of_a_patching_maps_colours(ax, effects):
         (lambda: plot.lens(GRID[0]), r"\[layers, positions\]"),
         (lambda: plot.lens(GRID, tokens="text"), "all 4 positions"),
         (lambda: plot.lens(GRID, ["It", " is"]), "one matplotlib Axes"),
+        (lambda: plot.activation_patching(GRID[0]), r"activation_patch's \[layers, positions\]"),
         (lambda: plot.patching(None), r"\[layers, heads\]"),
     ],
 )

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from recallscope.explanation.measure import explain
     from recallscope.explanation.telling import Explanation
     from recallscope.loading import load_model
+    from recallscope.methods.activation_patching import activation_patch
     from recallscope.methods.attribution import attribute
     from recallscope.methods.generation import generate
     from recallscope.methods.grading.rule import grade
@@ -26,6 +27,7 @@ __all__ = [
     "Explanation",
     "Model",
     "RecallscopeError",
+    "activation_patch",
     "attribute",
     "explain",
     "find_neurons",
@@ -42,6 +44,7 @@ __all__ = [
 _HOMES = {
     "Explanation": "recallscope.explanation.telling",
     "Model": "recallscope.model.model",
+    "activation_patch": "recallscope.methods.activation_patching",
     "attribute": "recallscope.methods.attribution",
     "explain": "recallscope.explanation.measure",
     "find_neurons": "recallscope.methods.localization",

@@ -18,9 +18,10 @@ from numpy.typing import NDArray
 from recallscope.errors import RecallscopeError
 from recallscope.lettering import drawable
 
-__all__ = ["attribution", "lens", "neurons", "patching", "promoted_tokens"]
+__all__ = ["activation_patching", "attribution", "lens", "neurons", "patching", "promoted_tokens"]
 
 _MOST_LABELS = 60
+_LEAD = 4  # positions shown before the first effect
 
 
 def neurons(found: pd.DataFrame, ax: Axes | None = None, *, top: int = 20) -> Axes:
@@ -72,15 +73,19 @@ def attribution(scores: Any, ax: Axes | None = None, *, top: int = 5) -> Axes:
 def lens(log_probabilities: Any, ax: Axes | None = None, *, tokens: Sequence[str] | None = None) -> Axes:
     """The map of `logit_lens`. `tokens=model.tokenize(prompt)` names the positions."""
     values = _grid(log_probabilities, "logit_lens's [layers, positions]")
-    if tokens is not None and (isinstance(tokens, str) or len(tokens) != values.shape[1]):
-        raise RecallscopeError(f"`tokens` must name all {values.shape[1]} positions: model.tokenize(prompt).")
-    ax = _axes(ax, 2.6 + 0.2 * min(max(values.shape[1], 12), _MOST_LABELS), 4.6)
-    _image(ax, values, "log-probability", origin="lower")
-    ax.set(xlabel="position", ylabel="layer")
-    if tokens is not None:
-        places = range(len(tokens) - 1, -1, -1 - (len(tokens) - 1) // _MOST_LABELS)
-        ax.set_xticks(places, [_label(tokens[at]) for at in places], rotation=90, parse_math=False)
-    return ax
+    return _by_position(ax, values, tokens, "log-probability")
+
+
+def activation_patching(effects: Any, ax: Axes | None = None, *, tokens: Sequence[str] | None = None) -> Axes:
+    """The map of `activation_patch`. Patching a red cell lowers the target.
+
+    `tokens=model.tokenize(clean_prompt)` names the positions. Of a long start with no effect, only the end
+    is shown.
+    """
+    values = _grid(effects, "activation_patch's [layers, positions]")
+    first = int(values.any(0).argmax())
+    start = first - _LEAD if first > 2 * _LEAD else 0
+    return _by_position(ax, values, tokens, "logit, patched − clean", start, **_around_zero(values))
 
 
 def patching(effects: Any, ax: Axes | None = None) -> Axes:
@@ -88,8 +93,7 @@ def patching(effects: Any, ax: Axes | None = None) -> Axes:
     of_mlps = getattr(effects, "ndim", None) == 1
     values = _grid(effects[:, None] if of_mlps else effects, "path_patch's [layers, heads] or [layers]")
     ax = _axes(ax, 2.4 + min(0.3 * values.shape[1], 5), 4.6)
-    reach = np.abs(values).max() or 1
-    _image(ax, values, "(patched − clean) / |clean|", cmap="RdBu", vmin=-reach, vmax=reach, origin="lower")
+    _image(ax, values, "(patched − clean) / |clean|", origin="lower", **_around_zero(values))
     ax.set(xlabel="MLP" if of_mlps else "head", ylabel="layer")
     if of_mlps:
         ax.set_xticks([])
@@ -130,6 +134,33 @@ def _image(ax: Axes, values: NDArray[np.float64], label: str, **options: Any) ->
     ax.grid(False)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def _around_zero(values: NDArray[np.float64]) -> dict[str, Any]:
+    reach = np.abs(values).max() or 1
+    return {"cmap": "RdBu", "vmin": -reach, "vmax": reach}
+
+
+def _by_position(
+    ax: Axes | None,
+    values: NDArray[np.float64],
+    tokens: Sequence[str] | None,
+    label: str,
+    start: int = 0,
+    **options: Any,
+) -> Axes:
+    """A map of [layers, positions], shown from the position `start` on."""
+    count = values.shape[1]
+    if tokens is not None and (isinstance(tokens, str) or len(tokens) != count):
+        raise RecallscopeError(f"`tokens` must name all {count} positions: model.tokenize(prompt).")
+    ax = _axes(ax, 2.6 + 0.2 * min(max(count - start, 12), _MOST_LABELS), 4.6)
+    _image(ax, values, label, origin="lower", **options)
+    ax.set(xlabel=f"position, from {start} on" if start else "position", ylabel="layer")
+    ax.set_xlim(start - 0.5, count - 0.5)
+    if tokens is not None:
+        places = range(count - 1, start - 1, -1 - (count - start - 1) // _MOST_LABELS)
+        ax.set_xticks(places, [_label(tokens[at]) for at in places], rotation=90, parse_math=False)
+    return ax
 
 
 def _name_rows(ax: Axes, shown: pd.DataFrame, total: int) -> None:

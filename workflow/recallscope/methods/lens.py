@@ -1,17 +1,15 @@
 """The logit lens: what a vector inside the model would predict if the model ended there."""
 
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import get_args
 
 import torch
 from torch import Tensor
 
 from recallscope.methods.arguments import check_choice, prompt_tokens, token_after
 from recallscope.model.model import Model
+from recallscope.model.sites import StreamSite
 from recallscope.model.traces import capture
-
-StreamSite = Literal["resid_pre", "attn_out", "resid_mid", "mlp_out", "resid_post"]
-"""The residual stream in a layer, and what is added to it."""
 
 
 def logit_lens(model: Model, prompt: str, token: str | int, *, site: StreamSite = "resid_post") -> Tensor:

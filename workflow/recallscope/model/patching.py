@@ -68,14 +68,20 @@ def read(model: Model, tokens: Sequence[int], start: int, prefix: Prefix | None 
     rows.watched = torch.arange(start, len(tokens)) - len(shared)
     layers = range(model.layers)
     cache = run_with_cache(model, rows, product(layers, _SITES), slice(start - len(shared), None))
-    own = [(keys.transpose(0, 1), values.transpose(0, 1)) for keys, values in rows.written.values()]
-    if shared:
+    sites = by_site(cache, layers, model.device)
+    return CleanRun(start, sites, list(rows.patterns.values()), whole_prefix(rows))
+
+
+def whole_prefix(row: PackedRows) -> Prefix:
+    """The keys and values of a single row and of its prefix, after a pass that has `written` them."""
+    assert row.written is not None
+    own = [(keys.transpose(0, 1), values.transpose(0, 1)) for keys, values in row.written.values()]
+    if row.prefix:
         own = [
             (torch.cat([k, keys], 1), torch.cat([v, values], 1))
-            for (k, v), (keys, values) in zip(shared.layers, own, strict=True)
+            for (k, v), (keys, values) in zip(row.prefix.layers, own, strict=True)
         ]
-    sites = by_site(cache, layers, model.device)
-    return CleanRun(start, sites, list(rows.patterns.values()), Prefix(tuple(tokens), own))
+    return Prefix((*row.prefix.tokens, *row.tokens.tolist()), own)
 
 
 def last_state(model: Model, tokens: Sequence[int], prefix: Prefix | None = None) -> State:

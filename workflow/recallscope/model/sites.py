@@ -1,5 +1,7 @@
 """Settings, tables and saved work hold five sites under plainer names. Either name is accepted."""
 
+from typing import Literal
+
 from torch import Tensor
 
 from recallscope.model.anatomy import Site
@@ -14,6 +16,8 @@ _STORED = {
 _SITES = {stored: site for site, stored in _STORED.items()}
 Place = tuple[int, str]
 """A layer and a site."""
+StreamSite = Literal["resid_pre", "attn_out", "resid_mid", "mlp_out", "resid_post"]
+"""The residual stream in a layer, and what is added to it."""
 
 
 def stored_name(site: str) -> str:
