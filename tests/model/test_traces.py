@@ -85,3 +85,15 @@ def test_linear_equals_torchs_with_its_gradients(rows):
     assert_close(ours, theirs, **CLOSE)
     slope = torch.randn_like(ours)
     assert_close(torch.autograd.grad(ours, parts, slope), torch.autograd.grad(theirs, parts, slope), **CLOSE)
+
+
+@pytest.mark.parametrize("known", [[5, 6, 7], [5, 6, 30, 31], [5, 6, 7, 8, 9, 10, 11, 12], [30]])
+def test_a_prefix_that_builds_on_a_known_one_equals_a_new_one(model, known):
+    tokens = [5, 6, 7, 8, 9, 10, 11]
+    with torch.no_grad():
+        built, new = (
+            compute_prefix(model, tokens, compute_prefix(model, known)),
+            compute_prefix(model, tokens),
+        )
+    assert built.tokens == new.tokens
+    torch.testing.assert_close(built.layers, new.layers, atol=1e-4, rtol=1e-4)

@@ -80,14 +80,20 @@ def _envoys(model: Model) -> tuple[Any, Mapping[int, Any]]:
     return root, root.interleaver.envoys
 
 
-def compute_prefix(model: Model, tokens: Sequence[int]) -> Prefix:
-    """The keys and values of tokens that many rows start with. Differentiable, where gradients are on."""
-    if not tokens:
-        return Prefix()
-    rows = PackedRows([tokens])
+def compute_prefix(model: Model, tokens: Sequence[int], known: Prefix | None = None) -> Prefix:
+    """The keys and values of tokens that many rows start with. Differentiable, where gradients are on.
+
+    What they share with `known` is not computed again.
+    """
+    start = known.cut(common_length([known.tokens, tokens])) if known else Prefix()
+    if len(start) == len(tokens):
+        return start
+    rows = PackedRows([tokens[len(start) :]], start)
     rows.written = {}
     run(model, rows)
     layers = [[part.transpose(0, 1).contiguous() for part in rows.written[i]] for i in range(model.layers)]
+    for layer, earlier in zip(layers, start.layers, strict=False):
+        layer[:] = [torch.cat(parts, 1) for parts in zip(earlier, layer, strict=True)]
     return Prefix(tuple(tokens), [(keys, values) for keys, values in layers])
 
 
