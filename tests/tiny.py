@@ -56,22 +56,56 @@ def tiny_tokenizer(family):
     )
 
 
+_WINDOWS = {"sliding_window": 5, "layer_types": ["sliding_attention", "full_attention", "sliding_attention"]}
+_GEMMA3 = {"head_dim": 12, "query_pre_attn_scalar": 10, **_WINDOWS}
+_EXPERTS = {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
+_SHAPES = {
+    "llama2": ("llama", {"num_key_value_heads": 4, "mlp_bias": True, "attention_bias": True}),
+    "llama3": ("llama", {"head_dim": 12}),
+    "mistral": ("mistral", {"sliding_window": 4}),
+    "gemma2": (
+        "gemma2",
+        {"head_dim": 12, "sliding_window": 5, "query_pre_attn_scalar": 10}
+        | {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 6.0},
+    ),
+    "gemma3_text": ("gemma3_text", _GEMMA3),
+    "qwen3": ("qwen3", {"head_dim": 12, "attention_bias": True}),
+    "smollm3": ("smollm3", {"no_rope_layers": [1, 0, 1], "mlp_bias": True}),
+    "olmo3": ("olmo3", _WINDOWS | {"attention_bias": True}),
+    "phi3": ("phi3", {"sliding_window": 6}),
+    "granite": (
+        "granite",
+        {"residual_multiplier": 0.4, "embedding_multiplier": 3.0, "attention_multiplier": 0.2}
+        | {"logits_scaling": 2.0, "mlp_bias": True, "attention_bias": True},
+    ),
+    "mixtral": ("mixtral", {"num_local_experts": 4}),
+    "qwen3_moe": ("qwen3_moe", _EXPERTS),
+    "gpt_oss": ("gpt_oss", {"num_local_experts": 4, "num_experts_per_tok": 2, "head_dim": 8, **_WINDOWS}),
+    "qwen3_next": (
+        "qwen3_next",
+        {"layer_types": ["linear_attention", "full_attention", "linear_attention"], "head_dim": 8}
+        | {"linear_key_head_dim": 8, "linear_value_head_dim": 8, "shared_expert_intermediate_size": 16}
+        | {"linear_num_key_heads": 2, "linear_num_value_heads": 4, **_EXPERTS},
+    ),
+}
+
+
 def tiny_config(family, vocabulary, **changes):
     common = {"vocab_size": vocabulary, "bos_token_id": 1, "eos_token_id": 2, "pad_token_id": None}
-    if family == "gpt2":
-        return transformers.GPT2Config(n_embd=32, n_layer=3, n_head=4, n_inner=48, n_positions=4096, **common)
+    if family in ("gpt2", "gptj"):
+        common |= {"n_embd": 32, "n_layer": 3, "n_head": 4, "n_inner": 48, "n_positions": 4096}
+        return transformers.AutoConfig.for_model(
+            family, **common, **{"rotary_dim": 4} if family == "gptj" else {}
+        )
+    if family == "gemma3":
+        vision = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+        text = tiny_config("gemma3_text", vocabulary, **changes)
+        return transformers.Gemma3Config(
+            text_config=text, vision_config=vision | {"image_size": 32}, mm_tokens_per_image=4, eos_token_id=2
+        )
     common |= {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 3, "num_attention_heads": 4}
-    common |= {"num_key_value_heads": 2, "max_position_embeddings": 4096}
-    kind, own = {
-        "llama2": ("llama", {"num_key_value_heads": 4, "mlp_bias": True, "attention_bias": True}),
-        "llama3": ("llama", {"head_dim": 12}),
-        "mistral": ("mistral", {"sliding_window": 4}),
-        "gemma2": (
-            "gemma2",
-            {"head_dim": 12, "sliding_window": 5, "query_pre_attn_scalar": 10}
-            | {"attn_logit_softcapping": 2.0, "final_logit_softcapping": 6.0},
-        ),
-    }.get(family, (family, {}))
+    common |= {"max_position_embeddings": 4096} | ({} if family == "gpt_neox" else {"num_key_value_heads": 2})
+    kind, own = _SHAPES.get(family, (family, {}))
     return transformers.AutoConfig.for_model(kind, **(common | own | changes))
 
 

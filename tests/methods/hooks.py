@@ -7,37 +7,55 @@ import torch
 PROMPT, OTHER = "The author of the book was born in", "The author of the old town runs through that"
 
 
+def named(module, *endings):
+    return next(each for name, each in module.named_modules() if name.endswith(endings))
+
+
+def blocks_of(hf):
+    return named(hf.base_model.get_decoder(), "layers", "h")
+
+
 def parts(hf):
     """The blocks, the down projections, attention's output projections, and the final norm."""
-    body = getattr(hf, "transformer", None) or hf.get_decoder()
-    if hasattr(body, "h"):
-        return body.h, [b.mlp.c_proj for b in body.h], [b.attn.c_proj for b in body.h], body.ln_f
-    blocks = body.layers
-    return blocks, [b.mlp.down_proj for b in blocks], [b.self_attn.o_proj for b in blocks], body.norm
+    blocks = blocks_of(hf)
+    downs = [named(block.mlp, "down_proj", "c_proj", "fc_out", "4h_to_h") for block in blocks]
+    outs = [named(block, "o_proj", "attn.c_proj", "out_proj", "attention.dense") for block in blocks]
+    return blocks, downs, outs, final_norm(hf)
+
+
+def final_norm(hf):
+    children = dict(hf.base_model.get_decoder().named_children())
+    return next(children[name] for name in ("norm", "ln_f", "final_layer_norm", "norm_f") if name in children)
 
 
 def unembedded(hf, streams):
-    logits = hf.get_output_embeddings()(parts(hf)[3](streams))
+    logits = hf.get_output_embeddings()(final_norm(hf)(streams)) / getattr(hf.config, "logits_scaling", 1)
     cap = getattr(hf.config, "final_logit_softcapping", None)
     return (logits / cap).tanh() * cap if cap else logits
 
 
 @torch.no_grad()
+def streams(hf, tokens, site):
+    """[layers, positions, width]. `resid_mid` is what a block returns when its MLP says nothing."""
+    if site in ("attn_out", "mlp_out"):
+        before, after = ("resid_pre", "resid_mid") if site == "attn_out" else ("resid_mid", "resid_post")
+        return streams(hf, tokens, after) - streams(hf, tokens, before)
+    seen = []
+    for block in blocks_of(hf):
+        with ExitStack() as hooks:
+            if site == "resid_mid":
+                hooks.enter_context(block.mlp.register_forward_hook(lambda _, __, y: 0 * y))
+            keep = block.register_forward_hook(
+                lambda _, x, y: seen.append(x[0] if site == "resid_pre" else y)
+            )
+            hooks.enter_context(keep)
+            hf(torch.tensor([tokens]))
+    return torch.cat(seen)
+
+
+@torch.no_grad()
 def lens(hf, tokens, token, site="resid_post"):
-    seen = {"resid_pre": [], "resid_mid": [], "resid_post": []}
-    with ExitStack() as hooks:
-        for block in parts(hf)[0]:
-            names = ("ln_2", "pre_feedforward_layernorm", "post_attention_layernorm")
-            middle = next(getattr(block, name) for name in names if hasattr(block, name))
-            for module, name in [(block, "resid_pre"), (middle, "resid_mid")]:
-                hooks.enter_context(
-                    module.register_forward_pre_hook(lambda _, x, n=name: seen[n].append(x[0]))
-                )
-            hooks.enter_context(block.register_forward_hook(lambda _, __, y: seen["resid_post"].append(y)))
-        hf(torch.tensor([tokens]))
-    at = {name: torch.cat(values) for name, values in seen.items()}
-    at |= {"attn_out": at["resid_mid"] - at["resid_pre"], "mlp_out": at["resid_post"] - at["resid_mid"]}
-    return unembedded(hf, at[site]).log_softmax(-1)[..., token]
+    return unembedded(hf, streams(hf, tokens, site)).log_softmax(-1)[..., token]
 
 
 @torch.no_grad()
@@ -65,10 +83,11 @@ def reply(hf, tokens, count, neurons=(), factor=0.0, start=0):
 @torch.no_grad()
 def promotion(hf, layer, neuron):
     block, down = parts(hf)[0][layer], parts(hf)[1][layer]
-    alone = torch.zeros(2, getattr(hf.config, "n_inner", None) or hf.config.intermediate_size)
+    alone = torch.zeros(2, getattr(down, "in_features", None) or len(down.weight))
     alone[0, neuron] = 1
     with_it, without = down(alone)
     added = getattr(block, "post_feedforward_layernorm", lambda x: x)(with_it - without)
+    added = added * getattr(block, "residual_multiplier", 1)
     return unembedded(hf, added) - unembedded(hf, 0 * added)
 
 
@@ -112,7 +131,7 @@ def first_heads_patched(hf, clean, other, target):
             return hf(torch.tensor([tokens])).logits[0, -1, target], seen
 
     (logit, own), (_, others) = run(clean), run(other)
-    size = len(own[0]) // hf.config.num_attention_heads
+    size = len(own[0]) // hf.config.get_text_config().num_attention_heads
     mixed = [torch.cat([theirs[:size], ours[size:]]) for ours, theirs in zip(own, others, strict=True)]
     patched = [run(clean, [*own[:i], mixed[i], *own[i + 1 :]])[0] for i in range(len(own))]
     return (torch.stack(patched) - logit) / logit.abs()

@@ -52,24 +52,6 @@ def test_an_empty_answer_is_refused(tiny):
         tiny("gpt2").encode_answer("Who?", "")
 
 
-def test_an_untested_architecture_is_accepted_if_our_pass_reproduces_it(tmp_path):
-    assert load_model(save_tiny_model("qwen3", tmp_path, head_dim=8)).layers == 3
-
-
-@pytest.mark.parametrize(
-    ("family", "changes", "reason"),
-    [
-        ("granite", {"residual_multiplier": 0.5}, "not simply added"),
-        ("granite", {"logits_scaling": 4.0}, "does not reproduce its logits"),
-        ("gpt_neox", {}, "not laid out like Llama"),
-        ("olmo2", {}, "not simply added"),
-    ],
-)
-def test_other_architectures_are_refused_by_name(tmp_path, family, changes, reason):
-    with pytest.raises(RecallscopeError, match=f"'{family}' is not supported.*{reason}"):
-        load_model(save_tiny_model(family, tmp_path, **changes))
-
-
 def test_missing_weights_are_not_filled_with_noise(tmp_path):
     path = save_tiny_model("llama3", tmp_path) / "model.safetensors"
     save_file({name: value for name, value in load_file(path).items() if "1.mlp.up" not in name}, path)

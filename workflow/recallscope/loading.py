@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenizerBase
 from transformers.utils import logging
 
-from recallscope.config.models import Runtime
+from recallscope.config.families import FamilyGiven
+from recallscope.config.models import ModelSettings, Runtime
 from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import in_one_line
 from recallscope.model.borrowing import BorrowedModel, is_model
@@ -28,6 +31,7 @@ def load_model(
     chat: bool | None = None,
     delta: str | Path | None = None,
     batch_gb: float | None = None,
+    family: str | Mapping[str, Any] | None = None,
 ) -> Model:
     """A model that is ready for every method.
 
@@ -36,6 +40,8 @@ def load_model(
 
     A transformers or peft model in memory needs its `tokenizer`. It stays as it is and can still be trained.
     Its weights are shared, not copied, and each call measures it as it is at that moment.
+
+    `family` is for an architecture that is not listed: a family that is built alike, or a description.
     """
     if isinstance(name_or_folder, Model):
         raise RecallscopeError("This model is already loaded. Pass it to the methods as it is.")
@@ -46,8 +52,10 @@ def load_model(
         runtime = Runtime.model_validate(
             {"dtype": kind, "device": str(device or "cpu"), "batch_gb": batch_gb}
         )
+        built = ModelSettings.model_validate({"source": "?", "family": family}).family
     if is_model(name_or_folder):
-        model = BorrowedModel(name_or_folder, tokenizer, _uses_chat(tokenizer, chat, "The model"), batch_gb)
+        uses_chat = _uses_chat(tokenizer, chat, "The model")
+        model = BorrowedModel(name_or_folder, tokenizer, uses_chat, batch_gb, built)
         differs = {
             "dtype": dtype and getattr(torch, kind) != model.dtype,
             "device": device and str(device) not in ("auto", model.device.type, str(model.device)),
@@ -66,7 +74,7 @@ def load_model(
         raise RecallscopeError("`tokenizer` goes with a model in memory. A name or a folder brings its own.")
     folder, pinned = fetch_model(str(name_or_folder), revision)
     pin = {"model": str(name_or_folder), "folder": folder, "revision": pinned, "dtype": kind}
-    return load_pinned({**pin, "chat": chat, "delta": delta}, runtime)
+    return load_pinned({**pin, "chat": chat, "delta": delta, "family": to_json(built).decode()}, runtime)
 
 
 def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
@@ -101,7 +109,11 @@ def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
         "chat": _uses_chat(tokenizer, pin["chat"], name),
         "delta": file_digest(Path(delta)) if delta else None,
     }
-    return wrap(hf, tokenizer, name, identity, runtime.batch_gb)
+    given = pin.get("family")
+    family = TypeAdapter(FamilyGiven | None).validate_json(given) if isinstance(given, str) else None
+    return wrap(
+        hf, tokenizer, name, identity | ({"family": family} if family else {}), runtime.batch_gb, family
+    )
 
 
 def _uses_chat(tokenizer: Any, chat: Any, name: str) -> bool:

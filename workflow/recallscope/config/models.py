@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from recallscope.config.base import ExistingPath, Section
+from recallscope.config.families import FamilyGiven
 
 Dtype = Literal["float32", "bfloat16"]
 Mode = Literal["through_mlps", "direct"]
@@ -26,6 +27,9 @@ class ModelSettings(Section):
     """Whether prompts use the chat template. By default they do when the tokenizer has one."""
     delta: ExistingPath | None = None
     """A delta written by the `ssft` target, applied on top of `source`."""
+    family: FamilyGiven | None = None
+    """For an architecture that is not listed in `docs/models.md`: the name of a family that is built alike,
+    or a description. `other` reads only the residual stream."""
     billions: float | None = Field(None, gt=0)
     """Parameters in billions, for cluster requests. By default it is read from the name or the folder."""
 

@@ -56,6 +56,7 @@ def explain(
     study = {"promptings": ["no_cot", "few_shot"], "placebos": {"nulls": 3}, "interventions": edits}
     settings = load_settings({"twohop": study | {"locate": {"skip_layers": skip_layers}}}).twohop
     loaded = model if isinstance(model, Model) else load_model(model, dtype, device)
+    loaded.anatomy.require_parts("explain")
     chains = CHAINS.frame(data.chains).assign(model=loaded.name)
     tables = {"facts": FACTS.frame(data.facts), "questions": QUESTIONS.frame(data.questions)}
     tables |= {"chains": chains, "cohort": chains, "password_attributions": ATTRIBUTIONS.frame()}

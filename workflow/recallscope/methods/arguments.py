@@ -89,6 +89,7 @@ def warn_if_joined(prompt: str, text: str) -> None:
 
 
 def neuron_pairs(model: Model, neurons: NeuronsGiven) -> list[tuple[int, int]]:
+    model.anatomy.require_parts("Naming neurons")
     given: Any = neurons
     if isinstance(given, pd.Series) and "neuron" in given.index:  # one row, whose integers are now floats
         given = given.to_frame().T

@@ -195,6 +195,7 @@ def _greedy(model: Model, prompt: list[int], count: int) -> list[int]:
 
 
 def _check(model: Model, steps: int, method: str, answer_prefix: str, skip_layers: Sequence[int]) -> None:
+    model.anatomy.require_parts("Attribution")
     for name, value, kind in [
         ("method", method, AttributionMethod),
         ("answer_prefix", answer_prefix, AnswerPrefix),

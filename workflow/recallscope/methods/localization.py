@@ -49,6 +49,7 @@ def find_neurons(
     the `probabilities` of the answer's first token after each prompt.
     """
     arguments.check_model(model)
+    model.anatomy.require_parts("find_neurons")
     arguments.check_choice("localizer", localizer, get_args(Localizer))
     if top is not None:
         arguments.check_count("top", top)

@@ -37,6 +37,7 @@ def path_patch(
     """
     tokens = prompt_tokens(model, clean_prompt, "clean_prompt")
     others = prompt_tokens(model, counterfactual_prompt, "counterfactual_prompt")
+    model.anatomy.require_parts("Path patching")
     check_choice("mode", mode, get_args(Mode))
     check_choice("component", component, get_args(Component))
     wanted = None if target is None else token_after(model, clean_prompt, target, "target")

@@ -54,9 +54,12 @@ def patch_activations(
     if list(clean) == list(counterfactual):
         return effects
     # The MLP reads one position alone, so after a patch at `resid_mid` its output is the counterfactual one.
-    site = "resid_post" if site == "resid_mid" else site
+    if site == "resid_mid" and not model.anatomy.layers[0].parallel:
+        site = "resid_post"
     tokens = [target] if rival is None else [target, rival]
-    patches = _SharedPasses(model, clean, counterfactual, tokens, site, prefix or Prefix())
+    patches = (_SharedPasses if model.described else _WholePasses)(
+        model, clean, counterfactual, tokens, site, prefix or Prefix()
+    )
     if cells := patches.cells:
         changes = torch.stack(in_batches(model, cells, patches.cost, lambda part: list(patches.run(part))))
         effects[torch.tensor(cells).unbind(1)] = changes[:, 0] - changes[:, 1:].sum(1)
@@ -109,8 +112,8 @@ class _SharedPasses:
         states = torch.where(rows.step.to(model.device)[:, None] == 0, self._patched[at], self._clean[at])
         joining = states.split((layers[rows.row] + self._lag).bincount(minlength=model.layers + 1).tolist())
         stream, positions = joining[0], rows.positions[None].to(model.device)
-        rotation = model.anatomy.rotary(stream, positions) if model.anatomy.rotary else None
-        for layer, joined in zip(model.anatomy.layers, joining[1:], strict=True):
+        rotations = model.anatomy.rotations(stream, positions)
+        for layer, rotation, joined in zip(model.anatomy.layers, rotations, joining[1:], strict=True):
             if present := len(stream):
                 rotary = {"position_embeddings": [part[:, :present] for part in rotation]} if rotation else {}
                 stream = layer.block(stream[None], memory=rows, **rotary)[0]

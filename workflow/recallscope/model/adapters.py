@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from recallscope.config.families import Family
 from recallscope.errors import RecallscopeError
 from recallscope.model.anatomy import dissect, weight_of
 from recallscope.model.sharing import twin_of
@@ -59,10 +60,11 @@ def check_adapters(source: Any) -> None:
 
 
 @torch.no_grad()
-def expose_adapters(hf: Any) -> None:
+def expose_adapters(hf: Any, family: Family | str | None = None) -> None:
     """Wraps the adapted projections whose weights our methods read, and checks those weights."""
-    anatomy, names = dissect(hf), {module: name for name, module in hf.named_modules()}
-    read = [part for layer in anatomy.layers for part in (layer.attention_out, layer.down)]
+    anatomy, names = dissect(hf, family), {module: name for name, module in hf.named_modules()}
+    layers = anatomy.layers if anatomy.family else []
+    read = [part for layer in layers for part in (layer.attention_out, layer.down)]
     for projection in [*read, anatomy.unembedding]:
         name = names[projection]
         if hasattr(type(projection), "merge"):

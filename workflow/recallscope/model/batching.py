@@ -41,6 +41,7 @@ def in_batches(
 
 def pass_bytes(model: Model, tokens: int, keys: int) -> float:
     """The most that one layer holds at a time for a row of `tokens` that attend to `keys`."""
+    tokens = tokens if model.described else max(tokens, keys)  # no prefix is shared then
     return tokens * (model.dtype.itemsize * (4 * model.neurons + 8 * model.width) + 12 * model.heads * keys)
 
 

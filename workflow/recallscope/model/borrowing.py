@@ -12,6 +12,7 @@ from uuid import uuid4
 import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from recallscope.config.families import Family
 from recallscope.errors import RecallscopeError
 from recallscope.model.adapters import check_adapters, expose_adapters
 from recallscope.model.model import Model
@@ -22,8 +23,15 @@ _ADAPTER_STATE = ("_active_adapter", "_disable_adapters", "merged_adapters", "sc
 
 
 class BorrowedModel(Model):
-    def __init__(self, source: Any, tokenizer: Any, chat: bool, batch_gb: float | None) -> None:
-        self._source, self._batch_gb = source, batch_gb
+    def __init__(
+        self,
+        source: Any,
+        tokenizer: Any,
+        chat: bool,
+        batch_gb: float | None,
+        family: Family | str | None = None,
+    ) -> None:
+        self._source, self._batch_gb, self._family = source, batch_gb, family
         self._seen: list[Any] = []
         self.tokenizer, self.chat = tokenizer, chat
         self.name = _language_model(source).name_or_path or type(source).__name__
@@ -42,11 +50,12 @@ class BorrowedModel(Model):
         twin = twin_of(hf).eval()
         twin.config.update({"return_dict": True, "output_hidden_states": False, "output_attentions": False})
         if adapted:
-            expose_adapters(twin)
+            expose_adapters(twin, self._family)
         # Weights in memory have no revision, so no saved work may be taken for theirs.
         identity = {"revision": uuid4().hex, "chat": self.chat}
-        fresh = wrap(twin, self.tokenizer, self.name, identity, self._batch_gb)
-        self.__dict__ = vars(fresh) | {"_source": self._source, "_batch_gb": self._batch_gb, "_seen": now}
+        fresh = wrap(twin, self.tokenizer, self.name, identity, self._batch_gb, self._family)
+        own = {"_source": self._source, "_batch_gb": self._batch_gb, "_family": self._family, "_seen": now}
+        self.__dict__ = vars(fresh) | own
 
     def encode_with_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         self.refresh()  # whatever takes a prompt comes here first

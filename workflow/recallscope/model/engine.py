@@ -147,9 +147,10 @@ class LastPositions:
         memory = _Earlier(self._rows, self._written, self._sequence[pick], self._position[pick])
         picks, positions = pick.to(model.device), self._position[pick][None].to(model.device)
         stream = torch.empty(0, model.width, dtype=model.dtype, device=model.device)
-        rotation = model.anatomy.rotary(stream, positions) if model.anatomy.rotary else None
+        rotations = model.anatomy.rotations(stream, positions)
         for index, (layer, count) in enumerate(zip(model.anatomy.layers, joining.tolist(), strict=True)):
             if present := len(stream):
+                rotation = rotations[index]
                 rotary = {"position_embeddings": [part[:, :present] for part in rotation]} if rotation else {}
                 stream = layer.block(stream[None], memory=memory, **rotary)[0]
             if count:

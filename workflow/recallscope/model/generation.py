@@ -8,6 +8,7 @@ from torch import Tensor
 
 from recallscope.model.attention import Cache, PackedRows, Prefix
 from recallscope.model.batching import cache_bytes, in_batches, pass_bytes
+from recallscope.model.in_step import InStep
 from recallscope.model.model import Model, common_length
 from recallscope.model.neurons import Edit, Neurons, NeuronTaps
 from recallscope.model.traces import run, shared_prefix
@@ -63,7 +64,9 @@ def generate(
     if not requests:
         return []
     distinct = sorted(dict.fromkeys(requests), key=lambda request: -len(request.tokens))
-    most = min(request.first_own_position() for request in distinct)
+    if any(request.edit or request.watch for request in distinct):
+        model.anatomy.require_parts("Scaling or watching neurons")
+    most = min(request.first_own_position() for request in distinct) if model.described else 0
     shared = shared_prefix(model, [request.tokens for request in distinct], most, prefix)
     cues = [_cue_tokens(model, stage.cue) for stage in stages]
     longest_reply = sum(stage.tokens + len(cue) for stage, cue in zip(stages, cues, strict=True))
@@ -75,7 +78,10 @@ def generate(
 
     def decode(batch: list[Request]) -> list[Reply]:
         writers = [_Decoding(model, request, stages, cues, len(shared)) for request in batch]
-        _decode(model, writers, shared, len(batch[0].tokens) - len(shared) + longest_reply)
+        if model.described:
+            _decode(model, writers, shared, len(batch[0].tokens) - len(shared) + longest_reply)
+        else:
+            _decode_in_step(model, writers)
         return [writer.finish(len(shared)) for writer in writers]
 
     replies = dict(zip(distinct, in_batches(model, distinct, cost, decode), strict=True))
@@ -190,6 +196,21 @@ def _decode(model: Model, writers: list[_Decoding], prefix: Prefix, capacity: in
         if len(staying) < len(alive):
             cache.keep(staying)
             alive = [alive[index] for index in staying]
+
+
+def _decode_in_step(model: Model, writers: list[_Decoding]) -> None:
+    """For any decoder. A row with a longer prompt, or a cue, is fed that while the others write."""
+    reader, count = InStep(model), min(len(writer.pending) for writer in writers)
+    while any(writer.pending for writer in writers):
+        states = reader.read([writer.pending[:count] or [0] for writer in writers])
+        choosing = [row for row, writer in enumerate(writers) if len(writer.pending) == count]
+        for writer in writers:
+            writer.pending = writer.pending[count:]
+        active, count = [writers[row] for row in choosing], 1
+        for writer, token in zip(
+            active, _choose(model, states[choosing], active) if active else [], strict=True
+        ):
+            writer.write(token)
 
 
 def _choose(model: Model, states: Tensor, writers: list[_Decoding]) -> list[int]:

@@ -1,7 +1,6 @@
 """Other libraries' names for the places in a model, and how each place reaches the residual stream."""
 
 import re
-from typing import get_args
 
 from torch import Tensor
 
@@ -22,6 +21,11 @@ def module_name(model: Model, place: Place) -> str:
     """The name, as sparsify writes it, of the module whose output is a site."""
     layer, site = place
     return next(name for name, found in _module_outputs(model).items() if found == (layer, site_named(site)))
+
+
+def mlp_site(model: Model) -> Site:
+    """What the MLP adds to the stream; or, if that is no module's output, the same without its factor."""
+    return "mlp_out" if model.anatomy.layers[0].multiplier == 1 else "down"
 
 
 def place_of_module(model: Model, name: str) -> Place | None:
@@ -49,8 +53,7 @@ def promotion(model: Model, place: Place, directions: Tensor) -> Tensor:
     projection = weight_of(layer.attention_out)
     stream = directions.to(projection)
     if site == "heads":
-        stream = stream @ projection.T
-        stream = layer.after_attention(stream) if layer.after_attention else stream
+        stream = layer.added_by_attention(stream @ projection.T)
     elif site == "down":
         stream = layer.added_by_mlp(stream)
     # The difference removes the final norm's bias, which favours common tokens whatever the direction.
@@ -60,10 +63,9 @@ def promotion(model: Model, place: Place, directions: Tensor) -> Tensor:
 def _module_outputs(model: Model) -> dict[str, Place]:
     places: dict[int, Place] = {}
     for index, layer in enumerate(model.anatomy.layers):
-        for site in get_args(Site):
-            module, side = layer.place(site)
-            if side == "output" and site != "gate":
-                places[id(module)] = index, site
+        added: tuple[Site, ...] = ("attn_out", "mlp_out") if layer.multiplier == 1 else ()
+        for site in ("down", *added, "resid_post"):
+            places[id(layer.place(site)[0])] = index, site
         places[id(layer.mlp)] = places[id(layer.down)]
         if id(layer.attention_out) in places:
             places[id(layer.attention)] = places[id(layer.attention_out)]

@@ -1,14 +1,17 @@
 """A loaded model: its shape, its tokens and its unembedding."""
 
+import sys
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from recallscope.config.families import Family
 from recallscope.errors import RecallscopeError
 from recallscope.model.anatomy import Anatomy, dissect, weight_of
 
@@ -24,21 +27,37 @@ class Model:
     """All that decides this model's numbers. Saved work is scoped by it."""
     chat: bool
     batch_bytes: float
+    family: Family | str | None = None
+    """Its description, or a family's name. By default it follows from the model's type."""
 
     def __post_init__(self) -> None:
-        config = self.hf.config
-        self.anatomy: Anatomy = dissect(self.hf)
-        self.layers = len(self.anatomy.layers)
-        self.width, self.neurons = weight_of(self.anatomy.layers[0].down).shape
-        self.heads: int = config.num_attention_heads
-        self.key_heads: int = getattr(config, "num_key_value_heads", None) or self.heads
-        self.head_size: int = weight_of(self.anatomy.layers[0].attention_out).shape[1] // self.heads
+        self.anatomy: Anatomy = dissect(self.hf, self.family)
+        config = self.anatomy.config
+        self.layers = len(self.anatomy.blocks)
         self.vocabulary: int = config.vocab_size
-        self.context: int = config.max_position_embeddings
+        self.context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
+        self.heads: int = getattr(config, "num_attention_heads", None) or 1
+        self.key_heads: int = getattr(config, "num_key_value_heads", None) or self.heads
+        if self.described:
+            self.width, self.neurons = weight_of(self.anatomy.layers[0].down).shape
+            self.head_size: int = weight_of(self.anatomy.layers[0].attention_out).shape[1] // self.heads
+        else:  # usual proportions, which only size the batches
+            self.width = config.hidden_size
+            self.neurons, self.head_size = 4 * self.width, self.width // self.heads
 
     def __repr__(self) -> str:
-        shape = f"{self.layers} layers, {self.heads} heads, {self.neurons} neurons a layer"
-        return f"Model({self.name!r}, {shape}, {str(self.dtype).removeprefix('torch.')} on {self.device})"
+        parts = (
+            f"{self.heads} heads, {self.neurons} neurons a layer"
+            if self.described
+            else "residual stream only"
+        )
+        kind = str(self.dtype).removeprefix("torch.")
+        return f"Model({self.name!r}, {self.layers} layers, {parts}, {kind} on {self.device})"
+
+    @property
+    def described(self) -> bool:
+        """Whether its heads and neurons are known. If not, there are only `resid_pre` and `resid_post`."""
+        return self.anatomy.family is not None
 
     def refresh(self) -> None:
         """Catches up with changes to the user's own model, if this one stands for one."""
@@ -113,14 +132,17 @@ class Model:
 
     def unembed(self, stream: Tensor) -> Tensor:
         """Float32 logits of residual-stream vectors: final norm, unembedding and soft-cap."""
-        stream = stream.to(weight_of(self.anatomy.final_norm).device, self.dtype)
-        return self.logits(self.anatomy.final_norm(stream))
+        return self.logits(self.normed(stream))
+
+    def normed(self, stream: Tensor) -> Tensor:
+        """Residual-stream vectors after the final norm."""
+        weight = next(chain(self.anatomy.final_norm.parameters(), self.anatomy.unembedding.parameters()))
+        normed: Tensor = self.anatomy.final_norm(stream.to(weight.device, self.dtype))
+        return normed
 
     def logits(self, normed: Tensor) -> Tensor:
         """Float32 logits of vectors that have passed the final norm."""
-        logits: Tensor = self.anatomy.unembedding(normed).float()
-        cap = self.anatomy.logit_cap
-        return torch.tanh(logits / cap) * cap if cap else logits
+        return self.anatomy.finish_logits(self.anatomy.unembedding(normed).float())
 
     @property
     def logit_rows(self) -> int:

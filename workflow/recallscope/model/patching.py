@@ -23,7 +23,7 @@ from recallscope.model.traces import Hook, by_site, capture, run, run_with_cache
 
 State = Activations
 """One position's activations, each [layers, size]."""
-_SITES: tuple[Site, ...] = ("heads", "attn_out", "resid_mid", "mlp_out", "resid_post")
+_SITES: tuple[Site, ...] = ("resid_pre", "heads", "attn_out", "resid_mid", "mlp_out", "resid_post")
 
 
 class Effects(NamedTuple):
@@ -113,9 +113,11 @@ def patch(
         if mode == "direct":
             joined += [heads.to(model.device), mlp.to(model.device)]
             continue
-        shifts = torch.cat([shifts.to(device), heads])
-        added = _mlp_outputs(model, layer, clean["resid_mid"][index].to(device) + shifts)
-        shifts = torch.cat([shifts + (added - added[0]), mlp])
+        # In a parallel block the heads do not reach their own layer's MLP.
+        site, early, late = ("resid_pre", [], [heads]) if layer.parallel else ("resid_mid", [heads], [])
+        shifts = torch.cat([shifts.to(device), *early])
+        added = _mlp_outputs(model, layer, clean[site][index].to(device) + shifts)
+        shifts = torch.cat([shifts + (added - added[0]), *late, mlp])
     final = clean["resid_post"][-1] + torch.cat([shifts.to(model.device), *joined])
     logits = chosen_logits(model, final, [target] if rival is None else [target, rival]).cpu()
     metric = logits[:, 0] if rival is None else logits[:, 0] - logits[:, 1]
@@ -127,11 +129,10 @@ def patch(
 def chosen_logits(model: Model, streams: Tensor, tokens: Sequence[int]) -> Tensor:
     """`model.unembed(streams)[..., tokens]`, without the rest of the vocabulary."""
     anatomy, weight = model.anatomy, weight_of(model.anatomy.unembedding)
-    normed = anatomy.final_norm(streams.to(weight_of(anatomy.final_norm).device, model.dtype))
-    logits: Tensor = normed.to(weight.device).float() @ weight[list(tokens)].float().T
+    logits = model.normed(streams).to(weight.device).float() @ weight[list(tokens)].float().T
     if (bias := getattr(anatomy.unembedding, "bias", None)) is not None:
         logits = logits + bias[list(tokens)]
-    return torch.tanh(logits / anatomy.logit_cap) * anatomy.logit_cap if anatomy.logit_cap else logits
+    return anatomy.finish_logits(logits)
 
 
 @torch.no_grad()
@@ -147,7 +148,7 @@ def head_outputs(model: Model, heads: Tensor) -> Tensor:
             whole = parts.sum(0)
             sizes = parts.norm(dim=-1, keepdim=True) / whole.norm()
             parts = layer.after_attention(parts.to(model.dtype)).float() * sizes
-        outputs.append(parts.to(model.device))
+        outputs.append(layer.multiplier * parts.to(model.device))
     return torch.stack(outputs)
 
 
@@ -177,13 +178,12 @@ def _head_shifts(model: Model, layer: Layer, clean: Tensor, other: Tensor) -> Te
     """How attention's contribution changes when each head alone is swapped, [heads, width]."""
     shifts = _projected(model, layer, other - clean)
     if not layer.after_attention:
-        return shifts
+        return layer.added_by_attention(shifts)
     whole = layer.attention_out(clean[None]).float()
-    normed: Tensor = layer.after_attention(torch.cat([whole, whole + shifts]).to(model.dtype)).float()
+    normed = layer.added_by_attention(torch.cat([whole, whole + shifts]).to(model.dtype)).float()
     return normed[1:] - normed[0]
 
 
 def _mlp_outputs(model: Model, layer: Layer, streams: Tensor) -> Tensor:
     rows = max(1, int(model.batch_bytes / pass_bytes(model, 1, 0)))
-    parts = [layer.mlp(layer.before_mlp(part)) for part in streams.to(model.dtype).split(rows)]
-    return layer.added_by_mlp(torch.cat(parts)).float()
+    return torch.cat([layer.run_mlp(part) for part in streams.to(model.dtype).split(rows)]).float()

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recallscope.model.anatomy import is_transposed, unsupported, weight_of
+from recallscope.model.anatomy import is_transposed, weight_of
 from recallscope.model.linear import linear
 from recallscope.model.model import Model
 
@@ -49,17 +49,18 @@ def head_slices(model: Model, heads: Iterable[tuple[int, int]], shared_keys: boo
     heads, group, slices = list(heads), model.heads // model.key_heads, []
     for number in sorted({layer for layer, _ in heads}):
         layer, own = model.anatomy.layers[number], [head for at, head in heads if at == number]
-        attention: Any = layer.attention
-        if model.hf.config.model_type == "gpt2":  # one projection: queries, then keys, then values
-            fused = features(part * model.heads + head for part in range(3) for head in own)
-            slices.append(Slice(attention.c_attn, True, fused))
-        elif all(hasattr(attention, name) for name in ("q_proj", "k_proj", "v_proj")):
-            slices.append(Slice(attention.q_proj, True, features(own)))
-            if group == 1 or shared_keys:
-                groups = features(head // group for head in own)
-                slices += [Slice(attention.k_proj, True, groups), Slice(attention.v_proj, True, groups)]
-        else:
-            raise unsupported(model.hf, "its heads cannot be tuned, as it has no q_proj, k_proj and v_proj")
+        family = model.anatomy.family
+        assert family is not None
+        groups = [head // group for head in own] if group == 1 or shared_keys else []
+        units = [own, groups, groups]  # of the queries, the keys and the values
+        if family.qkv_by_head:  # each key head follows its queries
+            places = [head // group * (group + 2) + head % group for head in own]
+            units = [places + [each * (group + 2) + group + part for each in groups for part in (0, 1)]]
+        elif len(family.qkv) == 1:
+            starts = 0, model.heads, model.heads + model.key_heads
+            units = [[start + unit for start, part in zip(starts, units, strict=True) for unit in part]]
+        for path, chosen in zip(family.qkv, units, strict=True):
+            slices += [Slice(layer.block.get_submodule(path), True, features(chosen))] if chosen else []
         slices.append(Slice(layer.attention_out, False, features(own)))
     return slices
 

@@ -1,20 +1,20 @@
 """Reading and editing activations, through nnsight. Every trace is in this file."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any, get_args
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from recallscope.model.anatomy import Site
 from recallscope.model.attention import PackedRows, Prefix
 from recallscope.model.batching import in_batches, pass_bytes
+from recallscope.model.feeds import PackedFeed, PaddedFeed
 from recallscope.model.model import Model, common_length
-from recallscope.model.sites import Activations, Place, site_named
+from recallscope.model.sites import Activations, Place
+from recallscope.model.stops import Hook as Hook
+from recallscope.model.stops import stops_for
 
-Hook = Callable[[Tensor], Tensor | None]
-"""Gets a site's value as [packed tokens, size], and returns a replacement or None."""
 Hooks = Mapping[Place, Hook]
 
 
@@ -24,31 +24,22 @@ def run(model: Model, rows: PackedRows, hooks: Hooks | None = None, stop_early: 
     With `stop_early` the pass ends at the last hook, and the result is empty.
     """
     model.check_length(int(rows.positions.max()) + 1)
-    inputs = {
-        "input_ids": rows.tokens[None].to(model.device),
-        "position_ids": rows.positions[None].to(model.device),
-        # A four-dimensional mask keeps transformers from building one; `rows` does the masking.
-        "attention_mask": torch.zeros(1, 1, 1, 1, device=model.device),
-        "use_cache": False,
-        "memory": rows,
-    }
+    feed = (PackedFeed if model.described else PaddedFeed)(rows, model.device)
+    inputs = feed.inputs
     if not hooks:
-        states: Tensor = model.anatomy.body(**inputs).last_hidden_state[0]
-        return states
+        return feed.packed(model.anatomy.body(**inputs).last_hidden_state)
     root, envoys = _envoys(model)
-    stops, order = [], get_args(Site)
-    for layer, site in sorted(hooks, key=lambda place: (place[0], order.index(site_named(place[1])))):
-        module, side = model.anatomy.layers[layer].place(site_named(site))
-        stops.append((envoys[id(module)], side, hooks[layer, site]))
+    stops = [(envoys[id(stop.module)], stop.side, stop.hook) for stop in stops_for(model.anatomy, hooks)]
     result: list[Tensor] = []
     with root.trace(**inputs) as tracer:
         for envoy, side, hook in stops:
-            replacement = hook(getattr(envoy, side)[0])
+            whole = getattr(envoy, side)
+            replacement = hook(feed.packed(whole))
             if replacement is not None:
-                setattr(envoy, side, replacement[None])
+                setattr(envoy, side, feed.replaced(whole, replacement))
         if stop_early:
             tracer.stop()
-        result.append(root.output.last_hidden_state[0])
+        result.append(feed.packed(root.output.last_hidden_state))
     return result.pop() if result else torch.empty(0)
 
 
@@ -85,6 +76,8 @@ def compute_prefix(model: Model, tokens: Sequence[int], known: Prefix | None = N
 
     What they share with `known` is not computed again.
     """
+    if not model.described:  # any other decoder reads the prefix again with each row
+        return Prefix(tuple(tokens))
     start = known.cut(common_length([known.tokens, tokens])) if known else Prefix()
     if len(start) == len(tokens):
         return start

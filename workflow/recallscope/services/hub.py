@@ -11,6 +11,8 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from recallscope.config.models import ModelSettings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
@@ -60,6 +62,7 @@ def pin_model(label: str, settings: ModelSettings) -> dict[str, Any]:
     """The row of `MODEL_PIN`."""
     folder, revision = fetch_model(settings.source, settings.revision)
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+    config = config.get("text_config") or config
     width = config.get("n_embd") or config.get("hidden_size") or 0
     return {
         "model": label,
@@ -69,6 +72,7 @@ def pin_model(label: str, settings: ModelSettings) -> dict[str, Any]:
         "dtype": settings.dtype,
         "chat": settings.chat,
         "delta": settings.delta,
+        "family": to_json(settings.family).decode() if settings.family else None,
         "layers": config.get("num_hidden_layers") or config.get("n_layer"),
         "heads": config.get("num_attention_heads") or config.get("n_head"),
         "neurons": config.get("intermediate_size") or config.get("n_inner") or 4 * width,

@@ -12,6 +12,7 @@ MODEL_PIN = Table(
     dtype=text("The type that the weights are loaded in."),
     chat=flag("Whether prompts use the chat template; missing leaves it to the tokenizer."),
     delta=text("A tuned delta to apply, if any."),
+    family=text("The setting `family`, as JSON, if it is given."),
     layers=integer("Layers."),
     heads=integer("Attention heads in a layer."),
     neurons=integer("MLP neurons in a layer."),

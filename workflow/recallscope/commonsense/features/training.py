@@ -28,7 +28,7 @@ from recallscope.distributed.team import Team
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest, random_stream
 from recallscope.loading import load_pinned
-from recallscope.model.hook_points import module_name
+from recallscope.model.hook_points import mlp_site, module_name
 from recallscope.model.model import Model
 from recallscope.progress import Progress
 from recallscope.tables.files import atomic_folder
@@ -83,7 +83,7 @@ def train(model: Model, plan: AutoencoderPlan) -> dict[int, Path]:
     if team.rank != 0:
         text = Sequences(model, plan.documents, "training", plan.corpus, plan.seed, plan.cache)
     run = plan.folder / digest(plan.version, model.identity, text.identity, plan.training)
-    folders = {layer: run / module_name(model, (layer, "mlp_out")) for layer in plan.layers}
+    folders = {layer: run / module_name(model, (layer, mlp_site(model))) for layer in plan.layers}
     saved = {layer: run / f"checkpoints-{layer}" for layer in plan.layers if not folders[layer].exists()}
     if saved:
         _optimise(text, plan, saved, team)
@@ -151,7 +151,7 @@ def _activations(text: Sequences, buffer: range, layers: Sequence[int], report: 
     progress = Progress("Chunks of the first buffer's activations", len(own))
     for index in own:
         parts[index].copy_(
-            torch.stack(text.activations(chunks[index], [(layer, "mlp_out") for layer in layers]))
+            torch.stack(text.activations(chunks[index], [(layer, mlp_site(model)) for layer in layers]))
         )
         if report:
             progress.advance()
