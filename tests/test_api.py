@@ -20,6 +20,7 @@ assert "Tokyo" not in recallscope.generate(model, prompt, neurons=neurons, max_t
 assert "Paris" in plain and "Paris" not in suppressed
 assert " capitals" in set(promoted.token) and " Tokyo" not in set(promoted.token)
 assert lens[-1, -1] == lens.max() > -1 and lens[:20].max() < -10
+assert effects[:23, -2].max() < -20 and effects[23:, -1].max() < -15 and effects[:23, -1].min() > -3
 assert heads.abs().amax(1).argmax() == heads.amin(1).argmin() == 23
 """
 """What the notebook's text says of its results."""

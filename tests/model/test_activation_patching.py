@@ -6,6 +6,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from benchmarks import activation_patching as benchmark
 from recallscope import RecallscopeError, activation_patch, load_model
 from recallscope.model import activation_patching
 from recallscope.model.activation_patching import patch_activations
@@ -78,6 +79,14 @@ def test_a_known_prefix_changes_nothing(model, known):
         model, CLEAN, OTHER, TARGET, site="attn_out", prefix=compute_prefix(model, known)
     )
     assert_close(found, patch_activations(model, CLEAN, OTHER, TARGET, site="attn_out"), **CLOSE)
+
+
+def test_every_site_agrees_with_transformer_lens(tiny, tiny_folder):
+    peer, pair = benchmark.load_peer(str(tiny_folder("llama3"))), benchmark.Pair(CLEAN, OTHER, TARGET, RIVAL)
+    cells = list(product(range(3), [4, 10, 14]))
+    for site in ("resid_pre", "attn_out", "mlp_out", "resid_post"):
+        found = patch_activations(tiny("llama3"), *pair, site=site)[torch.tensor(cells).unbind(1)]
+        assert_close(found, benchmark.peer_effects(peer, pair, cells, site), atol=1e-4, rtol=1e-3)
 
 
 def tokens_by_call(model, **options):
