@@ -7,6 +7,7 @@ import time
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -21,7 +22,7 @@ from recallscope.model.likelihood import Likelihood
 from recallscope.services.hub import pin_model
 from recallscope.tuning.components import Components
 from recallscope.tuning.task import TuningTask, launch, perform
-from recallscope.tuning.training import batches, rate_factor
+from recallscope.tuning.training import Trainer, batches, rate_factor
 
 ITEMS = [
     Item(f"i{n}", f"Is {n} odd?", ("yes", "no"), 1 - n % 2, rationale="It is so. " * (1 + n % 3))
@@ -137,7 +138,7 @@ def test_every_kind_of_parameter_can_be_sharded(task_of, method, family, dtype, 
 @pytest.mark.parametrize("count", [1, 2])
 def test_a_killed_run_resumes_to_the_same_weights(task_of, count, caplog):
     training = TRAINING.model_copy(update={"epochs": 8})
-    task = task_of("killed", training=training, hardware={"checkpoint_steps": 2})
+    task = task_of("killed", training=training, hardware={"checkpoint_minutes": 1e-6})
     with workers_on(task, count) as processes:
         wait_for(processes, lambda: list(task.folder.glob("step-*")))
     assert -signal.SIGKILL in [process.exitcode for process in processes]
@@ -148,6 +149,30 @@ def test_a_killed_run_resumes_to_the_same_weights(task_of, count, caplog):
     assert "of 24 were already saved" in caplog.text
     assert not task.folder.exists()
     assert_same_run(resumed, finished(task_of("whole", training=training)), 1e-7 if count == 1 else 5e-5)
+
+
+@pytest.mark.parametrize(
+    ("hardware", "expected"),
+    [({}, [3, 6]), ({"checkpoint_minutes": 45}, [5]), ({"checkpoint_steps": 2}, [2, 4, 6])],
+)
+def test_checkpoints_follow_the_time_spent_training(task_of, monkeypatch, hardware, expected):
+    clock, written, step = SimpleNamespace(now=0), [], Trainer.step
+
+    def slow_step(*arguments):
+        clock.now += 600
+        return step(*arguments)
+
+    def slow_write(folder, done, *_):
+        clock.now += 3600
+        written.append(done)
+
+    monkeypatch.setattr(
+        "recallscope.distributed.checkpoints.time", SimpleNamespace(monotonic=lambda: clock.now)
+    )
+    monkeypatch.setattr("recallscope.tuning.training.write_checkpoint", slow_write)
+    monkeypatch.setattr(Trainer, "step", slow_step)
+    launch(task_of("timed", hardware=hardware), 1)
+    assert written == expected
 
 
 def test_a_loss_that_is_not_finite_stops_and_leaves_the_checkpoint_whole(task_of, monkeypatch):

@@ -57,8 +57,10 @@ class Hardware(Section):
     """Samples that one process holds at once. Gradients are accumulated up to `training.batch`."""
     recompute: bool = False
     """Gradient checkpointing: less memory, for one more forward pass."""
-    checkpoint_steps: Count = 20
-    """Optimiser steps between the checkpoints that a killed job resumes from."""
+    checkpoint_minutes: float = Field(30, gt=0)
+    """Time between the checkpoints that a killed job resumes from."""
+    checkpoint_steps: Count | None = None
+    """If set, a checkpoint is also written after every so many optimiser steps."""
 
     @model_validator(mode="after")
     def _nodes_have_processes(self) -> Self:

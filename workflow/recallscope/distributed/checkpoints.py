@@ -5,6 +5,7 @@ Every process writes its own shard, and any number of processes can read the res
 
 import json
 import shutil
+import time
 import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -22,6 +23,22 @@ from recallscope.tables.files import check_format, write_text
 
 FORMAT_VERSION = 1
 Tensors = Mapping[str, Tensor]
+
+
+class Interval:
+    """Says when the next checkpoint is due, and says the same to every process. Each must ask."""
+
+    def __init__(self, seconds: float, team: Team) -> None:
+        self._seconds, self._team = seconds, team
+        self.restart()
+
+    def restart(self) -> None:
+        """Call it after writing, so that a slow disk leaves the interval to training."""
+        self._started = time.monotonic()
+
+    def is_over(self) -> bool:
+        late = time.monotonic() - self._started >= self._seconds
+        return bool(self._team.total(torch.tensor(int(late), device=self._team.device)))
 
 
 def training_state(parameters: Tensors, optimiser: torch.optim.Optimizer) -> dict[str, Tensor]:

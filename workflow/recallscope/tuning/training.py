@@ -15,7 +15,13 @@ from pathlib import Path
 import torch
 
 from recallscope.config.tuning import Hardware, OptimizerSettings
-from recallscope.distributed.checkpoints import read_checkpoint, set_step, training_state, write_checkpoint
+from recallscope.distributed.checkpoints import (
+    Interval,
+    read_checkpoint,
+    set_step,
+    training_state,
+    write_checkpoint,
+)
 from recallscope.distributed.team import Team, whole
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
@@ -70,6 +76,8 @@ class Trainer:
         set_step(self.optimiser, len(history.steps))
         plan = batches(len(samples), self._training, seed)
         progress = Progress("Training steps", len(plan), len(history.steps))
+        interval = Interval(60 * self._hardware.checkpoint_minutes, self._team)
+        every = self._hardware.checkpoint_steps
         for step in range(len(history.steps), len(plan)):
             started = time.perf_counter()
             rate = self._rate * rate_factor(step, len(plan), self._training)
@@ -85,8 +93,9 @@ class Trainer:
             )
             history.seconds += time.perf_counter() - started
             history.peak_gb = max(history.peak_gb, self._team.peak_gb())
-            if (step + 1) % self._hardware.checkpoint_steps == 0:
+            if interval.is_over() or (every and (step + 1) % every == 0):
                 write_checkpoint(folder, step + 1, state(), asdict(history), self._team)
+                interval.restart()
             progress.advance()
         return history
 

@@ -5,7 +5,6 @@ train on them in a seeded order. All layers learn from one pass through the mode
 """
 
 import shutil
-import time
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
@@ -23,6 +22,7 @@ from recallscope.commonsense.features.first_checkpoints import convert_first_che
 from recallscope.commonsense.features.topk import Learner, export
 from recallscope.config.features import AutoencoderTraining, Corpus
 from recallscope.config.models import Runtime
+from recallscope.distributed.checkpoints import Interval
 from recallscope.distributed.launch import run_team
 from recallscope.distributed.team import Team
 from recallscope.errors import RecallscopeError
@@ -108,7 +108,8 @@ def _optimise(text: Sequences, plan: AutoencoderPlan, saved: dict[int, Path], te
     buffers = [range(start, min(start + size, len(text))) for start in range(0, len(text), size)]
     batches = [ceil(len(buffer) * (text.length - 1) / settings.batch_tokens) for buffer in buffers]
     steps, done = sum(batches) * settings.passes, min(learner.steps for learner in learners.values())
-    progress, step, last_saved = Progress("Autoencoder steps", steps, done), 0, time.monotonic()
+    progress, step = Progress("Autoencoder steps", steps, done), 0
+    interval = Interval(plan.checkpoint_seconds, team)
     for buffer, count in zip(buffers, batches, strict=True):
         if step + count * settings.passes <= done:
             step += count * settings.passes
@@ -127,11 +128,10 @@ def _optimise(text: Sequences, plan: AutoencoderPlan, saved: dict[int, Path], te
             step += 1
             if step > done:
                 progress.advance()
-                late = time.monotonic() - last_saved >= plan.checkpoint_seconds
-                if team.total(torch.tensor(int(late), device=model.device)) or step == steps:
+                if interval.is_over() or step == steps:
                     for layer, learner in learners.items():
                         learner.save(saved[layer])
-                    last_saved = time.monotonic()
+                    interval.restart()
 
 
 def _batches(buffer: range, tokens: int, count: int, plan: AutoencoderPlan) -> list[Tensor]:

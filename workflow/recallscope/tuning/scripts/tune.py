@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from recallscope.commonsense.demonstrations import demonstrations_for
 from recallscope.config.tuning import OptimizerSettings
@@ -35,3 +36,4 @@ with start() as job:
     job.write("components", COMPONENTS, [run | row for row in components.rows()])
     job.write("losses", LOSSES, [run | step for step in outcome.steps])
     job.write("cost", COST, [run | outcome.cost])
+    shutil.rmtree(task.checkpoints, ignore_errors=True)  # those of attempts with other settings
