@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from recallscope.config.assistant import AssistantSettings
+from recallscope.config.models import ModelSettings
 from recallscope.config.settings import load_settings
 from recallscope.doctor import checks, slurm
-from recallscope.doctor.examine import job_table
+from recallscope.doctor.examine import job_table, results_gb
 from recallscope.doctor.plan import PlannedJob
 from recallscope.errors import RecallscopeError
 from tests.scripted_server import Answer, in_turn, serving
@@ -104,6 +105,14 @@ def test_a_disk_that_is_too_small_or_cannot_be_written(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     with pytest.raises(RecallscopeError, match="cannot be written"):
         checks.check_disk(tmp_path / "file" / "results", 1)
+
+
+def test_checkpoints_count_for_as_many_jobs_as_may_run_at_once():
+    jobs = [PlannedJob("tune", {"model": "m", "method": method}, 1, {}) for method in ("sft", "sft", "ssft")]
+    models, kept = {"m": ModelSettings(source="lab/x-10b")}, 1 + 2 * 40
+    assert results_gb(jobs, models, side_by_side=False) == kept + 2 * 120
+    assert results_gb(jobs, models, side_by_side=True) == kept + 3 * 120 + 6
+    assert results_gb([], models, side_by_side=True) == 1
 
 
 def test_a_host_without_slurm(tmp_path, monkeypatch):

@@ -2,6 +2,8 @@
 
 import os
 import re
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pandas as pd
@@ -78,9 +80,9 @@ def test_a_cancelled_shard_gets_more_and_goes_on_from_its_saved_work(queued):
     assert list(logs.glob(f"{shard}.failed-*.log"))
 
 
-def doctor(slurm, folder, succeeds, **changes):
+def doctor(slurm, folder, succeeds, *options, **changes):
     settings = settings_file(folder, **({"cluster": CLUSTER} | changes))
-    arguments = ("doctor", "locate", "--profile", "slurm", "--configfile", settings)
+    arguments = ("doctor", "locate", "--profile", "slurm", "--configfile", settings, *options)
     return recallscope(folder, *arguments, env=slurm.env, succeeds=succeeds)
 
 
@@ -89,6 +91,25 @@ def test_the_doctor_finds_the_gpus_and_queues_nothing(slurm, fresh):
     printed = doctor(slurm, fresh, succeeds=True)
     assert "gpu (2 × a100 a node)" in printed and "ok     Slurm requests" in printed
     assert len(slurm.jobs()) == before
+
+
+def test_the_probe_runs_on_a_gpu_node_and_finds_that_torch_cannot_use_a_pretend_gpu(slurm, fresh):
+    printed = doctor(slurm, fresh, False, "--probe-gpu")
+    assert re.search(r"FAILED GPU probe: .*torch sees no GPU.*docs/cluster\.md", printed), printed
+    [job] = [job for job in slurm.jobs() if job["JobName"] == "recallscope-probe"]
+    assert (job["Account"], job["Partition"], job["TresPerJob"][-10:]) == (ACCOUNT, "gpu", "gpu:a100:1")
+
+
+def test_only_a_job_that_holds_a_gpu_refuses_the_cpu(slurm):
+    code = "from recallscope.model.devices import uses_gpu; print(uses_gpu('auto'))"
+    without, holding = (
+        subprocess.run(
+            ["srun", *options, sys.executable, "-c", code], env=os.environ | slurm.env, capture_output=True
+        )
+        for options in ([], ["--gpus=1"])
+    )
+    assert without.stdout.strip() == b"False"
+    assert b"Slurm gave this job a GPU, but torch sees none" in holding.stderr
 
 
 @pytest.mark.parametrize(

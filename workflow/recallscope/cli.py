@@ -11,7 +11,8 @@ from recallscope.errors import RecallscopeError
 
 _FOR_SNAKEMAKE = {
     "run": "run the workflow in this folder",
-    "doctor": "check settings, models, services, disk and Slurm, and estimate GPU hours",
+    "doctor": "check settings, models, services, disk and Slurm, and estimate GPU hours "
+    "(--probe-gpu also queues a short job that tries a GPU)",
 }
 
 

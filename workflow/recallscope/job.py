@@ -88,13 +88,16 @@ class Job:
 
         from recallscope.loading import load_pinned
         from recallscope.model.batching import reuse_freed_memory
+        from recallscope.model.devices import describe
 
         torch.set_num_threads(self.threads)
         reuse_freed_memory()
         # oneDNN keeps a kernel for each of 1,024 matrix shapes, which adds 700 MB as a long job goes on.
         for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(cache, "32")
-        return load_pinned(pin, self.runtime)
+        model = load_pinned(pin, self.runtime)
+        log.info("%s runs on %s", model.name, describe(model.device))
+        return model
 
     @cached_property
     def provenance(self) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from recallscope.config.models import ModelSettings, Runtime
 from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import in_one_line
 from recallscope.model.borrowing import BorrowedModel, is_model
+from recallscope.model.devices import uses_gpu
 from recallscope.model.model import Model
 from recallscope.model.wrapping import wrap
 from recallscope.services.hub import fetch_model, file_digest
@@ -82,13 +83,14 @@ def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
     name, folder = pin["model"], Path(pin["folder"])
     if not folder.is_dir():
         raise RecallscopeError(f"{name} is no longer in {folder}. Fetch it again with -R fetch_model.")
+    device_map = runtime.device if uses_gpu(runtime.device) else None
     logging.disable_progress_bar()
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder)
         hf, notes = AutoModelForCausalLM.from_pretrained(
             folder,
             dtype=getattr(torch, pin["dtype"]),
-            device_map=_device_map(runtime.device),
+            device_map=device_map,
             attn_implementation="eager",
             output_loading_info=True,
         )
@@ -123,11 +125,3 @@ def _uses_chat(tokenizer: Any, chat: Any, name: str) -> bool:
     if chat and not has_template:
         raise RecallscopeError(f"{name} has no chat template; leave its setting `chat` out.")
     return bool(chat)
-
-
-def _device_map(device: str) -> str | None:
-    if device == "cpu" or (device == "auto" and not torch.cuda.is_available()):
-        return None
-    if not torch.cuda.is_available():
-        raise RecallscopeError(f"The device '{device}' was asked for, but torch sees no GPU.")
-    return device

@@ -49,5 +49,7 @@ if (JOB and SCRIPT) or os.environ.get("RECALLSCOPE_TEST_OFFLINE"):
     sys.addaudithook(refuse_the_network)
 if JOB and SCRIPT:
     (NOTES / f"{JOB}.gpus").write_text(os.environ.get("CUDA_VISIBLE_DEVICES", ""))
+    for name in ("SLURM_GPUS_ON_NODE", "SLURM_JOB_GPUS", "SLURM_STEP_GPUS"):
+        os.environ.pop(name, None)  # the GPUs are pretend ones, and a job that knew of them would stop
 if JOB and SCRIPT == "locate_facts":
     sys.addaudithook(cancel_one_job_midway)

@@ -39,6 +39,11 @@ def billions_of(model: ModelSettings) -> float | None:
     return model.billions or _billions_in_files(model.source) or _billions_in_name(Path(model.source).name)
 
 
+def trained_share(method: str) -> float:
+    """How much of a model a tuning method is taken to train, before any components are chosen."""
+    return 1 if method == "sft" else 0.05
+
+
 def model_request(
     model: ModelSettings,
     cluster: Cluster,

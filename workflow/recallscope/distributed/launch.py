@@ -19,9 +19,11 @@ import torch.distributed as dist
 
 from recallscope.distributed.team import Team
 from recallscope.errors import RecallscopeError
+from recallscope.model.devices import describe, uses_gpu
 from recallscope.tables.files import write_text
 
 T = TypeVar("T")
+log = logging.getLogger("recallscope")
 WORK, OUTCOME, FAILURE = "work.pickle", "outcome.pickle", "failure.txt"
 
 
@@ -41,16 +43,14 @@ def run_team(
 
     `section` holds the settings `processes` and `nodes`. Every node must see `folder`.
     """
-    on_gpu = device != "cpu" and torch.cuda.is_available()
-    if device.startswith("cuda") and not on_gpu:
-        raise RecallscopeError(f"runtime.device is '{device}', but no GPU is visible.")
+    on_gpu = uses_gpu(device)
     visible = torch.cuda.device_count() if on_gpu and ":" not in device else 1
     processes = processes or visible
     if on_gpu and processes > visible:
         raise RecallscopeError(f"{section}.processes is {processes}, but this job has {visible} GPU(s).")
     if processes * nodes == 1:
         torch.set_num_threads(threads)
-        return work(Team(torch.device(device.replace("auto", "cuda") if on_gpu else "cpu")))
+        return _perform(work, Team(torch.device(device.replace("auto", "cuda") if on_gpu else "cpu")))
     if nodes > 1 and "SLURM_JOB_ID" not in os.environ:
         raise RecallscopeError(f"{section}.nodes is {nodes}, which needs `--profile slurm`.")
     # A script finds the library through its own sys.path, which a new interpreter does not inherit.
@@ -76,6 +76,11 @@ def run_team(
         return outcome
 
 
+def _perform(work: Callable[[Team], T], team: Team) -> T:
+    log.info("Training in %d process(es), on %s", team.size, describe(team.device))
+    return work(team)
+
+
 def _launcher(nodes: int, processes: int) -> list[str]:
     if nodes == 1:
         local = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={processes}"]
@@ -95,9 +100,9 @@ def main(folder: Path) -> None:
     dist.init_process_group("nccl" if on_gpu else "gloo", timeout=patience)
     team = Team.on(device)
     logging.basicConfig(format=f"%(asctime)s rank {team.rank}: %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("recallscope").setLevel(logging.ERROR if team.rank else logging.INFO)
+    log.setLevel(logging.ERROR if team.rank else logging.INFO)
     try:
-        outcome = work(team)
+        outcome = _perform(work, team)
     except RecallscopeError as error:
         write_text(folder / FAILURE, str(error))
         sys.exit(1)

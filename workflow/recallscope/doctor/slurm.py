@@ -2,10 +2,12 @@
 
 import re
 import subprocess
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 
 from recallscope.config.cluster import Cluster
+from recallscope.config.resources import shared_request
 from recallscope.doctor.plan import PlannedJob
 from recallscope.errors import RecallscopeError, suggest
 
@@ -17,6 +19,7 @@ _OPTIONS = {
     "gres": "--gres",
     "tasks_per_node": "--ntasks-per-node",
 }
+_PROBE = ("--job-name=recallscope-probe", "--ntasks=1", "--mem=4000", "--time=2", "--quiet")
 _GPUS = re.compile(r"\bgpu(?::([^:,(]+))?:(\d+)")
 
 
@@ -77,6 +80,20 @@ def check_requests(jobs: Iterable[PlannedJob]) -> str:
     return f"sbatch would take the largest request of each of {len(kinds)} kinds"
 
 
+def probe_gpu(cluster: Cluster) -> str:
+    """Asks for one GPU as a model job would, and waits for as long as the queue takes."""
+    request = shared_request(cluster) | {
+        "slurm_partition": cluster.gpu_partition or cluster.partition,
+        "constraint": cluster.gpu_constraint,
+        "gpu_model": cluster.gpu_type,
+        "gpu": "1",
+    }
+    job = PlannedJob("probe", {}, 1, {name: value for name, value in request.items() if value})
+    print("Waiting for a GPU to probe. Ctrl-C cancels the job.", flush=True)
+    command = (sys.executable, "-m", "recallscope.doctor.probe")
+    return _slurm("srun", *_options(job), *_PROBE, *command, seconds=None).strip()
+
+
 def _options(job: PlannedJob) -> tuple[str, ...]:
     options = [
         f"{option}={job.resources[name]}" for name, option in _OPTIONS.items() if name in job.resources
@@ -90,9 +107,11 @@ def _described(gpus: dict[str, int]) -> str:
     return " or ".join(f"{count} × {kind or 'GPU'} a node" for kind, count in gpus.items()) or "no GPUs"
 
 
-def _slurm(*command: str) -> str:
+def _slurm(*command: str, seconds: float | None = 120) -> str:
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=seconds
+        )
     except FileNotFoundError:
         raise RecallscopeError(f"There is no {command[0]} here. Run this on the submit host.") from None
     except subprocess.TimeoutExpired:

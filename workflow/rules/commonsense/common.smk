@@ -5,6 +5,7 @@ from typing import get_args
 from recallscope.commonsense import tables as measured
 from recallscope.commonsense.data.tables import ITEMS
 from recallscope.commonsense.features import tables as sparse
+from recallscope.config.resources import trained_share
 from recallscope.config.tuning import TuningMethod
 from recallscope.tables.models import MODEL_PIN
 from recallscope.tuning.requests import RESOURCES, training_request
@@ -137,7 +138,7 @@ def selection(wildcards):
 
 def training_resources():
     tokens = 500 * TUNING.training.epochs * (TUNING.training_items or 10_000)
-    estimates = model_resources(tokens, training=lambda w: 1 if w.method == "sft" else 0.05)
+    estimates = model_resources(tokens, training=lambda w: trained_share(w.method))
 
     def request(w, attempt, threads):
         estimate = {name: resource(w, attempt) for name, resource in estimates.items()}
