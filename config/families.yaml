@@ -21,7 +21,7 @@ tested:
   olmo3: *olmo
   granite:
     residual_multiplier: residual_multiplier
-  phi3: &phi3
+  phi3:
     qkv: [self_attn.qkv_proj]
     activation: mlp.activation_fn
   gpt2:
@@ -59,4 +59,17 @@ others: [mixtral, qwen3_moe, gpt_oss, qwen3_next, mamba]
 
 # These are compared with transformers' own pass each time they are loaded.
 checked:
+  arcee: {}
+  bitnet: {}
+  cwm: {}
+  ernie4_5: {}
+  exaone: {}
   gemma: {}
+  helium: {}
+  hunyuan_v1_dense: {}
+  internlm3: {}
+  iquestcoder: {}
+  jais2: {}
+  ministral: {}
+  olmo: {}
+  seed_oss: {}

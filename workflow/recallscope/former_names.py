@@ -82,6 +82,8 @@ _ROWS = {
     "report.{features,tracing}": "commonsense.*.summary",
     "services.assistant:Reply": "services.assistant:AssistantReply",
     "services.chat:Request": "services.chat:ChatRequest",
+    "services.hub:model_files": "services.model_folders",
+    "services.hub:pin_model": "services.model_sources",
     "services.hub_datasets": "services.hub",
     "services.sparql:Row": "services.sparql:Bindings",
     "services.sparql:Term": "services.sparql:RdfTerm",

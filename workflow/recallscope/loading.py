@@ -1,13 +1,16 @@
 """Loading a model from the hub, a folder or memory."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from pickle import UnpicklingError
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedTokenizerBase
 from transformers.utils import logging
 
@@ -17,9 +20,23 @@ from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import in_one_line
 from recallscope.model.borrowing import BorrowedModel, is_model
 from recallscope.model.devices import uses_gpu
+from recallscope.model.merging import merge_adapter
 from recallscope.model.model import Model
 from recallscope.model.wrapping import wrap
-from recallscope.services.hub import fetch_model, file_digest
+from recallscope.services.digests import file_digest
+from recallscope.services.model_folders import (
+    ADAPTER_CONFIG,
+    CONFIG,
+    VOCABULARIES,
+    check_folder,
+    former_revision,
+    has_tokenizer,
+    model_files,
+)
+from recallscope.services.model_sources import pin_model
+
+_PADDING = 2048
+"""Embeddings may have this many rows that no token uses, or a fifth of all."""
 
 
 def load_model(
@@ -32,12 +49,14 @@ def load_model(
     chat: bool | None = None,
     delta: str | Path | None = None,
     batch_gb: float | None = None,
+    adapter: str | Path | None = None,
     family: str | Mapping[str, Any] | None = None,
 ) -> Model:
     """A model that is ready for every method.
 
     A name on the hub or a folder is loaded in float32 on the CPU, unless you say otherwise.
-    `device="auto"` spreads it over all visible GPUs.
+    `device="auto"` spreads it over all visible GPUs. A peft adapter is merged into the weights, whether it
+    lies beside them, is named in the model's place, or is given as `adapter`.
 
     A transformers or peft model in memory needs its `tokenizer`. It stays as it is and can still be trained.
     Its weights are shared, not copied, and each call measures it as it is at that moment.
@@ -62,6 +81,7 @@ def load_model(
             "device": device and str(device) not in ("auto", model.device.type, str(model.device)),
             "revision": revision,
             "delta": delta,
+            "adapter": adapter,
         }
         if option := next((name for name in differs if differs[name]), None):
             raise RecallscopeError(f"A model in memory is taken as it is, so leave `{option}` out.")
@@ -73,49 +93,99 @@ def load_model(
         )
     if tokenizer is not None:
         raise RecallscopeError("`tokenizer` goes with a model in memory. A name or a folder brings its own.")
-    folder, pinned = fetch_model(str(name_or_folder), revision)
-    pin = {"model": str(name_or_folder), "folder": folder, "revision": pinned, "dtype": kind}
-    return load_pinned({**pin, "chat": chat, "delta": delta, "family": to_json(built).decode()}, runtime)
+    given = {"revision": revision, "dtype": kind, "adapter": adapter and str(adapter), "family": built}
+    with in_one_line():
+        settings = ModelSettings.model_validate({"source": str(name_or_folder), **given})
+    return load_pinned(pin_model(settings.source, settings) | {"chat": chat, "delta": delta}, runtime)
 
 
 def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
     """The model of a `MODEL_PIN` row. It needs no network."""
     name, folder = pin["model"], Path(pin["folder"])
-    if not folder.is_dir():
-        raise RecallscopeError(f"{name} is no longer in {folder}. Fetch it again with -R fetch_model.")
-    device_map = runtime.device if uses_gpu(runtime.device) else None
+    adapters, family = _parsed(pin, "adapters", list[Path]) or [], _parsed(pin, "family", FamilyGiven)
+    for gone in (each for each in (folder, *adapters) if not each.is_dir()):
+        raise RecallscopeError(f"{name} is no longer in {gone}. Fetch it again with -R fetch_model.")
     logging.disable_progress_bar()
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(folder)
-        hf, notes = AutoModelForCausalLM.from_pretrained(
-            folder,
-            dtype=getattr(torch, pin["dtype"]),
-            device_map=device_map,
-            attn_implementation="eager",
-            output_loading_info=True,
-        )
-    except (OSError, ValueError) as error:
-        raise RecallscopeError(f"{name} cannot be loaded as a language model: {error}") from None
-    if notes["missing_keys"]:
-        raise RecallscopeError(f"The files of {name} lack weights, such as {min(notes['missing_keys'])}.")
-    if {"cpu", "disk"} & set(getattr(hf, "hf_device_map", {}).values()) and hf.device.type != "cpu":
-        raise RecallscopeError(f"{name} does not fit the visible GPUs. Give it more, or use bfloat16.")
+    hf = _weights(name, folder, pin["dtype"], runtime.device)
+    for adapter in adapters:
+        hf = merge_adapter(hf, adapter)
+    tokenizer = _tokenizer(next(filter(has_tokenizer, reversed(adapters)), folder), hf)
     delta = pin["delta"] if isinstance(pin["delta"], str | Path) else None
     if delta:
         from recallscope.model.delta import apply_delta
 
-        apply_delta(hf, Path(delta), pin["revision"])
+        apply_delta(hf, Path(delta), pin["revision"], None if adapters else partial(former_revision, folder))
     identity = {
         "revision": pin["revision"],
         "dtype": pin["dtype"],
         "chat": _uses_chat(tokenizer, pin["chat"], name),
         "delta": file_digest(Path(delta)) if delta else None,
     }
-    given = pin.get("family")
-    family = TypeAdapter(FamilyGiven | None).validate_json(given) if isinstance(given, str) else None
     return wrap(
         hf, tokenizer, name, identity | ({"family": family} if family else {}), runtime.batch_gb, family
     )
+
+
+def _parsed(pin: Mapping[str, Any], column: str, kind: Any) -> Any:
+    """A column of JSON, which the pins of release 0.1.0 lack."""
+    return TypeAdapter(kind).validate_json(pin[column]) if isinstance(pin.get(column), str) else None
+
+
+def _weights(name: str, folder: Path, dtype: str, device: str) -> Any:
+    options = {
+        "dtype": getattr(torch, dtype),
+        "device_map": device if uses_gpu(device) else None,
+        "attn_implementation": "eager",
+    }
+    try:
+        with _without_adapter(folder) as alone:
+            hf, notes = AutoModelForCausalLM.from_pretrained(
+                alone, **options, output_loading_info=True, ignore_mismatched_sizes=True
+            )
+    except (OSError, ValueError, EOFError, UnpicklingError) as error:
+        check_folder(folder)
+        reason = str(error).partition("\n")[0]
+        raise RecallscopeError(
+            f"{name} cannot be loaded as a language model from {folder}: {reason}"
+        ) from None
+    for key, saved, expected in sorted(notes["mismatched_keys"]):
+        raise RecallscopeError(
+            f"{folder / CONFIG} does not fit the weights: {key} is {list(saved)}, and not {list(expected)}."
+        )
+    if notes["missing_keys"]:
+        raise RecallscopeError(f"The files of {name} lack weights, such as {min(notes['missing_keys'])}.")
+    if {"cpu", "disk"} & set(getattr(hf, "hf_device_map", {}).values()) and hf.device.type != "cpu":
+        raise RecallscopeError(f"{name} does not fit the visible GPUs. Give it more, or use bfloat16.")
+    return hf
+
+
+@contextmanager
+def _without_adapter(folder: Path) -> Iterator[Path]:
+    """transformers would attach an adapter that lies beside the weights, unmerged and unchecked."""
+    if not (folder / ADAPTER_CONFIG).exists():
+        yield folder
+        return
+    with TemporaryDirectory() as links:
+        for path in (path for path in model_files(folder) if path.name != ADAPTER_CONFIG):
+            Path(links, path.name).symlink_to(path.absolute())
+        yield Path(links)
+
+
+def _tokenizer(folder: Path, hf: Any) -> Any:
+    file = next((folder / name for name in VOCABULARIES if (folder / name).exists()), folder)
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(folder)
+    except Exception as error:  # the tokenizers library raises plain exceptions
+        raise RecallscopeError(f"{file} cannot be loaded: {str(error).partition(chr(10))[0]}") from None
+    rows = len(hf.get_input_embeddings().weight)
+    # Gemma 3's tokenizer has an image token beyond its embeddings, which no text uses.
+    marks = f"{tokenizer.chat_template} {tokenizer.bos_token} {tokenizer.eos_token}"
+    used = [number for token, number in tokenizer.get_added_vocab().items() if token in marks]
+    if max([tokenizer.vocab_size - 1, *used]) >= rows or rows - len(tokenizer) > max(rows / 5, _PADDING):
+        raise RecallscopeError(
+            f"{file} is another model's: it has {len(tokenizer)} tokens, and the weights have {rows}."
+        )
+    return tokenizer
 
 
 def _uses_chat(tokenizer: Any, chat: Any, name: str) -> bool:

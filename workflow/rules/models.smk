@@ -1,13 +1,12 @@
 # Downloading models, once, on the submit host.
 
 
-from recallscope.services.hub import model_files
+from recallscope.services.model_sources import local_revision
 from recallscope.tables.models import MODEL_PIN
 
 
 rule fetch_model:
     input:
-        files=lambda w: [str(path) for path in model_files(Path(MODELS[w.model].source).expanduser())],
         delta=lambda w: local_files(MODELS[w.model].delta),
     output:
         pin=out(MODEL_PIN),
@@ -19,6 +18,8 @@ rule fetch_model:
     conda:
         ENVIRONMENT
     params:
-        settings=lambda w: use(model=MODELS[w.model].model_dump(exclude={"billions"})),
+        settings=lambda w: use(
+            model=MODELS[w.model].model_dump(exclude={"billions"}), files=local_revision(MODELS[w.model])
+        ),
     script:
         f"{PACKAGE}/services/scripts/fetch_model.py"

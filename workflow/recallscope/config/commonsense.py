@@ -4,9 +4,10 @@ from typing import Literal, Self, TypeVar
 
 from pydantic import model_validator
 
-from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share
+from recallscope.config.base import Count, ExistingPath, Section, Share
 from recallscope.config.items import DEMO_DATASETS, Datasets
 from recallscope.config.models import Mode as Mode
+from recallscope.config.models import ModelNames
 
 T = TypeVar("T")
 _CANDIDATES_FOR_EACH_TRACED = 3
@@ -59,7 +60,7 @@ class KeyHeads(Section):
 class Commonsense(Section):
     """Study 2: tracing commonsense reasoning."""
 
-    models: Distinct[str] = ["HuggingFaceTB/SmolLM2-135M-Instruct"]
+    models: ModelNames = ["HuggingFaceTB/SmolLM2-135M-Instruct"]
     """Hub ids, folders, or names from `models`."""
     datasets: Datasets = DEMO_DATASETS
     """The data sets, by name. `strategyqa: {}` downloads that benchmark."""

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, distinct, is_url
+from recallscope.config.models import ModelNames
 from recallscope.config.tuning import TuningMethod
 from recallscope.errors import RecallscopeError, suggest
 
@@ -96,7 +97,7 @@ class Features(Section):
 
     enabled: bool = True
     """Whether the default target and the report include them."""
-    models: Distinct[str] | None = None
+    models: ModelNames | None = None
     """Which of `commonsense.models` are studied. By default all."""
     published: dict[str, Published] = {}
     """Ready-made autoencoders, by model."""

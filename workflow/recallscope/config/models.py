@@ -1,12 +1,13 @@
 """Which models run, and on what."""
 
+import os
 import re
-from pathlib import PurePath
-from typing import Literal
+from pathlib import Path, PurePath
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from recallscope.config.base import ExistingPath, Section
+from recallscope.config.base import Distinct, ExistingPath, Section, distinct
 from recallscope.config.families import FamilyGiven
 
 Dtype = Literal["float32", "bfloat16"]
@@ -18,13 +19,15 @@ class ModelSettings(Section):
     """One model. A study may name a hub id or a folder directly; an entry here is for anything more."""
 
     source: str = Field(min_length=1)
-    """A Hugging Face id, or a folder that `from_pretrained` loads."""
+    """A Hugging Face id or a folder, of a model or of a peft adapter that names its base."""
     revision: str | None = None
     """A branch, tag or commit. Either way, the commit is pinned at download."""
     dtype: Dtype | None = None
     """Overrides `runtime.dtype`."""
     chat: bool | None = None
     """Whether prompts use the chat template. By default they do when the tokenizer has one."""
+    adapter: str | None = Field(None, min_length=1)
+    """A peft adapter's folder or id, merged into `source` whichever base it names."""
     delta: ExistingPath | None = None
     """A delta written by the `ssft` target, applied on top of `source`."""
     family: FamilyGiven | None = None
@@ -43,6 +46,27 @@ class Runtime(Section):
     """`cpu`, `cuda`, `cuda:N`, or `auto`: every visible GPU if there is one, else the CPU."""
     batch_gb: float | None = Field(None, gt=0)
     """Memory for one batch's activations. By default 1 GB on a CPU, and half of what is free on a GPU."""
+
+
+def _each_revision(names: list[str]) -> list[str]:
+    parts = map(split_revision, names)
+    return distinct(
+        [
+            f"{name}@{revision.strip()}" if revision else name
+            for name, revisions in parts
+            for revision in (revisions or "").split(",")
+        ]
+    )
+
+
+ModelNames = Annotated[Distinct[str], AfterValidator(_each_revision)]
+"""`NAME@A,B` stands for `NAME@A` and `NAME@B`, two revisions of a model on the hub."""
+
+
+def split_revision(name: str) -> tuple[str, str | None]:
+    source, _, revision = name.rpartition("@")
+    is_folder = any(os.path.isdir(Path(each).expanduser()) for each in (name, source))  # noqa: PTH112
+    return (source, revision) if source and revision and not is_folder else (name, None)
 
 
 def model_label(name: str) -> str:

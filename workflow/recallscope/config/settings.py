@@ -14,7 +14,7 @@ from recallscope.config.commonsense import Commonsense
 from recallscope.config.dataset import Dataset
 from recallscope.config.features import Features
 from recallscope.config.grading import Grading
-from recallscope.config.models import ModelSettings, Runtime, model_label
+from recallscope.config.models import ModelSettings, Runtime, model_label, split_revision
 from recallscope.config.tuning import Tuning
 from recallscope.config.twohop import TwoHop
 from recallscope.errors import RecallscopeError, suggest
@@ -50,8 +50,10 @@ class Settings(Section):
 
     def model(self, name: str) -> ModelSettings:
         """The settings of a model that a study names, with its dtype filled in."""
+        name, revision = (name, None) if name in self.models else split_revision(name)
         entry = self.models.get(name) or ModelSettings(source=name)
-        return entry.model_copy(update={"dtype": entry.dtype or self.runtime.dtype})
+        filled = {"dtype": entry.dtype or self.runtime.dtype, "revision": revision or entry.revision}
+        return entry.model_copy(update=filled)
 
     def model_names(self) -> list[str]:
         """Every model that the workflow loads."""

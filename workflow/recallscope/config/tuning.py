@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from recallscope.config.base import Count, Distinct, Section, Share
 from recallscope.config.items import DatasetSettings
+from recallscope.config.models import ModelNames
 from recallscope.errors import RecallscopeError, suggest
 
 TuningMethod = Literal["ssft", "heads", "mlps", "sft", "lora", "random", "bottom"]
@@ -100,7 +101,7 @@ class TuningRun(NamedTuple):
 class Tuning(Section):
     """Selective fine-tuning."""
 
-    models: Distinct[str] | None = None
+    models: ModelNames | None = None
     """The models to tune. By default those of `commonsense.models` that have no `delta`."""
     train_on: Distinct[str] | None = None
     """Names from `commonsense.datasets`, by default the first. Each gives tuned models of its own, and

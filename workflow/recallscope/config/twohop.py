@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share, distinct
-from recallscope.config.models import model_label
+from recallscope.config.models import ModelNames, model_label
 
 Prompting = Literal["no_cot", "zero_shot", "few_shot"]
 AttributionMethod = Literal["exact", "adaptive", "reference"]
@@ -165,8 +165,8 @@ class PerModel(Section):
 class TwoHop(Section):
     """Study 1: knowledge neurons in two-hop questions."""
 
-    models: Distinct[str] = ["HuggingFaceTB/SmolLM2-360M-Instruct"]
-    """Hub ids, folders, or names from `models`."""
+    models: ModelNames = ["HuggingFaceTB/SmolLM2-360M-Instruct"]
+    """Hub ids, folders, or names from `models`. `NAME@A,B` lists revisions of a model on the hub."""
     promptings: Distinct[Prompting] = list(get_args(Prompting))
     """The promptings that are scored and intervened on."""
     per_model: dict[str, PerModel] = {}

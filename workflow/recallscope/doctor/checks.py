@@ -13,7 +13,7 @@ from recallscope.config.resources import ASSUMED_BILLIONS, billions_of
 from recallscope.config.settings import Settings
 from recallscope.errors import RecallscopeError
 from recallscope.services.chat import ChatRequest
-from recallscope.services.hub import needs_download
+from recallscope.services.model_sources import lacks_files
 from recallscope.services.sparql import Endpoint
 from recallscope.tables.store import Store
 
@@ -29,7 +29,7 @@ def check_model(model: ModelSettings, downloads: list[float]) -> str:
     """Adds the gigabytes that it has yet to fetch to `downloads`."""
     billions = billions_of(model)
     size = f"{billions:.3g}B" if billions else f"taken for {ASSUMED_BILLIONS:g}B until you set its `billions`"
-    if not needs_download(model.source, model.revision):
+    if not lacks_files(model):
         return f"on disk; {size}"
     downloads.append(_DOWNLOADED_BYTES * (billions or ASSUMED_BILLIONS))
     return f"can be downloaded; {size}"

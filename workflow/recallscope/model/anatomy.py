@@ -24,8 +24,14 @@ projection. gate: act(gate). neurons: the down projection's input. down: its out
 a norm (Gemma, OLMo) or a factor (Granite) follows.
 """
 Side = Literal["input", "output"]
-_LOGIT_FACTORS = {"logits_scaling": -1, "logit_scale": 1, "lm_head_multiplier": 1}
+_LOGIT_FACTORS = {
+    "logits_scaling": -1,
+    "logit_scale": 1,
+    "lm_head_multiplier": 1,
+    "logits_mup_width_multiplier": -1,
+}
 """Keys of config.json, and the power of each that multiplies the logits."""
+_CAPS = ("final_logit_softcapping", "logits_soft_cap", "output_logit_soft_cap")
 
 
 @dataclass(frozen=True)
@@ -93,9 +99,10 @@ class Anatomy:
     def __init__(self, hf: Any, family: Family | None) -> None:
         self.family, self.model_type = family, hf.config.model_type
         self.config = config = hf.config.get_text_config(decoder=True)
-        self.body: nn.Module = hf.base_model.get_decoder()
+        body = hf.base_model.get_decoder()
+        self.body: nn.Module = hf.model if body is hf else body  # Llama 4 does not say where its base is
         self.unembedding: nn.Module = hf.get_output_embeddings()
-        self.logit_cap: float | None = getattr(hf.config, "final_logit_softcapping", None)
+        self.logit_cap: float | None = next(filter(None, (getattr(hf.config, k, None) for k in _CAPS)), None)
         self._logit_factor = 1.0
         for key, power in _LOGIT_FACTORS.items():
             self._logit_factor *= (getattr(config, key, None) or 1) ** power

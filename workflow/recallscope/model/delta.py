@@ -5,7 +5,7 @@ Tensors are named `PARAMETER/PART`. A parameter has `values` (all of it), `value
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import torch
@@ -33,11 +33,16 @@ def save_delta(path: str | Path, changes: Mapping[str, Change], source: str, rev
         save_file(tensors, scratch, metadata)
 
 
-def apply_delta(hf_model: nn.Module, path: str | Path, revision: str) -> None:
-    """Writes a delta into the weights of the model that it was tuned from, whose revision is given."""
+def apply_delta(
+    hf_model: nn.Module, path: str | Path, revision: str, former: Callable[[], str] | None = None
+) -> None:
+    """Writes a delta into the weights of the model that it was tuned from, whose revision is given.
+
+    `former` works out the revision that an earlier release gave the same model.
+    """
     try:
         with safe_open(path, "pt") as file:
-            _check_base(path, file.metadata() or {}, revision)
+            _check_base(path, file.metadata() or {}, revision, former)
             parts = defaultdict(list)
             for key in file.offset_keys():
                 name, _, part = key.rpartition("/")
@@ -52,12 +57,14 @@ def apply_delta(hf_model: nn.Module, path: str | Path, revision: str) -> None:
         raise RecallscopeError(f"The delta {path} cannot be read: {error}") from None
 
 
-def _check_base(path: str | Path, metadata: Mapping[str, str], revision: str) -> None:
+def _check_base(
+    path: str | Path, metadata: Mapping[str, str], revision: str, former: Callable[[], str] | None
+) -> None:
     version = metadata.get("recallscope_delta", "")
     if not version.isdecimal():
         raise RecallscopeError(f"{path} is not a delta written by the `ssft` target.")
     check_format(path, int(version), FORMAT_VERSION)
-    if metadata.get("revision") != revision:
+    if (base := metadata.get("revision")) != revision and not (former and base == former()):
         raise RecallscopeError(
             f"The delta {path} was tuned from '{metadata.get('source')}' at revision "
             f"{metadata.get('revision')}, but this model's revision is {revision}. "

@@ -3,36 +3,36 @@
 The hub's client is imported where it is used: every job parses the rules, and those only list files.
 """
 
-import hashlib
-import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
-from pydantic_core import to_json
-
-from recallscope.config.models import ModelSettings
 from recallscope.errors import RecallscopeError
-from recallscope.keys import digest
+from recallscope.services.digests import file_digest as file_digest
+from recallscope.services.model_folders import (
+    ADAPTER_CONFIG,
+    BESIDE_WEIGHTS,
+    CONFIG,
+    WEIGHTS,
+    folder_revision,
+    has_weights,
+    own_folder,
+    shards,
+)
 
-_FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors"]
+_FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors", "adapter_model.safetensors"]
 _UNKNOWN = "Unknown model '{}': it is no folder, and the hub lacks it or cannot be reached."
-_WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 # The hub keeps a Parquet copy of data sets that were uploaded in another form.
 _CONVERTED = "refs/convert/parquet"
-_BESIDE_WEIGHTS = """generation_config.json tokenizer.json tokenizer_config.json tokenizer.model vocab.json
-merges.txt special_tokens_map.json added_tokens.json chat_template.jinja"""
 
 
 def fetch_model(source: str, revision: str | None = None) -> tuple[Path, str]:
-    """The folder that holds a model, downloaded if need be, and the revision that identifies it."""
-    if folder := _own_folder(source):
-        return folder.resolve(), _folder_revision(folder)
+    """The folder of a model or an adapter, downloaded if need be, and the revision that identifies it."""
+    if folder := own_folder(source):
+        return folder.resolve(), folder_revision(folder)
     with hub_errors(source, _UNKNOWN.format(source), revision):
         folder = _download_listed(source, revision)
-        if not folder or not _has_weights(folder):
+        if not folder or not _is_complete(folder):
             folder = _download_by_name(source, revision)
     return folder, folder.name
 
@@ -40,52 +40,27 @@ def fetch_model(source: str, revision: str | None = None) -> tuple[Path, str]:
 def needs_download(source: str, revision: str | None = None) -> bool:
     """Whether `fetch_model` has weights to fetch. It fails as that would, but downloads nothing."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     with hub_errors(source, _UNKNOWN.format(source), revision):
-        if _own_folder(source) or _is_cached(source, revision):
+        if own_folder(source) or _is_cached(source, revision):
             return False
-        get_hf_file_metadata(hf_hub_url(source, "config.json", revision=revision))
+        try:
+            get_hf_file_metadata(hf_hub_url(source, CONFIG, revision=revision))
+        except RemoteEntryNotFoundError:
+            get_hf_file_metadata(hf_hub_url(source, ADAPTER_CONFIG, revision=revision))
     return True
 
 
-def model_files(folder: Path) -> list[Path]:
-    """The files of a folder that make up the model in it."""
-    return sorted({path for pattern in [*_FILES, "pytorch_model*.bin"] for path in folder.glob(pattern)})
+def configured(source: str, revision: str | None, download: bool) -> Path | None:
+    """The folder in the hub's cache that has a model's or an adapter's configuration, weights or not."""
+    from huggingface_hub import try_to_load_from_cache
 
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def pin_model(label: str, settings: ModelSettings) -> dict[str, Any]:
-    """The row of `MODEL_PIN`."""
-    folder, revision = fetch_model(settings.source, settings.revision)
-    config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
-    config = config.get("text_config") or config
-    width = config.get("n_embd") or config.get("hidden_size") or 0
-    return {
-        "model": label,
-        "source": settings.source,
-        "folder": str(folder),
-        "revision": revision,
-        "dtype": settings.dtype,
-        "chat": settings.chat,
-        "delta": settings.delta,
-        "family": to_json(settings.family).decode() if settings.family else None,
-        "layers": config.get("num_hidden_layers") or config.get("n_layer"),
-        "heads": config.get("num_attention_heads") or config.get("n_head"),
-        "neurons": config.get("intermediate_size") or config.get("n_inner") or 4 * width,
-    }
-
-
-def _own_folder(source: str) -> Path | None:
-    folder = Path(source).expanduser()
-    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
-        return None
-    if not (folder / "config.json").is_file():
-        raise RecallscopeError(f"The folder '{source}' holds no model: it has no config.json.")
-    return folder
+    with hub_errors(source, _UNKNOWN.format(source), revision):
+        for name in WEIGHTS:
+            if isinstance(path := try_to_load_from_cache(source, name, revision=revision), str):
+                return Path(path).parent
+        return _download_configuration(source, revision) if download else None
 
 
 @contextmanager
@@ -105,19 +80,12 @@ def hub_errors(name: str, if_absent: str, revision: str | None = None) -> Iterat
 
 
 def _is_cached(source: str, revision: str | None) -> bool:
-    from huggingface_hub import try_to_load_from_cache
-
-    config = try_to_load_from_cache(source, "config.json", revision=revision)
-    return isinstance(config, str) and _has_weights(Path(config).parent)
+    folder = configured(source, revision, download=False)
+    return bool(folder and _is_complete(folder))
 
 
-def _has_weights(folder: Path) -> bool:
-    return any(all((folder / name).is_file() for name in _shards(folder, weights)) for weights in _WEIGHTS)
-
-
-def _shards(folder: Path, weights: str) -> set[str]:
-    index = folder / f"{weights}.index.json"
-    return set(json.loads(index.read_bytes())["weight_map"].values()) if index.is_file() else {weights}
+def _is_complete(folder: Path) -> bool:
+    return has_weights(folder, ADAPTER_CONFIG if (folder / ADAPTER_CONFIG).exists() else CONFIG)
 
 
 def _download_listed(source: str, revision: str | None) -> Path | None:
@@ -137,11 +105,21 @@ def _download_listed(source: str, revision: str | None) -> Path | None:
         raise
 
 
+def _download_configuration(source: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    try:
+        return Path(hf_hub_download(source, CONFIG, revision=revision)).parent
+    except RemoteEntryNotFoundError:
+        return Path(hf_hub_download(source, ADAPTER_CONFIG, revision=revision)).parent
+
+
 def _download_by_name(source: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    folder = Path(hf_hub_download(source, "config.json", revision=revision)).parent
+    folder = _download_configuration(source, revision)
 
     def fetched(name: str) -> bool:
         try:
@@ -149,17 +127,16 @@ def _download_by_name(source: str, revision: str | None) -> Path:
         except RemoteEntryNotFoundError:  # any other failure must stop us: it may hide the chat template
             return False
 
-    for name in _BESIDE_WEIGHTS.split():
+    for name in BESIDE_WEIGHTS:
         fetched(name)
-    for weights in _WEIGHTS:  # last, so that a folder with its weights is whole
-        fetched(f"{weights}.index.json")
-        if all(map(fetched, _shards(folder, weights))):
-            return folder
-    raise RecallscopeError(f"The hub has no weights for '{source}'.")
-
-
-def _folder_revision(folder: Path) -> str:
-    return digest({path.name: file_digest(path) for path in model_files(folder)})
+    for config in [config for config in WEIGHTS if fetched(config)]:  # weights last: with them it is whole
+        for weights in WEIGHTS[config]:
+            fetched(f"{weights}.index.json")
+            if all(map(fetched, shards(folder, weights))):
+                break
+    if not _is_complete(folder):
+        raise RecallscopeError(f"The hub has no weights for '{source}'.")
+    return folder
 
 
 def fetch_dataset(name: str) -> Path:

@@ -1,0 +1,116 @@
+"""From a model's settings to the folders of its weights and adapters, and to the pin that names them."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from recallscope.config.families import family_of
+from recallscope.config.models import ModelSettings
+from recallscope.errors import RecallscopeError
+from recallscope.keys import digest
+from recallscope.services import hub
+from recallscope.services import model_folders as folders
+from recallscope.services.model_folders import ADAPTER_CONFIG, CONFIG, read_json
+
+_MOST_ADAPTERS = 8
+
+
+class Found(NamedTuple):
+    source: str
+    revision: str | None
+    folder: Path | None
+
+
+def pin_model(label: str, settings: ModelSettings) -> dict[str, Any]:
+    """The row of `MODEL_PIN`. It downloads what is not on disk, and refuses damaged files."""
+    revisions: dict[Path, str] = {}
+
+    def fetch(source: str, revision: str | None) -> Path:
+        folder, pinned = hub.fetch_model(source, revision)
+        folders.check_folder(folder)
+        revisions[folder] = pinned
+        return folder
+
+    stack = [each.folder for each in _stack(settings, fetch) if each.folder]
+    if not any(map(folders.has_tokenizer, stack)):
+        raise RecallscopeError(
+            f"{stack[0]} has no tokenizer: it lacks tokenizer.json. Save the model's tokenizer there too."
+        )
+    config = read_json(stack[0] / CONFIG)
+    config = config.get("text_config") or config
+    width = config.get("n_embd") or config.get("hidden_size") or 0
+    pinned = [revisions[folder] for folder in stack]
+    return {
+        "model": label,
+        "source": settings.source,
+        "folder": str(stack[0]),
+        "revision": pinned[0] if len(pinned) == 1 else digest(*pinned),
+        "dtype": settings.dtype,
+        "chat": settings.chat,
+        "delta": settings.delta,
+        "adapters": json.dumps([str(each) for each in stack if (each / ADAPTER_CONFIG).exists()]),
+        "family": to_json(settings.family).decode() if settings.family else None,
+        "layers": config.get("num_hidden_layers") or config.get("n_layer"),
+        "heads": config.get("num_attention_heads") or config.get("n_head"),
+        "neurons": config.get("intermediate_size") or config.get("n_inner") or 4 * width,
+    }
+
+
+def local_revision(settings: ModelSettings) -> str | None:
+    """The content of those of a model's folders that are the user's own, for a rule's `params`.
+
+    It needs neither torch nor the network, and reads large files only if they have changed.
+    """
+    with suppress(RecallscopeError):  # `pin_model` will name the fault
+        stack = _stack(settings, lambda source, _: folders.own_folder(source))
+        found = [folders.folder_revision(each.folder) for each in stack if each.folder]
+        return digest(*found) if found else None
+    return None
+
+
+def undescribed_type(settings: ModelSettings, download: bool = False) -> str | None:
+    """A model's `model_type`, if only its residual stream can be read. It is None while that is unknown.
+
+    With `download`, the configuration of a model on the hub is fetched if need be, and nothing else.
+    """
+    with suppress(RecallscopeError):
+        base = _stack(settings, lambda *name: folders.own_folder(name[0]) or hub.configured(*name, download))[
+            0
+        ]
+        model_type = str(read_json(base.folder / CONFIG).get("model_type")) if base.folder else None
+        if (model_type or settings.family) and not family_of(model_type or "", settings.family):
+            return model_type or str(settings.family)
+    return None
+
+
+def lacks_files(settings: ModelSettings) -> bool:
+    """Whether `pin_model` has weights to fetch. It fails as that would, but downloads no weights."""
+    stack = _stack(settings, lambda *name: folders.own_folder(name[0]) or hub.configured(*name, False))
+    for each in stack:
+        if each.folder and folders.own_folder(each.source):
+            folders.check_folder(each.folder)
+    return sum(hub.needs_download(each.source, each.revision) for each in stack) > 0
+
+
+def _stack(settings: ModelSettings, find: Callable[[str, str | None], Path | None]) -> list[Found]:
+    """The base model, then each adapter in the order of merging. It ends early where `find` finds nothing."""
+    stack = [Found(settings.source, settings.revision, find(settings.source, settings.revision))]
+    while (folder := stack[0].folder) and not folders.holds_model(folder):
+        config = read_json(folder / ADAPTER_CONFIG)
+        base, revision = config.get("base_model_name_or_path"), config.get("revision")
+        advice = "Give the base model as `source`, and this folder as `adapter`."
+        if not base or len(stack) > _MOST_ADAPTERS:
+            raise RecallscopeError(f"{folder / ADAPTER_CONFIG} names no base model. {advice}")
+        try:
+            stack.insert(0, Found(base, revision, find(base, revision)))
+        except RecallscopeError as error:
+            raise RecallscopeError(f"{folder / ADAPTER_CONFIG} names its base. {error} {advice}") from None
+    if settings.adapter:
+        stack.append(Found(settings.adapter, None, folder := find(settings.adapter, None)))
+        if folder and not (folder / ADAPTER_CONFIG).exists():
+            raise RecallscopeError(f"'{settings.adapter}' holds no adapter: it has no {ADAPTER_CONFIG}.")
+    return stack
