@@ -25,10 +25,12 @@ include: "workflow/rules/commonsense/tuned_features.smk"
 include: "workflow/rules/commonsense/agreement.smk"
 include: "workflow/rules/summary/common.smk"
 include: "workflow/rules/summary/claims.smk"
+include: "workflow/rules/summary/exports.smk"
 include: "workflow/rules/summary/report.smk"
 
 
-REPORT_OUTPUTS = [*outputs_of(*running(*S.studies)), *rules.export_tables.output, *rules.write_report.output]
+SUMMARY = [*rules.export_tables.output, *rules.write_report.output]
+REPORT_OUTPUTS = [*outputs_of(*running(*S.studies)), *SUMMARY]
 
 
 rule all:
@@ -39,12 +41,13 @@ rule all:
 
 # Each experiment's name is a target too.
 TARGETS = {
-    "twohop": outputs_of(*running("twohop")),
+    "twohop": [*outputs_of(*running("twohop")), *SUMMARY],
     "trace": outputs_of("stages", "lens", "heads"),
-    "commonsense": outputs_of(*running("commonsense")),
+    "commonsense": [*outputs_of(*running("commonsense")), *SUMMARY],
     "label_sample": rules.export_labels.output,
-    "claims": rules.judge_claims.output,
+    "claims": [*rules.judge_claims.output, *rules.export_tables.output],
     "report": REPORT_OUTPUTS,
+    "partial_report": lambda wildcards: [*outputs_of(*covered()), *SUMMARY],
 }
 for target in EXPERIMENTS:
     if target in TARGETS or workflow.is_rule(target):

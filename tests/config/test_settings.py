@@ -26,6 +26,7 @@ BAD = {
     ),
     "missing graph": ({"graph": "nowhere.ttl"}, "graph: there is no file 'nowhere.ttl'"),
     "missing chains": ({"chains": "nowhere.csv"}, "chains: there is no file 'nowhere.csv'"),
+    "a brace": ({"results": "run{1}"}, "results: Snakemake would take the brace"),
     "missing key": ({"models": {"mine": {}}}, "models.mine.source: Field required"),
     "a value for a group": ({"twohop": 3}, "twohop: .* not 3"),
     "twice": ({"twohop": {"models": ["a", "a"]}}, "twohop.models: 'a' is listed twice"),
@@ -71,3 +72,22 @@ def test_a_file_states_only_what_differs():
 def test_text_from_the_command_line_becomes_numbers_and_an_account_stays_text():
     settings = load_settings({"twohop": {"shortcuts": {"tau": "0.7"}}, "cluster": {"account": 2024}})
     assert (settings.twohop.shortcuts.tau, settings.cluster.account) == (0.7, "2024")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        lambda path: {"chains": path},
+        lambda path: {"twohop": {"models": [path]}},
+        lambda path: {"commonsense": {"datasets": {"mine": {"source": path}}}},
+    ],
+)
+def test_a_brace_in_any_path_is_refused(tmp_path, given):
+    (tmp_path / "a{1}").touch()
+    with pytest.raises(RecallscopeError, match=r"take the brace in \S+a\{1\}"):
+        load_settings(given(str(tmp_path / "a{1}")))
+
+
+def test_the_results_may_lie_under_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert load_settings({"results": "~/out"}).results == str(tmp_path / "out")

@@ -9,10 +9,10 @@ import pytest
 import yaml
 from pandas.testing import assert_frame_equal
 
-from recallscope import load_model
+from recallscope import load_model, read_results
 from recallscope.config.twohop import TwoHop
 from recallscope.tables.catalogue import declared
-from recallscope.tables.parquet import EDITION, backdate_earlier_tables, read_provenance, read_table
+from recallscope.tables.parquet import EDITION, read_provenance, read_table
 from recallscope.twohop.pipeline import run_steps
 from tests.workflow.project import clone, planned, snakemake
 
@@ -84,8 +84,10 @@ def test_without_them_it_ends_as_a_fresh_run_does_and_asks_nothing_twice(study):
     assert planned(study) == []
 
 
-def test_only_our_own_old_tables_are_backdated(study):
-    (study / "results/mine.parquet").write_text("not a table")
-    backdate_earlier_tables(study / "results")
-    old = {path for path in study.glob("results/**/*") if path.stat().st_mtime == 1}
-    assert old == set(study.glob("results/*/**/*.parquet")) != set()
+def test_its_tables_are_read_as_they_are_and_a_dry_run_touches_none(study):
+    def times():
+        return {path: path.stat().st_mtime_ns for path in study.glob("results/**/*")}
+
+    before = times()
+    assert planned(study) and times() == before
+    assert len(read_results(study / "results", "cohort")) == 6

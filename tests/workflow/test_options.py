@@ -106,7 +106,12 @@ def test_editing_the_users_files_reruns_what_follows_from_them(installed, projec
     expected = {"write_report"}
     for file, old, new, more in [
         ("hints/captions/hints.rst", "Lines", "Whiskers", set()),
-        ("hints/experiment.py", "margin=5", "margin=10", {"judge_claims", "export_tables"}),
+        (
+            "hints/experiment.py",
+            "margin=5",
+            "margin=10",
+            {"judge_claims", "export_tables", "export_hints_tables"},
+        ),
         ("hints/summarise.py", "share of", "rate of", {"summarise_hints"}),
         ("config/config.yaml", "16", "8", {"ask_with_hints"}),
     ]:

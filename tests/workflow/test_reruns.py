@@ -76,7 +76,9 @@ def nested(key, value):
 
 
 def rerun(finished, tmp_path, settings):
-    return planned(finished, "--configfile", settings_file(tmp_path, **settings))
+    """Each experiment's exports follow its tables, and count here as `export_tables`."""
+    jobs = planned(finished, "--configfile", settings_file(tmp_path, **settings))
+    return [job._replace(rule="export_tables") if job.rule.startswith("export_") else job for job in jobs]
 
 
 @pytest.mark.parametrize("key", RERUNS)

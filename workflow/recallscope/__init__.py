@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from recallscope.methods.patching import path_patch
     from recallscope.methods.promotion import promoted_tokens
     from recallscope.model.model import Model
+    from recallscope.tables.results import read_results
 
 __version__ = "0.1.0"
 
@@ -38,6 +39,7 @@ __all__ = [
     "path_patch",
     "plot",
     "promoted_tokens",
+    "read_results",
 ]
 
 # Imported on first use: building the DAG must not wait for torch.
@@ -54,6 +56,7 @@ _HOMES = {
     "logit_lens": "recallscope.methods.lens",
     "path_patch": "recallscope.methods.patching",
     "promoted_tokens": "recallscope.methods.promotion",
+    "read_results": "recallscope.tables.results",
 }
 
 

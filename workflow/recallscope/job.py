@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 import pandas as pd
 from pydantic import TypeAdapter
 
-from recallscope.config.models import Runtime
+from recallscope.config.models import ModelSettings, Runtime
 from recallscope.errors import RecallscopeError
-from recallscope.tables.parquet import read_provenance, read_table, write_table
+from recallscope.tables.parquet import inherited_provenance, read_provenance, read_table, write_table
 from recallscope.tables.schema import Table
 from recallscope.tables.store import Store
 
@@ -32,7 +32,7 @@ class Job:
     def __init__(self, snakemake: Any) -> None:
         self.input, self.output, self.wildcards = snakemake.input, snakemake.output, snakemake.wildcards
         self.threads: int = snakemake.threads
-        self.results = Path(snakemake.config.get("results", "results"))
+        self.results = Path(snakemake.config.get("results", "results")).expanduser()
         self.runtime = Runtime.model_validate(snakemake.config.get("runtime", {}))
         self.config: Mapping[str, Any] = snakemake.config
         """The settings as given, for those that change no result and so must cause no rerun."""
@@ -90,6 +90,7 @@ class Job:
         from recallscope.model.batching import reuse_freed_memory
         from recallscope.model.devices import describe
 
+        self._check_own_models()
         torch.set_num_threads(self.threads)
         reuse_freed_memory()
         # oneDNN keeps a kernel for each of 1,024 matrix shapes, which adds 700 MB as a long job goes on.
@@ -99,19 +100,22 @@ class Job:
         log.info("%s runs on %s", model.name, describe(model.device))
         return model
 
+    def _check_own_models(self) -> None:
+        """New weights' answers must never be saved under the old ones' revision."""
+        from recallscope.services.model_sources import local_revision
+
+        for path in (path for path in map(Path, self.input) if path.parent == self.results / "models"):
+            pinned = read_provenance(path).get("settings", {}).get("fetch_model", {})
+            if pinned.get("files") and pinned["files"] != local_revision(ModelSettings(**pinned["model"])):
+                raise RecallscopeError(
+                    f"The files of {path.stem} have changed during this run. Run it again."
+                )
+
     @cached_property
     def provenance(self) -> dict[str, Any]:
         """The settings of this rule and of every rule upstream, and the models' revisions."""
-        settings: dict[str, Any] = {}
-        models: dict[str, Any] = {}
-        for path in map(str, self.input):
-            if path.endswith(".parquet") and Path(path).is_relative_to(self.results):  # not a user's own
-                upstream = read_provenance(path)
-                settings |= upstream.get("settings", {})
-                models |= upstream.get("models", {})
-        settings[self._rule] = self._settings
-        seed = next((used["seed"] for used in settings.values() if "seed" in used), None)
-        return {"settings": settings, "seed": seed, "models": models}
+        made = [path for path in map(Path, self.input) if path.is_relative_to(self.results)]  # not the user's
+        return inherited_provenance(made, self._rule, self._settings)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Every experiment, in the order of the report."""
 
+import re
 import runpy
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -78,7 +79,7 @@ def _faults(own: Experiment, others: list[Experiment], studies: Sequence[str]) -
     known = [*declared().values(), *(table for each in others for table in _tables(each))]
     for table in (table for table in _tables(own) if table not in known):
         for other in (*known, *_tables(own)):
-            if other is not table and input_name(other) == input_name(table):
+            if other is not table and _pattern(other) == _pattern(table):
                 yield f"the table '{table.path}' clashes with '{other.path}'. Choose another name."
     for name, table in own.final_tables.items():
         if table.path != f"tables/{name}.parquet":
@@ -103,6 +104,5 @@ def _tables(each: Experiment) -> list[Table]:
     return [*named, *each.final_tables.values(), *(table for claim in each.claims for table in claim.tables)]
 
 
-def input_name(table: Table) -> str:
-    """The table's name among the inputs of the claims' rule."""
-    return "_".join(part for part in table.path.removesuffix(".parquet").split("/") if "{" not in part)
+def _pattern(table: Table) -> str:
+    return re.sub(r"\{\w+\}", "*", table.path)

@@ -11,11 +11,13 @@ from recallscope.config.base import is_url
 from recallscope.config.models import model_label
 from recallscope.config.resources import ResourceRequest, model_request, shared_request
 from recallscope.config.settings import load_settings
+from recallscope.config.yaml_files import refuse_repeated_keys
 from recallscope.errors import RecallscopeError
+from recallscope.freshness.dag import go_by_records
+from recallscope.freshness.steps import Steps
 from recallscope.keys import canonical
 from recallscope.registry import PACKAGE, load_experiments
 from recallscope.tables.models import MODEL_PIN
-from recallscope.tables.parquet import backdate_earlier_tables
 
 if Path("config/config.yaml").exists():
 
@@ -43,6 +45,8 @@ def stop_on_error():
 
 
 with stop_on_error():
+    for settings_file in workflow.configfiles:
+        refuse_repeated_keys(settings_file)
     S = load_settings(config)
     EXPERIMENTS = {each.name: each for each in load_experiments(S.experiments, S.studies)}
 
@@ -77,8 +81,9 @@ ASSISTANT_PIN = expand(out(MODEL_PIN), model=ASSISTANT_LABELS)
 ASSISTANT_ON_SUBMIT_HOST = not ASSISTANT_LABELS
 ASSISTANT_THREADS = MODEL_THREADS if ASSISTANT_LABELS else 1
 
+STEPS = Steps(workflow, OUT)
 if workflow.is_main_process:
-    backdate_earlier_tables(OUT)
+    go_by_records(STEPS, read_whole=GRADING_FILES)
 
 # Every rule starts from a copy of these. A profile could set them too, but not from the settings.
 for name, value in shared_request(S.cluster).items():
@@ -135,8 +140,7 @@ def refusal(reason):
     """An input that stops the run, if there is a reason. It is called only when its rule is needed."""
 
     def refuse(wildcards):
-        print(reason, file=sys.stderr)
-        raise SystemExit(1)
+        sys.exit(reason)
 
     return refuse if reason else []
 

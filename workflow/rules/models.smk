@@ -1,7 +1,7 @@
 # Downloading models, once, on the submit host.
 
 
-from recallscope.services.model_sources import local_revision
+from recallscope.services.model_sources import local_folders, local_revision
 from recallscope.tables.models import MODEL_PIN
 
 
@@ -19,7 +19,10 @@ rule fetch_model:
         ENVIRONMENT
     params:
         settings=lambda w: use(
-            model=MODELS[w.model].model_dump(exclude={"billions"}), files=local_revision(MODELS[w.model])
+            model=MODELS[w.model].model_dump(exclude={"billions"}),
+            files=local_revision(MODELS[w.model]),
+            # The pin holds absolute paths, which in a copied project would lead to the original's weights.
+            folders=local_folders(MODELS[w.model]),
         ),
     script:
         f"{PACKAGE}/services/scripts/fetch_model.py"

@@ -22,7 +22,7 @@ def check_names(before):
 
 
 def check_made(experiment):
-    wanted = {file: f"the experiment '{experiment.name}' declares" for file in outputs_of(experiment.name)}
+    wanted = {file: f"the experiment '{experiment.name}' declares" for file in made_by(experiment.name)}
     for claim in experiment.claims:
         for table in claim.tables:
             wanted |= dict.fromkeys(study_files(claim.study, table), f"the claim '{claim.name}' reads")

@@ -9,7 +9,7 @@ import pytest
 from recallscope.bundle import ROOT
 from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.groups import where
-from recallscope.summary.claims import EVERY_CLAIM, findings, input_name, tables_read
+from recallscope.summary.claims import EVERY_CLAIM, findings
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 from tests.report.claims import simulated_commonsense, simulated_twohop
 from tests.report.claims.power import draws
@@ -62,8 +62,6 @@ def test_each_claim_names_the_tables_that_it_reads():
     for claim in EVERY_CLAIM:
         ((_, finding),) = findings(tables, [claim])
         assert finding.verdict != "not run"
-    every = tables_read("twohop") + tables_read("commonsense")
-    assert len(set(map(input_name, every))) == len(every)
 
 
 def test_at_the_papers_size_a_contrast_replicates_if_it_has_the_power_and_else_is_underpowered():

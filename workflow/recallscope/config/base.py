@@ -1,5 +1,6 @@
 """What every group of settings is made of."""
 
+import os
 import re
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -20,11 +21,18 @@ def is_url(place: str) -> bool:
     return place.startswith(("http://", "https://"))
 
 
+def plain_path(place: str) -> str:
+    """With `~` spelt out."""
+    path = os.path.expanduser(place)  # noqa: PTH111 (Path raises for a user that does not exist)
+    if re.search("[{}]", path):
+        raise ValueError(f"Snakemake would take the brace in '{place}' for a wildcard. Rename it")
+    return str(Path(path))
+
+
 def _existing(place: str) -> str:
-    path = Path(place).expanduser()
-    if not path.exists():
+    if not Path(path := plain_path(place)).exists():
         raise ValueError(f"there is no file '{place}'")
-    return str(path)
+    return path
 
 
 def _experiment_folder(place: str) -> str:

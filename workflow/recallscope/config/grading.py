@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import field_validator
 
-from recallscope.config.base import ExistingPath, Section
+from recallscope.config.base import ExistingPath, Section, plain_path
 
 
 class Grading(Section):
@@ -23,7 +23,7 @@ class Grading(Section):
         file, _, name = place.rpartition(":")
         if not file.endswith(".py") or not name.isidentifier():
             raise ValueError(f"give a Python file and a function, as 'my_grader.py:grade', not '{place}'")
-        if not (path := Path(file).expanduser()).is_file():
+        if not (path := Path(plain_path(file))).is_file():
             raise ValueError(f"there is no file '{file}'")
         return f"{path}:{name}"
 

@@ -1,14 +1,15 @@
 """All settings, and the messages for those that are wrong."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, Self, get_args
+import os
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, Field, JsonValue, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, Field, JsonValue, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from recallscope.config.agreement import Agreement
 from recallscope.config.assistant import AssistantSettings
-from recallscope.config.base import Distinct, ExistingPath, ExperimentFolder, PathOrUrl, Section
+from recallscope.config.base import Distinct, ExistingPath, ExperimentFolder, PathOrUrl, Section, plain_path
 from recallscope.config.cluster import Cluster
 from recallscope.config.commonsense import Commonsense
 from recallscope.config.dataset import Dataset
@@ -23,7 +24,7 @@ from recallscope.errors import RecallscopeError, suggest
 class Settings(Section):
     """The defaults are the demo."""
 
-    results: str = Field("results", pattern=r"^[^{}]+$")
+    results: Annotated[str, AfterValidator(plain_path)] = Field("results", min_length=1)
     """The output folder."""
     graph: PathOrUrl | None = None
     """A SPARQL address or an RDF file, gzipped or not. By default the small demo graph."""
@@ -69,6 +70,14 @@ class Settings(Section):
         return self
 
     @model_validator(mode="after")
+    def _paths_can_be_followed(self) -> Self:
+        """Some settings take a name or a path."""
+        for text in _texts(self.model_dump()):
+            if os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111 (Path raises for odd names)
+                plain_path(text)
+        return self
+
+    @model_validator(mode="after")
     def _labels_differ(self) -> Self:
         seen: dict[str, str] = {}
         for name in self.model_names():
@@ -90,6 +99,14 @@ def section_of(annotation: Any) -> type[BaseModel] | None:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
     return next(filter(None, map(section_of, get_args(annotation))), None)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
 
 
 def _explain(problem: ErrorDetails) -> str:

@@ -121,4 +121,4 @@ def save_figures(paths: Sequence[str], drawings: Mapping[str, Callable[[], Figur
         figure = drawings[name]()
         for path in (path for path in paths if Path(path).stem == name):
             with atomic(path) as scratch:
-                figure.savefig(scratch, dpi=130)
+                figure.savefig(scratch, dpi=130, format=Path(path).suffix[1:])

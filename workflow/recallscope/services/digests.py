@@ -11,12 +11,12 @@ from recallscope.keys import digest
 from recallscope.tables.store import Store
 
 _LARGE = 2**24
-_SETTLED_SECONDS = 2  # a file system's clock may tick this coarsely
+SETTLED_SECONDS = 2  # a file system's clock may tick this coarsely
 
 
 def file_digest(path: Path) -> str:
     state = path.stat()
-    if state.st_size < _LARGE or time.time() - state.st_ctime < _SETTLED_SECONDS:
+    if state.st_size < _LARGE or time.time() - state.st_ctime < SETTLED_SECONDS:
         return _read_whole(path)
     # A copy can bring along an old mtime, but no program can set the ctime.
     key = state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns

@@ -72,6 +72,14 @@ def local_revision(settings: ModelSettings) -> str | None:
     return None
 
 
+def local_folders(settings: ModelSettings) -> list[str]:
+    """Where those folders are."""
+    with suppress(RecallscopeError):
+        stack = _stack(settings, lambda source, _: folders.own_folder(source))
+        return [str(each.folder.resolve()) for each in stack if each.folder]
+    return []
+
+
 def undescribed_type(settings: ModelSettings, download: bool = False) -> str | None:
     """A model's `model_type`, if only its residual stream can be read. It is None while that is unknown.
 

@@ -1,6 +1,6 @@
 """What a reader must know before trusting a run, on the page and when the run ends."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +12,14 @@ from recallscope.twohop.interventions.tables import INTERVENTIONS
 from recallscope.twohop.neurons.tables import LOCALIZATION
 
 _MOST_UNCONVERGED, _MOST_CUT_OFF = 0.1, 0.25
+
+
+def unfinished_experiments(reasons: Mapping[str, str]) -> list[str]:
+    """A sentence for each reason, given each experiment's by its title."""
+    return [
+        f"This report lacks: {'; '.join(title for title in reasons if reasons[title] == reason)}. {reason}"
+        for reason in dict.fromkeys(reasons.values())
+    ]
 
 
 def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> list[str]:
@@ -75,10 +83,9 @@ def closing_words(results: str, page: str, cohorts: Sequence[str], traced: Seque
     """Where the results are. The target may have been any, so only what exists is named."""
     folder, report = Path(results).resolve(), Path(page).resolve()
     lines = [f"The results are in {folder}"]
-    changed = [file.stat().st_mtime for file in folder.glob("tables/*.parquet")]
-    if report.exists() and report.stat().st_mtime >= max(changed, default=0):
+    if report.exists():
         lines.append(f"  report   {report}  (open it in a browser)")
-    elif changed:
+    elif (folder / "tables").is_dir():
         lines.append("  report   not up to date: the target `report` makes it")
     lines += [f"  {name:<8} {folder / name}" for name in ("tables", "figures") if (folder / name).is_dir()]
     try:

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from recallscope.registry import input_name as input_name
 from recallscope.registry import load_experiments
 from recallscope.report.claims.declare import Claim
 from recallscope.report.claims.evidence import Evidence

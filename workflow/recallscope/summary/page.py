@@ -10,7 +10,8 @@ from recallscope.commonsense.tracing.figures.lens import TOKENS
 from recallscope.job import Job
 from recallscope.registry import job_experiments
 from recallscope.report.page.report import Report
-from recallscope.summary.cautions import cut_off_replies, noisy_neurons, small_samples
+from recallscope.summary.cautions import cut_off_replies, noisy_neurons, small_samples, unfinished_experiments
+from recallscope.tables.models import MODEL_PIN
 from recallscope.tables.parquet import read_provenance, read_table
 from recallscope.twohop.explorer import CONDITIONS as CHAIN_CONDITIONS
 from recallscope.twohop.explorer import Chains
@@ -23,7 +24,7 @@ def job_report(job: Job) -> Report:
     cohort: pd.DataFrame | None = None
     traced: pd.DataFrame | None = None
     chains, items = [], []
-    if "twohop" in settings:
+    if job.paths("cohort"):
         cohort, classes = job.read("cohort"), job.read("classes")
         chains = Chains(
             cohort,
@@ -35,24 +36,28 @@ def job_report(job: Job) -> Report:
             job.read("knowledge"),
             job.read("guesses"),
         ).entries()
-    if "commonsense" in settings:
+    if job.paths("traced"):
         tables = {name: job.read(name) for name in TABLES}
         items, traced = item_entries(tables, job.read("item_table")), tables["traced"]
     final = {Path(path).stem: read_table(path) for path in job.paths("tables")}
+    experiments, unfinished = job_experiments(job), job.setting("unfinished")
+    titles = {each.name: each.title for each in experiments}
     return Report(
         tables=final,
         figures=job.paths("figures"),
-        models=job.read("pins"),
+        models=job.read("pins") if job.paths("pins") else MODEL_PIN.frame(),
         settings=settings,
         chains=chains,
         items=items,
         cautions=[
+            *unfinished_experiments({titles[name]: why for name, why in unfinished.items()}),
             *small_samples(cohort, traced),
             *noisy_neurons(final.get("localization")),
             *cut_off_replies(final.get("interventions")),
         ],
-        not_run=job.setting("not_run"),
-        experiments=job_experiments(job),
+        not_run=job.setting("not_run") | unfinished,
+        experiments=experiments,
+        made_with={rule: used for rule, used in job.provenance["settings"].items() if rule != "write_report"},
         conditions=CONDITIONS,
         libraries=read_provenance(job.paths("tables")[0])["libraries"],
     )

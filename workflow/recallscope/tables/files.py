@@ -54,7 +54,8 @@ def check_format(path: str | Path, found: object, supported: int) -> None:
 
 
 def _scratch(path: Path) -> Path:
-    return path.with_name(f".{uuid.uuid4().hex}.{path.name}")
+    """A kill may leave it behind, so it must match no pattern that the finished file does."""
+    return path.with_name(f".{uuid.uuid4().hex}.{path.name}.part")
 
 
 def _give_usual_mode(paths: Iterable[Path]) -> None:

@@ -1,7 +1,6 @@
 """Reading and writing declared tables, with their provenance."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -43,9 +42,7 @@ def write_table(
         "table": table.path,
         "libraries": _libraries(),
     }
-    content = table.arrow(rows).replace_schema_metadata({_KEY: json.dumps(metadata)})
-    with atomic(path) as scratch:
-        pq.write_table(content, scratch, compression="zstd", write_page_checksum=True)
+    _write(path, table.arrow(rows), metadata)
 
 
 def read_provenance(path: str | Path) -> dict[str, Any]:
@@ -70,18 +67,31 @@ def read_table(*paths: str | Path) -> pd.DataFrame:
     return pa.concat_tables(parts).to_pandas()
 
 
-def backdate_earlier_tables(results: str | Path) -> None:
-    """Dates an earlier edition's tables to 1970, so that Snakemake makes them again if it needs them.
+def inherited_provenance(inputs: Iterable[str | Path], rule: str, own: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings of a rule and of every rule upstream of its input tables, and the models' revisions."""
+    settings: dict[str, Any] = {}
+    models: dict[str, Any] = {}
+    for upstream in (read_provenance(path) for path in inputs if str(path).endswith(".parquet")):
+        settings |= upstream.get("settings", {})
+        models |= upstream.get("models", {})
+    settings[rule] = own
+    seed = next((used["seed"] for used in settings.values() if "seed" in used), None)
+    return {"settings": settings, "seed": seed, "models": models}
 
-    A copied folder has new dates, and may lack Snakemake's record of the settings, so nothing else would.
-    """
-    for path in Path(results).rglob("*.parquet"):
-        with suppress(RecallscopeError):  # a user's own file, or one that the job which reads it will name
-            if read_provenance(path).get("edition", 1) < EDITION and path.stat().st_mtime > 1:
-                try:
-                    os.utime(path, (1, 1))
-                except OSError as error:
-                    raise SystemExit(f"{path} is out of date: {error.strerror}. Work on a copy.") from None
+
+def renew_provenance(path: Path, inputs: Iterable[Path], rule: str) -> None:
+    """For a table whose inputs were made again, under other settings, and came out the same."""
+    with suppress(RecallscopeError):  # a rule of the user's may write plain Parquet
+        metadata = read_provenance(path)
+        renewed = inherited_provenance(inputs, rule, metadata.get("settings", {}).get(rule, {}))
+        renewed["models"] = metadata.get("models", {}) | renewed["models"]
+        _write(path, pq.ParquetFile(path).read(), metadata | renewed)
+
+
+def _write(path: str | Path, content: pa.Table, metadata: Mapping[str, Any]) -> None:
+    content = content.replace_schema_metadata({_KEY: json.dumps(metadata)})
+    with atomic(path) as scratch:
+        pq.write_table(content, scratch, compression="zstd", write_page_checksum=True)
 
 
 def _damaged(path: str | Path, error: Exception) -> RecallscopeError:

@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from recallscope.bundle import ROOT
 from recallscope.config.base import PromptText, Section
 from recallscope.config.twohop import Prompts
+from recallscope.config.yaml_files import refuse_repeated_keys
 from recallscope.errors import RecallscopeError
 
 BUNDLED = ROOT / "config" / "prompts" / "twohop_demonstrations.yaml"
@@ -22,6 +23,7 @@ class Demonstration(Section):
 
 def read_demonstrations(settings: Prompts) -> list[Demonstration]:
     path = Path(settings.demonstrations or BUNDLED)
+    refuse_repeated_keys(path)
     try:
         # The base loader keeps every value as text: "Norway: NO" and "1984" stay what they are.
         content = yaml.load(path.read_bytes(), yaml.BaseLoader)

@@ -6,7 +6,7 @@ from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 
 rule judge_claims:
     input:
-        **claim_files(),
+        tables=claim_files,
         experiments=OWN_EXPERIMENTS,
     output:
         claims=out(CLAIMS),
@@ -15,9 +15,10 @@ rule judge_claims:
         log_file("judge_claims"),
     benchmark:
         benchmark_file("judge_claims")
+    localrule: True  # only the first process knows the targets, which decide its inputs
     conda:
         ENVIRONMENT
     params:
-        settings=use(**DESIGN, interventions=TWOHOP.interventions, tau=TWOHOP.shortcuts.tau, table_version=2),
+        settings=use(**DESIGN, interventions=TWOHOP.interventions, tau=TWOHOP.shortcuts.tau),
     script:
         f"{PACKAGE}/summary/scripts/judge_claims.py"

@@ -1,55 +1,20 @@
-# The report page, and the tables as CSV, Markdown and LaTeX.
+# The report page, and what a run says when it ends.
 
 
 from recallscope.commonsense import tables as measured
-from recallscope.report.layouts import possible_layouts
-from recallscope.tables.models import MODEL_PIN
 from recallscope.twohop.filter.tables import COHORT
 
 PAGE = f"{OUT}/report/index.html"
-FINAL_TABLES = [*tables_of(*running(*S.studies)).values(), *rules.judge_claims.output]
-FINAL_NAMES = [Path(file).stem for file in FINAL_TABLES]
-LAYOUTS = {name: layout for each in EXPERIMENTS.values() for name, layout in each.layouts.items()}
-REPORTED_MODELS = [
-    *(TWOHOP_MODELS if WITH_TWOHOP else []),
-    *([*TRACED_MODELS, *TUNED_NAMES] if WITH_COMMONSENSE else []),
-]
 
 
 report: "../../report/workflow.rst"
 
 
-rule export_tables:
-    input:
-        tables=FINAL_TABLES,
-        experiments=OWN_EXPERIMENTS,
-    output:
-        long=export_files("tables", FINAL_NAMES, "Tables"),
-        wide=export_files(
-            "tables/paper", possible_layouts(LAYOUTS, FINAL_NAMES), "Tables in the papers' layouts"
-        ),
-    log:
-        log_file("export_tables"),
-    benchmark:
-        benchmark_file("export_tables")
-    localrule: True
-    conda:
-        ENVIRONMENT
-    params:
-        settings=use(version=1),
-    script:
-        f"{PACKAGE}/summary/scripts/export_tables.py"
-
-
 rule write_report:
     input:
-        **(chain_files() if WITH_TWOHOP else {}),
-        **(item_files() if WITH_COMMONSENSE else {}),
-        tables=FINAL_TABLES,
+        unpack(page_files),
         experiments=OWN_EXPERIMENTS,
         captions=[each.caption(name) for each in OWN for name in each.figures],
-        figures=[str(file) for file in figures_of(*running(*S.studies)) if file.endswith(".png")],
-        pins=parts(MODEL_PIN, model=REPORTED_MODELS),
     output:
         page=report(PAGE, "../../report/page.rst", category="Report"),
     log:
@@ -60,7 +25,7 @@ rule write_report:
     conda:
         ENVIRONMENT
     params:
-        settings=use(version=1, shown=shown_settings(), not_run=NOT_RUN),
+        settings=lambda w: use(version=1, shown=shown_settings(), not_run=NOT_RUN, unfinished=unfinished()),
     script:
         f"{PACKAGE}/summary/scripts/write_report.py"
 
@@ -69,7 +34,17 @@ onsuccess:
     from recallscope.methods.grading.corrections import warning_of_unmatched
     from recallscope.summary.cautions import closing_words
 
-    cohorts = parts(COHORT) if WITH_TWOHOP else []
-    traced = studied(measured.TRACED)["traced"] if WITH_COMMONSENSE else []
+    cohorts = parts(COHORT) if "twohop" in S.studies else []
+    traced = studied(measured.TRACED)["traced"] if "commonsense" in S.studies else []
     print(closing_words(OUT, PAGE, cohorts, traced), file=sys.stderr)
     print(warning_of_unmatched(S.grading.corrections, OUT), end="", file=sys.stderr)
+
+
+onerror:
+    from recallscope.project import report_what_finished
+
+    waiting = {job.name for job in workflow.dag.needrun_jobs()} - {
+        job.name for job in workflow.scheduler.failed
+    }
+    if workflow.scheduler.failed and "write_report" in waiting and not is_partial():
+        print(report_what_finished(workflow.main_snakefile, config, PAGE), file=sys.stderr)

@@ -28,7 +28,7 @@ if S.chains:
         conda:
             ENVIRONMENT
         params:
-            settings=use(version=1, table_version=2, chains=S.chains),
+            settings=use(version=1, chains=S.chains),
         script:
             f"{PACKAGE}/twohop/data/scripts/read_chains.py"
 
@@ -50,7 +50,6 @@ else:
         params:
             settings=use(
                 version=1,
-                table_version=2,
                 graph=S.graph,
                 relations=sorted(S.dataset.relations),
                 popularity=S.dataset.popularity,
@@ -85,7 +84,6 @@ rule write_questions:
     params:
         settings=use(
             version=1,
-            table_version=2,
             size=None if S.chains else S.dataset.size,
             questions=S.dataset.questions,
             assistant=ASSISTANT if ASSISTANT_WRITES else {"kind": "none"},

@@ -43,6 +43,8 @@ class Report:
     experiments: Sequence[Experiment] = ()
     conditions: Mapping[str, Any] = field(default_factory=dict)
     """The figures' names and colours, so that a condition looks the same in the explorers."""
+    made_with: Mapping[str, Any] = field(default_factory=dict)
+    """Each rule's settings, as the tables' provenance has them."""
 
 
 def write_report(path: str | Path, report: Report) -> None:
@@ -65,6 +67,7 @@ def write_report(path: str | Path, report: Report) -> None:
         minimum_clusters=MINIMUM_CLUSTERS,
         studies=_studies(report),
         common=_as_yaml(report.settings["common"]),
+        made_with=_as_yaml(report.made_with),
         models=report.models.to_dict("records"),
         tables=tables,
     )

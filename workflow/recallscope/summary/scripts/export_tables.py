@@ -8,9 +8,12 @@ from recallscope.report.sheets import long_sheet
 from recallscope.tables.parquet import read_table
 
 with start() as job:
-    tables = {Path(path).stem: read_table(path) for path in job.paths("tables")}
+    tables = {Path(path).stem: read_table(path) for path in [*job.paths("tables"), *job.paths("arranged")]}
     experiments = job_experiments(job)
     own = {name: table for each in experiments for name, table in each.final_tables.items()}
-    export(job.output.long, {name: long_sheet(name, frame, own.get(name)) for name, frame in tables.items()})
+    export(
+        job.output.long,
+        {name: long_sheet(name, frame, own.get(name)) for name, frame in tables.items()},
+    )
     layouts = {name: layout for each in experiments for name, layout in each.layouts.items()}
     export(job.output.get("wide", []), wide_sheets(layouts, tables))

@@ -1,20 +1,22 @@
+from collections import defaultdict
+
 from recallscope.config.twohop import Interventions, Score
 from recallscope.job import start
-from recallscope.registry import job_experiments
+from recallscope.registry import STUDIES, job_experiments
 from recallscope.report.claims.rows import claim_row, contrast_rows
-from recallscope.summary.claims import findings, input_name, tables_read
+from recallscope.summary.claims import findings, tables_read
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
+from recallscope.tables.parquet import read_provenance, read_table
 
 with start() as job:
     claims = [claim for experiment in job_experiments(job) for claim in experiment.claims]
-    names = {
-        table: input_name(table)
-        for study in ("twohop", "commonsense")
-        for table in tables_read(study, claims)
-    }
+    declared = {table.path: table for study in STUDIES for table in tables_read(study, claims)}
+    files = defaultdict(list)
+    for path in job.paths("tables"):
+        files[declared[read_provenance(path)["table"]]].append(path)
     found = list(
         findings(
-            {table: job.read(name) for table, name in names.items() if job.paths(name)},
+            {table: read_table(*paths) for table, paths in files.items()},
             claims,
             seed=job.setting("seed", int),
             score=job.setting("score", Score),
