@@ -4,6 +4,7 @@
 #   phrase     names the object without giving it away; it becomes the subject of a two-hop question
 #   stem       a sentence that the object completes
 #   questions  the paraphrases; the first is also the frame of a two-hop question
+#   clozes     further such sentences, which a base model gets in place of the questions; the first is the frame
 P17:
   labels: [country]
   kind: country
@@ -16,6 +17,12 @@ P17:
     - Which country is home to {subject}?
     - In what country can you find {subject}?
     - To which country does {subject} belong?
+  clozes:
+    - "{subject} is located in the country of"
+    - "{subject} is in the country of"
+    - The country where {subject} is located is
+    - "{subject} can be found in the country of"
+    - "{subject} belongs to the country of"
 P19:
   labels: [place of birth, birthplace, born in]
   kind: place
@@ -28,6 +35,12 @@ P19:
     - What city is the place of birth of {subject}?
     - In what town or city was {subject} born?
     - Which city is the birthplace of {subject}?
+  clozes:
+    - "{subject} was born in the city of"
+    - "{subject} was born in"
+    - "{subject} is a native of the city of"
+    - The city where {subject} was born is
+    - The home town of {subject} is
 P20:
   labels: [place of death, died in]
   kind: place
@@ -40,6 +53,12 @@ P20:
     - In what town or city did {subject} pass away?
     - In which city did the life of {subject} end?
     - What city was {subject} in at the time of death?
+  clozes:
+    - "{subject} died in the city of"
+    - "{subject} died in"
+    - "{subject} passed away in the city of"
+    - The city where {subject} died is
+    - The life of {subject} ended in the city of
 P27:
   labels: [country of citizenship, citizenship, citizen of]
   kind: country
@@ -52,6 +71,12 @@ P27:
     - What country does {subject} come from?
     - Which country counts {subject} among its citizens?
     - What is the home country of {subject}?
+  clozes:
+    - "{subject} is a citizen of"
+    - "{subject} comes from the country of"
+    - The home country of {subject} is
+    - "{subject} holds the citizenship of"
+    - "{subject} is a national of"
 P30:
   labels: [continent]
   kind: continent
@@ -64,6 +89,12 @@ P30:
     - To which continent does {subject} belong?
     - On what continent can you find {subject}?
     - Which continent contains {subject}?
+  clozes:
+    - "{subject} is on the continent of"
+    - "{subject} is located in the continent of"
+    - The continent where {subject} is located is
+    - "{subject} is part of the continent of"
+    - "{subject} belongs to the continent of"
 P35:
   labels: [head of state]
   kind: person
@@ -76,6 +107,12 @@ P35:
     - Which person is the head of state of {subject}?
     - Who holds the highest office of state in {subject}?
     - Who does {subject} have as its head of state?
+  clozes:
+    - The head of state of {subject} is
+    - The name of the head of state of {subject} is
+    - "{subject} has as its head of state"
+    - In {subject}, the head of state is
+    - The person who is head of state in {subject} is
 P36:
   labels: [capital, capital city]
   kind: city
@@ -88,6 +125,12 @@ P36:
     - Which city serves as the capital of {subject}?
     - What city does {subject} have as its capital?
     - What is the name of the capital of {subject}?
+  clozes:
+    - The capital of {subject} is
+    - The capital city of {subject} is
+    - "{subject} has its capital in"
+    - The seat of government of {subject} is
+    - The city that serves as the capital of {subject} is
 P37:
   labels: [official language]
   kind: language
@@ -100,6 +143,12 @@ P37:
     - Which language does the government of {subject} use?
     - What language is officially spoken in {subject}?
     - Which language does {subject} have as its official language?
+  clozes:
+    - The official language of {subject} is
+    - In {subject}, the official language is
+    - The language spoken in {subject} is
+    - People in {subject} speak
+    - The government of {subject} writes its laws in
 P40:
   labels: [child]
   kind: person
@@ -112,6 +161,12 @@ P40:
     - Whose parent is {subject}?
     - Which person is a child of {subject}?
     - Who has {subject} as a parent?
+  clozes:
+    - The child of {subject} is
+    - "{subject} is the parent of"
+    - "{subject} had a child named"
+    - The name of the child of {subject} is
+    - Among the children of {subject} is
 P50:
   labels: [author, written by]
   kind: person
@@ -124,6 +179,12 @@ P50:
     - Which author wrote {subject}?
     - What is the name of the writer of {subject}?
     - Who was {subject} written by?
+  clozes:
+    - The author of {subject} is
+    - "{subject} was written by"
+    - "{subject} is a work by the writer"
+    - The writer of {subject} is
+    - The person who wrote {subject} is
 P69:
   labels: [educated at, alma mater]
   kind: school
@@ -136,6 +197,12 @@ P69:
     - Which school or university did {subject} attend?
     - At what institution was {subject} educated?
     - At which institution was {subject} a student?
+  clozes:
+    - "{subject} was educated at"
+    - "{subject} studied at"
+    - "{subject} graduated from"
+    - The alma mater of {subject} is
+    - "{subject} was a student at"
 P106:
   labels: [occupation, profession]
   kind: occupation
@@ -148,6 +215,12 @@ P106:
     - Which profession is {subject} known for?
     - What job does {subject} have?
     - What is {subject} by profession?
+  clozes:
+    - The occupation of {subject} is
+    - "{subject} works as a"
+    - By profession, {subject} is a
+    - The profession of {subject} is
+    - "{subject} made a living as a"
 P108:
   labels: [employer, works for]
   kind: organisation
@@ -160,6 +233,12 @@ P108:
     - By which organization is {subject} employed?
     - What is the name of the employer of {subject}?
     - At which organization does {subject} have a job?
+  clozes:
+    - "{subject} works for"
+    - "{subject} is employed by"
+    - "{subject} is an employee of"
+    - The organization that employs {subject} is
+    - "{subject} holds a job at"
 P112:
   labels: [founded by, founder]
   kind: person
@@ -172,6 +251,12 @@ P112:
     - Who established {subject}?
     - What is the name of the founder of {subject}?
     - Who started {subject}?
+  clozes:
+    - "{subject} was founded by"
+    - "{subject} was established by"
+    - "{subject} was started by"
+    - The person who founded {subject} is
+    - The name of the founder of {subject} is
 P136:
   labels: [genre]
   kind: genre
@@ -184,6 +269,12 @@ P136:
     - With which genre is {subject} linked?
     - Under what genre is {subject} classed?
     - Which genre best describes {subject}?
+  clozes:
+    - The genre of {subject} is
+    - "{subject} belongs to the genre of"
+    - "{subject} is known for the genre of"
+    - The style of {subject} is
+    - "{subject} is an example of the genre called"
 P159:
   labels: [headquarters location, headquarters]
   kind: city
@@ -196,6 +287,12 @@ P159:
     - Which city is the head office of {subject} in?
     - In which city does {subject} have its main office?
     - What city hosts the headquarters of {subject}?
+  clozes:
+    - "{subject} is headquartered in the city of"
+    - "{subject} is based in the city of"
+    - "{subject} has its head office in"
+    - The city where {subject} is based is
+    - The main office of {subject} is in
 P169:
   labels: [chief executive officer, CEO]
   kind: person
@@ -208,6 +305,12 @@ P169:
     - What is the name of the CEO of {subject}?
     - Which person is the chief executive officer of {subject}?
     - Who holds the post of CEO at {subject}?
+  clozes:
+    - The CEO of {subject} is
+    - The chief executive officer of {subject} is
+    - "{subject} is run by its chief executive,"
+    - The name of the CEO of {subject} is
+    - The chief executive who leads {subject} is
 P170:
   labels: [creator, created by]
   kind: person
@@ -220,6 +323,12 @@ P170:
     - Who made {subject}?
     - What is the name of the creator of {subject}?
     - Whose creation is {subject}?
+  clozes:
+    - "{subject} was created by"
+    - "{subject} is a creation of"
+    - The person who created {subject} is
+    - "{subject} was made by"
+    - The name of the creator of {subject} is
 P175:
   labels: [performer, performed by]
   kind: performer
@@ -232,6 +341,12 @@ P175:
     - Which artist performed {subject}?
     - What is the name of the performer of {subject}?
     - Who is known for performing {subject}?
+  clozes:
+    - "{subject} was performed by"
+    - "{subject} was recorded by"
+    - The artist who performed {subject} is
+    - "{subject} is a work by the artist"
+    - The name of the performer of {subject} is
 P176:
   labels: [manufacturer, made by]
   kind: company
@@ -244,6 +359,12 @@ P176:
     - By which company is {subject} made?
     - What company produces {subject}?
     - What is the name of the maker of {subject}?
+  clozes:
+    - "{subject} is manufactured by"
+    - "{subject} is made by"
+    - "{subject} is produced by"
+    - The company that makes {subject} is
+    - "{subject} is a product of"
 P178:
   labels: [developer, developed by]
   kind: company
@@ -256,6 +377,12 @@ P178:
     - By which company was {subject} developed?
     - What company is behind {subject}?
     - What is the name of the developer of {subject}?
+  clozes:
+    - "{subject} was developed by"
+    - "{subject} is a product of"
+    - The company that developed {subject} is
+    - "{subject} was made by"
+    - The name of the developer of {subject} is
 P286:
   labels: [head coach, coach]
   kind: person
@@ -268,6 +395,12 @@ P286:
     - What is the name of the head coach of {subject}?
     - Which person is the coach of {subject}?
     - Who holds the post of head coach at {subject}?
+  clozes:
+    - The head coach of {subject} is
+    - "{subject} is coached by"
+    - The coach of {subject} is
+    - The name of the head coach of {subject} is
+    - The person who coaches {subject} is
 P364:
   labels: [original language of film or TV show, original language]
   kind: language
@@ -280,6 +413,12 @@ P364:
     - What language is the original version of {subject} in?
     - In what language was {subject} produced?
     - Which language is spoken in the original of {subject}?
+  clozes:
+    - The original language of {subject} is
+    - "{subject} was originally made in the language"
+    - "{subject} was filmed in the language"
+    - The language spoken in {subject} is
+    - The dialogue of {subject} is in
 P407:
   labels: [language of work or name, language]
   kind: language
@@ -292,6 +431,12 @@ P407:
     - What language does {subject} use?
     - In what language was {subject} published?
     - Which language is used in {subject}?
+  clozes:
+    - "{subject} is written in the language"
+    - "{subject} was written in"
+    - The language in which {subject} is written is
+    - "{subject} is published in the language"
+    - The text of {subject} is in
 P413:
   labels: [position played on team / speciality, position played on team, playing position]
   kind: position
@@ -304,6 +449,12 @@ P413:
     - What position on the team does {subject} have?
     - Which position is {subject} known for playing?
     - What role does {subject} play on the field?
+  clozes:
+    - "{subject} plays in the position of"
+    - "{subject} plays as a"
+    - The position that {subject} plays is
+    - On the field, {subject} is a
+    - The role of {subject} in the team is
 P449:
   labels: [original broadcaster, original network]
   kind: network
@@ -316,6 +467,12 @@ P449:
     - Which channel originally showed {subject}?
     - On what network was {subject} first broadcast?
     - What is the original network of {subject}?
+  clozes:
+    - "{subject} was first aired on"
+    - "{subject} premiered on"
+    - "{subject} was originally broadcast by"
+    - The original network of {subject} is
+    - "{subject} made its debut on the network"
 P488:
   labels: [chairperson, chair]
   kind: person
@@ -328,6 +485,12 @@ P488:
     - What is the name of the chair of {subject}?
     - By whom is {subject} chaired?
     - Which person serves as chair of {subject}?
+  clozes:
+    - The chairperson of {subject} is
+    - "{subject} is chaired by"
+    - The chair of {subject} is
+    - The person who chairs {subject} is
+    - The name of the chairperson of {subject} is
 P495:
   labels: [country of origin]
   kind: country
@@ -340,6 +503,12 @@ P495:
     - From what country is {subject} originally?
     - Which country gave the world {subject}?
     - In what country was {subject} first made?
+  clozes:
+    - "{subject} comes from the country of"
+    - "{subject} was created in the country of"
+    - "{subject} originated in"
+    - The country where {subject} was made is
+    - The home country of {subject} is
 P641:
   labels: [sport]
   kind: sport
@@ -352,6 +521,12 @@ P641:
     - With which sport is {subject} linked?
     - In which sport would you come across {subject}?
     - Which sport does {subject} belong to?
+  clozes:
+    - "{subject} is associated with the sport of"
+    - "{subject} is known for the sport of"
+    - The sport that {subject} is linked to is
+    - "{subject} takes part in the sport of"
+    - The game that {subject} is known for is
 P740:
   labels: [location of formation, formed in]
   kind: place
@@ -364,6 +539,12 @@ P740:
     - What is the place of formation of {subject}?
     - In which city did {subject} begin?
     - Which city saw the founding of {subject}?
+  clozes:
+    - "{subject} was formed in the city of"
+    - "{subject} was founded in the city of"
+    - "{subject} started out in"
+    - The city where {subject} was founded is
+    - "{subject} was established in the city of"
 P800:
   labels: [notable work, notable works]
   kind: work
@@ -376,6 +557,12 @@ P800:
     - For which work is {subject} known?
     - What is the title of a major work by {subject}?
     - Which work made {subject} famous?
+  clozes:
+    - "{subject} is best known for the work"
+    - The most famous work of {subject} is
+    - "{subject} is famous for"
+    - A notable work by {subject} is
+    - The masterpiece of {subject} is
 P937:
   labels: [work location]
   kind: place
@@ -388,6 +575,12 @@ P937:
     - In what city was {subject} active?
     - Which city was the place of work of {subject}?
     - In which city did {subject} have a career?
+  clozes:
+    - "{subject} worked in the city of"
+    - "{subject} used to work in"
+    - The city where {subject} worked is
+    - "{subject} made a career in the city of"
+    - "{subject} was employed in the city of"
 P1037:
   labels: [director / manager, manager/director, manager]
   kind: person
@@ -400,6 +593,12 @@ P1037:
     - By whom is {subject} managed?
     - What is the name of the manager of {subject}?
     - Which person is in charge of {subject}?
+  clozes:
+    - The manager of {subject} is
+    - "{subject} is managed by"
+    - The director of {subject} is
+    - The person who runs {subject} is
+    - The name of the manager of {subject} is
 P1308:
   labels: [position holder, officeholder]
   kind: person
@@ -412,3 +611,9 @@ P1308:
     - Which person holds the position of {subject}?
     - What is the name of the person serving as {subject}?
     - Who has the title of {subject}?
+  clozes:
+    - The office of {subject} is held by
+    - The person who serves as {subject} is
+    - The post of {subject} is filled by
+    - The current {subject} is
+    - The name of the holder of the office of {subject} is

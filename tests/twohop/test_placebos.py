@@ -62,11 +62,12 @@ def test_borrowed_neurons_are_as_many_as_the_own_and_none_is_shared(planted_stud
         assert set(pairs(row)) < {n for donor in row.donors for n in PLANTED[donor]}
 
 
-def test_a_password_is_localized_only_if_the_model_copies_it(planted, monkeypatch):
+def test_a_password_is_localized_only_if_the_model_copies_it(planted):
     """To the planted model, which knows no passwords, a land that it says for a town stands in for one."""
     wording = {"words": ["land1", "land2"], "questions": [f"{'so ' * n}landof town1 ?" for n in range(4)]}
-    monkeypatch.setattr(passwords, "prompts", lambda _: {"password": wording})
-    rows = passwords.locate_passwords(Asker(planted, SETTINGS.prompts, "no_cot"), 2, Locate(), 0)
+    asker = Asker(planted, SETTINGS.prompts, "no_cot")
+    asker.wording = {"password": wording}
+    rows = passwords.locate_passwords(asker, 2, Locate(), 0)
     found = PASSWORD_NEURONS.frame(password_neurons(PASSWORD_ATTRIBUTIONS.frame(rows), Selection()))
     assert {row.password: list(pairs(row)) for row in found.itertuples()} == {"land1": PLANTED["town1"]}
 

@@ -77,6 +77,11 @@ class Job:
         """Saved work, scoped by the rule's `version` and whatever else is given."""
         return Store(self.results / "cache" / name, self._settings.get("version"), *scope)
 
+    def note_prompts(self, model: str, prompting: str, form: str) -> None:
+        """Says in the log, and in the provenance of what is written from now on, how a model is prompted."""
+        log.info("Under %s, %s gets %s", prompting, model, form)
+        self.provenance["models"].setdefault(model, {})[f"{prompting}_prompts"] = form
+
     @cached_property
     def model(self) -> "Model":
         """The model that the input `model` pins, with the input `delta` applied if there is one."""

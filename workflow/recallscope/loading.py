@@ -22,6 +22,7 @@ from recallscope.model.borrowing import BorrowedModel, is_model
 from recallscope.model.devices import uses_gpu
 from recallscope.model.merging import merge_adapter
 from recallscope.model.model import Model
+from recallscope.model.prompts import is_base_with_template
 from recallscope.model.wrapping import wrap
 from recallscope.services.digests import file_digest
 from recallscope.services.model_folders import (
@@ -74,7 +75,7 @@ def load_model(
         )
         built = ModelSettings.model_validate({"source": "?", "family": family}).family
     if is_model(name_or_folder):
-        uses_chat = _uses_chat(tokenizer, chat, "The model")
+        uses_chat = _uses_chat(name_or_folder, tokenizer, chat, getattr(name_or_folder, "name_or_path", ""))
         model = BorrowedModel(name_or_folder, tokenizer, uses_chat, batch_gb, built)
         differs = {
             "dtype": dtype and getattr(torch, kind) != model.dtype,
@@ -118,7 +119,7 @@ def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
     identity = {
         "revision": pin["revision"],
         "dtype": pin["dtype"],
-        "chat": _uses_chat(tokenizer, pin["chat"], name),
+        "chat": _uses_chat(hf, tokenizer, pin["chat"], pin.get("source", name)),
         "delta": file_digest(Path(delta)) if delta else None,
     }
     return wrap(
@@ -188,10 +189,11 @@ def _tokenizer(folder: Path, hf: Any) -> Any:
     return tokenizer
 
 
-def _uses_chat(tokenizer: Any, chat: Any, name: str) -> bool:
+def _uses_chat(hf: Any, tokenizer: Any, chat: Any, name: str) -> bool:
     has_template = bool(getattr(tokenizer, "chat_template", None))
     if chat not in (True, False):
-        return has_template
+        ends = getattr(getattr(hf, "generation_config", None), "eos_token_id", None)
+        return has_template and not is_base_with_template(tokenizer, ends, Path(name).name)
     if chat and not has_template:
-        raise RecallscopeError(f"{name} has no chat template; leave its setting `chat` out.")
+        raise RecallscopeError(f"{name or 'The model'} has no chat template; leave its setting `chat` out.")
     return bool(chat)

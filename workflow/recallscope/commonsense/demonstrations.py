@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from recallscope.bundle import prompts
 from recallscope.commonsense.data.tables import YES_NO
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.own_files import choice, dataset_of
+from recallscope.job import Job
 from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
@@ -40,6 +42,17 @@ def demonstrations_for(
         answer = options.index(entry["answer"])
         examples.append(Item("", entry["question"], options, answer, rationale=entry["rationale"]))
     return examples
+
+
+def job_demonstrations(job: Job, items: pd.DataFrame) -> list[Item]:
+    settings = job.setting("demonstrations")
+    return demonstrations_for(items, settings.get("file"), settings.get("datasets", ()))
+
+
+def job_wording(job: Job) -> dict[str, Any] | None:
+    """The user's own instructions and labels, if any."""
+    wording: dict[str, Any] | None = job.setting("demonstrations").get("wording")
+    return wording
 
 
 def _own_example(row: FileRow, evaluated: set[str]) -> Item:

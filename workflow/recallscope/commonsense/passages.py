@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from recallscope.commonsense.anchor_rules import connective, last_sentence
-from recallscope.commonsense.prompts import ASK, FewShot
+from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.words import Span, mentions, words
 from recallscope.model.model import Model
 from recallscope.model.prompts import token_at
@@ -56,7 +56,7 @@ class Text:
     @classmethod
     def of(cls, few_shot: FewShot, question: str, reply: str = "") -> "Text":
         prompt, reply = few_shot.prompt(question, reply), reply.rstrip()
-        start = prompt.user_start + len(ASK)
+        start = prompt.user_start + len(few_shot.label)
         verbatim = prompt.text.startswith(question.rstrip(), start) and prompt.text.endswith(reply)
         return cls(
             *few_shot.model.encode_with_spans(prompt.text), start, len(prompt.text) - len(reply), verbatim
@@ -119,7 +119,7 @@ def align(few_shot: FewShot, anchors: Anchors) -> Passage | str:
     rationale = anchors.reply[: anchors.rationale_end]
     restated, thus = mentions(rationale, anchors.concept), connective(rationale)
     parts: list[tuple[str, Iterable[int]]] = [  # where they overlap, the later one counts
-        ("demonstrations", range(max(asked[0] - len(few_shot.model.encode(ASK.strip())), 0))),
+        ("demonstrations", range(max(asked[0] - len(few_shot.model.encode(few_shot.label.strip())), 0))),
         ("options", text.in_question((0, len(anchors.question)))),
         ("question", asked),
         *(

@@ -1,36 +1,50 @@
 """Few-shot chain-of-thought prompts, whose worked examples are one shared prefix."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
+import pandas as pd
 import torch
 
-from recallscope.commonsense.demonstrations import demonstrations_for
+from recallscope.bundle import prompts
+from recallscope.commonsense.demonstrations import job_demonstrations, job_wording
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.replies import question_text, worked_reply
 from recallscope.job import Job
 from recallscope.model.attention import Prefix
 from recallscope.model.model import Model, common_length
-from recallscope.model.prompts import Prompt, render
+from recallscope.model.prompts import Prompt, format_in_words, render
 from recallscope.model.traces import compute_prefix
 
 ASK, REPLY = "Question: ", "Reasoning:"
-_INSTRUCTION = "Reason briefly from what you know, then answer."
+"""The bundled labels."""
+PromptWording = Mapping[str, Any]
 
 
 class FewShot:
-    """One model's prompts for one data set."""
+    """One model's prompts for one data set. `wording` is as config/prompts/commonsense_wording.yaml."""
 
-    def __init__(self, model: Model, demonstrations: Sequence[Item]) -> None:
-        self.model = model
+    _section = "reasoning"
+
+    def __init__(
+        self, model: Model, demonstrations: Sequence[Item], wording: PromptWording | None = None
+    ) -> None:
+        self.model, wording = model, wording or prompts("commonsense_wording")
+        self.label = f"{wording['question']} "
+        self._instruction, self._start = (wording[self._section][key] for key in ("instruction", "start"))
         self.examples = [
-            (ASK + question_text(each), f"{REPLY} {worked_reply(each.rationale, each.options[each.answer])}")
+            (self.label + question_text(each), f"{self._start} {self._shown(each)}")
             for each in demonstrations
         ]
 
+    def _shown(self, example: Item) -> str:
+        return worked_reply(example.rationale, example.options[example.answer])
+
     def prompt(self, question: str, reply: str = "") -> Prompt:
         """The text for a `question_text`, and as much of a reply as is given. Later words need a space."""
-        return render(self.model, _INSTRUCTION, self.examples, ASK + question, f"{REPLY} {reply}".rstrip())
+        begun = f"{self._start} {reply}".rstrip()
+        return render(self.model, self._instruction, self.examples, self.label + question, begun)
 
     def sample(self, item: Item, rationale: str) -> tuple[list[int], list[int]]:
         """For training: the tokens of an item's prompt, and of a worked reply with the right answer."""
@@ -55,7 +69,11 @@ class FewShot:
         return self.model.identity, self.prompt("?").text
 
 
-def few_shot_of(job: Job) -> FewShot:
-    """For a rule that declares `FEW_SHOT` and `DEMONSTRATIONS`, as rules/commonsense.smk describes."""
-    examples = demonstrations_for(job.read("item_table"), **job.setting("demonstrations"))
-    return FewShot(job.model, examples)
+def few_shot_of(job: Job, items: pd.DataFrame | None = None) -> FewShot:
+    """For a rule that declares `FEW_SHOT` and `DEMONSTRATIONS`, as rules/commonsense.smk describes.
+
+    `items` are one data set's, by default the input `item_table`.
+    """
+    job.note_prompts(job.model.name, "commonsense", format_in_words(job.model))
+    examples = job_demonstrations(job, job.read("item_table") if items is None else items)
+    return FewShot(job.model, examples, job_wording(job))

@@ -66,6 +66,8 @@ class Commonsense(Section):
     """The data sets, by name. `strategyqa: {}` downloads that benchmark."""
     demonstrations: ExistingPath | None = None
     """Your own worked examples, in any table format. A data set that has none there keeps ours."""
+    wording: ExistingPath | None = None
+    """Your own instructions and labels, in the form of `config/prompts/commonsense_wording.yaml`."""
     rationale_tokens: Count = 48
     """The longest rationale. A model that has not answered by then is made to."""
     traced: Count = 20

@@ -25,7 +25,8 @@ class ModelSettings(Section):
     dtype: Dtype | None = None
     """Overrides `runtime.dtype`."""
     chat: bool | None = None
-    """Whether prompts use the chat template. By default they do when the tokenizer has one."""
+    """Whether prompts use the chat template. By default they do when the tokenizer has one, unless it is
+    a base model that never ends that template's turns, as Qwen's are."""
     adapter: str | None = Field(None, min_length=1)
     """A peft adapter's folder or id, merged into `source` whichever base it names."""
     delta: ExistingPath | None = None

@@ -6,8 +6,9 @@ from pydantic import AfterValidator, Field, model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share, distinct
 from recallscope.config.models import ModelNames, model_label
+from recallscope.config.reasoning import ReasoningStyle
 
-Prompting = Literal["no_cot", "zero_shot", "few_shot"]
+Prompting = Literal["no_cot", "zero_shot", "few_shot", "thinking"]
 AttributionMethod = Literal["exact", "adaptive", "reference"]
 AnswerPrefix = Literal["gold", "greedy"]
 ScorePosition = Literal["max", "strict", "before_answer", "last_prompt", "mean"]
@@ -23,12 +24,21 @@ class Prompts(Section):
 
     demonstrations: ExistingPath | None = None
     """Your own worked examples, in the form of `config/prompts/twohop_demonstrations.yaml`."""
+    wording: ExistingPath | None = None
+    """Your own instructions and labels, in the form of `config/prompts/twohop.yaml`."""
+    cloze: bool | None = None
+    """Whether a model completes sentences in place of answering questions. By default those without a chat
+    template do, unless you wrote some of the questions yourself."""
     shots: Count = 4
     """Worked examples in a prompt."""
     answer_tokens: Count = 12
     """The longest answer, in tokens."""
     reasoning_tokens: Count = 64
     """The longest chain of thought, in tokens."""
+    thinking_tokens: Count = 1024
+    """The longest that a reasoning model may think under the prompting `thinking`, in tokens."""
+    reasoning_styles: list[ReasoningStyle] = []
+    """For a reasoning model whose markers or switches are not in `config/prompts/reasoning_styles.yaml`."""
 
 
 class Filter(Section):
@@ -167,8 +177,8 @@ class TwoHop(Section):
 
     models: ModelNames = ["HuggingFaceTB/SmolLM2-360M-Instruct"]
     """Hub ids, folders, or names from `models`. `NAME@A,B` lists revisions of a model on the hub."""
-    promptings: Distinct[Prompting] = list(get_args(Prompting))
-    """The promptings that are scored and intervened on."""
+    promptings: Distinct[Prompting] = ["no_cot", "zero_shot", "few_shot"]
+    """The promptings that are scored and intervened on. Add `thinking` for reasoning models."""
     per_model: dict[str, PerModel] = {}
     """By a name in `twohop.models`."""
     shards: Count = 1

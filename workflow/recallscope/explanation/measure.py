@@ -10,12 +10,13 @@ from recallscope.errors import RecallscopeError
 from recallscope.explanation.telling import Explanation
 from recallscope.loading import load_model
 from recallscope.model.model import Model
+from recallscope.twohop.clozes import as_clozes, gets_clozes
 from recallscope.twohop.data.assistant_writer import open_writer
 from recallscope.twohop.data.chain_files import ChainRecord
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
 from recallscope.twohop.data.questions import write_data_set
-from recallscope.twohop.data.tables import CHAINS, FACTS, QUESTIONS
+from recallscope.twohop.data.tables import CHAINS, CLOZES, FACTS, QUESTIONS
 from recallscope.twohop.neurons.tables import ATTRIBUTIONS, KNOWLEDGE_NEURONS, NEURON_SETS
 from recallscope.twohop.pipeline import run_steps
 from recallscope.twohop.scores.tables import BASELINES
@@ -65,8 +66,14 @@ def explain(
         "sets": NEURON_SETS.frame(),
         "baselines": BASELINES.frame(),
     }
-    tables = run_steps(loaded, settings, tables, ["ask_facts"], seed)
-    known = (tables["knowledge"].groupby("fact_id").right.mean() >= settings.filter.known_share).all()
+    clozes = CLOZES.frame(data.clozes)
+    # A base model gets clozes, and questions only if it does not know the facts that way.
+    forms = [{"clozes": clozes, "cohort": as_clozes(chains, clozes)}] * gets_clozes(loaded.chat, None, clozes)
+    for form in [*forms, {}]:
+        asked = run_steps(loaded, settings, tables | form, ["ask_facts"], seed)
+        if known := (asked["knowledge"].groupby("fact_id").right.mean() >= settings.filter.known_share).all():
+            break
+    tables = asked
     located = ["locate_facts", "select_neurons", "measure_baselines"] if known else []
     tables = run_steps(loaded, settings, tables, [*located, "measure_scores", "classify_shortcuts"], seed)
     direct = settings.model_copy(update={"promptings": ["no_cot"]})

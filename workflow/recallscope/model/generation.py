@@ -19,7 +19,8 @@ class Stage:
     """A stretch of a reply. It ends at a stop string, at the model's end token, or after `tokens`.
 
     A later stage starts with its `cue`, such as "\\nAnswer:". If the model has not just written that
-    itself, the cue is written for it, in place of the token that ended the stage before.
+    itself, the cue is written for it, in place of the token that ended the stage before. If the stop string
+    is the cue's own beginning, such as "</think>", it stays and only the rest is written.
     """
 
     tokens: int
@@ -156,7 +157,11 @@ class _Decoding:
             reply.texts.append(text.removesuffix(cue)[:stop])
             reply.cut_off.append(not (cued or ended or stop is not None))
             if not last:
-                if not cued:
+                written = "" if stop is None else text[stop:]
+                if written.strip() and not cued and cue.startswith(written):
+                    rest = self.stages[number + 1].cue.lstrip().removeprefix(written)
+                    self.pending = self.pending + _cue_tokens(self.model, rest)
+                elif not cued:
                     self.pending = self._before_stop(text, stop, start, before) + self.cues[number + 1]
                 reply.starts.append(len(reply.tokens) + len(self.pending))
         reply.tokens += self.pending

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
+from recallscope.config.reasoning import ReasoningStyle, style_of
+from recallscope.errors import RecallscopeError
 from recallscope.model.model import Model
 
 
@@ -23,24 +26,53 @@ def render(
     `examples` are (message, reply) pairs. The instruction joins the first message, because some chat
     templates refuse a system role.
     """
-    user = _as_text(model, user.strip())
-    turns = [*(_as_text(model, text) for example in examples for text in example), user]
+    user = as_text(model, user.strip())
+    turns = [*(as_text(model, text) for example in examples for text in example), user]
     turns[0] = f"{instruction}\n\n{turns[0]}" if instruction else turns[0]
     if model.chat:
         roles = ("user", "assistant")
         messages = [{"role": roles[i % 2], "content": text} for i, text in enumerate(turns)]
         if prefill:
             messages.append({"role": "assistant", "content": _PLACE})
-        text = model.tokenizer.apply_chat_template(
-            messages,
-            tokenize=False,
-            add_generation_prompt=not prefill,
-            chat_template=_undated(model.tokenizer.get_chat_template()),
-        )
+        text = _in_template(model, messages, add_generation_prompt=not prefill)
         text = text[: text.rindex(_PLACE)] if prefill else text
     else:
         text = "".join(turn + ("\n\n" if i % 2 else "\n") for i, turn in enumerate(turns))
-    return Prompt(text + _as_text(model, prefill), text.rindex(user))
+    return Prompt(text + as_text(model, prefill), text.rindex(user))
+
+
+def render_thinking(model: Model, style: ReasoningStyle, instruction: str, user: str) -> Prompt:
+    """A prompt that ends where a reasoning model starts to think."""
+    user = as_text(model, user.strip())
+    messages = [{"role": "user", "content": f"{instruction}\n\n{user}" if instruction else user}]
+    text = _in_template(model, messages, add_generation_prompt=True, **style.switches)
+    start = text.rindex(user)
+    if style.end in text[start + len(user) :].partition(style.opening.strip())[2]:
+        raise RecallscopeError(
+            f"The chat template of {model.name} ends the thinking before it has begun. "
+            "Give its switch in twohop.prompts.reasoning_styles."
+        )
+    return Prompt(text if text.rstrip().endswith(style.opening.strip()) else text + style.opening, start)
+
+
+def reasoning_style(model: Model, own: Sequence[ReasoningStyle] = ()) -> ReasoningStyle | None:
+    return style_of(model.tokenizer.get_chat_template(), own) if model.chat else None
+
+
+def format_in_words(model: Model, thinking: bool = False, own: Sequence[ReasoningStyle] = ()) -> str:
+    if not model.chat:
+        return "plain questions and answers"
+    return "its chat template" + (
+        f", with thinking {'on' if thinking else 'off'}" if reasoning_style(model, own) else ""
+    )
+
+
+def is_base_with_template(tokenizer: Any, end_tokens: object, name: str) -> bool:
+    """Qwen's base models ship their chat models' template, but were never taught to end its turns."""
+    ends = [tokenizer.eos_token_id, *(end_tokens if isinstance(end_tokens, list) else [end_tokens])]
+    if _END_OF_TURN not in str(tokenizer.chat_template) or re.search("instruct|chat", name, re.IGNORECASE):
+        return False
+    return tokenizer.convert_tokens_to_ids(_END_OF_TURN) not in ends
 
 
 def token_at(spans: Sequence[tuple[int, int]], character: int) -> int:
@@ -49,9 +81,17 @@ def token_at(spans: Sequence[tuple[int, int]], character: int) -> int:
 
 
 _PLACE = "[the reply goes here]"
+_END_OF_TURN = "<|im_end|>"
 
 
-def _as_text(model: Model, text: str) -> str:
+def _in_template(model: Model, messages: list[dict[str, str]], **options: Any) -> str:
+    template = _undated(model.tokenizer.get_chat_template())
+    return str(
+        model.tokenizer.apply_chat_template(messages, tokenize=False, chat_template=template, **options)
+    )
+
+
+def as_text(model: Model, text: str) -> str:
     """A zero-width space keeps a name such as `</s>` from becoming a control token."""
     for token in model.tokenizer.all_special_tokens:
         text = text.replace(token, f"{token[0]}\u200b{token[1:]}")

@@ -19,7 +19,7 @@ from recallscope.services.model_folders import ADAPTER_CONFIG, CONFIG, read_json
 _MOST_ADAPTERS = 8
 
 
-class Found(NamedTuple):
+class SourceFolder(NamedTuple):
     source: str
     revision: str | None
     folder: Path | None
@@ -104,9 +104,9 @@ def lacks_files(settings: ModelSettings) -> bool:
     return sum(hub.needs_download(each.source, each.revision) for each in stack) > 0
 
 
-def _stack(settings: ModelSettings, find: Callable[[str, str | None], Path | None]) -> list[Found]:
+def _stack(settings: ModelSettings, find: Callable[[str, str | None], Path | None]) -> list[SourceFolder]:
     """The base model, then each adapter in the order of merging. It ends early where `find` finds nothing."""
-    stack = [Found(settings.source, settings.revision, find(settings.source, settings.revision))]
+    stack = [SourceFolder(settings.source, settings.revision, find(settings.source, settings.revision))]
     while (folder := stack[0].folder) and not folders.holds_model(folder):
         config = read_json(folder / ADAPTER_CONFIG)
         base, revision = config.get("base_model_name_or_path"), config.get("revision")
@@ -114,11 +114,11 @@ def _stack(settings: ModelSettings, find: Callable[[str, str | None], Path | Non
         if not base or len(stack) > _MOST_ADAPTERS:
             raise RecallscopeError(f"{folder / ADAPTER_CONFIG} names no base model. {advice}")
         try:
-            stack.insert(0, Found(base, revision, find(base, revision)))
+            stack.insert(0, SourceFolder(base, revision, find(base, revision)))
         except RecallscopeError as error:
             raise RecallscopeError(f"{folder / ADAPTER_CONFIG} names its base. {error} {advice}") from None
     if settings.adapter:
-        stack.append(Found(settings.adapter, None, folder := find(settings.adapter, None)))
+        stack.append(SourceFolder(settings.adapter, None, folder := find(settings.adapter, None)))
         if folder and not (folder / ADAPTER_CONFIG).exists():
             raise RecallscopeError(f"'{settings.adapter}' holds no adapter: it has no {ADAPTER_CONFIG}.")
     return stack

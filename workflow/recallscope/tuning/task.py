@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
@@ -40,6 +40,7 @@ class TuningTask(BaseModel):
     items: list[Item]
     """Each holds the rationale to learn."""
     demonstrations: list[Item]
+    wording: dict[str, Any] | None = Field(None, exclude_if=lambda wording: wording is None)
     # The rest does not affect the weights, so a job may resume with other values.
     hardware: Hardware
     device: str
@@ -78,7 +79,7 @@ def launch(task: TuningTask, threads: int) -> TuningOutcome:
 
 def perform(task: TuningTask, team: Team) -> TuningOutcome:
     model = load_pinned(task.pin, Runtime(device="cpu"))  # the team moves it
-    samples = encode_samples(FewShot(model, task.demonstrations), task.items)
+    samples = encode_samples(FewShot(model, task.demonstrations, task.wording), task.items)
     dtype, size = model.dtype, model.hf.num_parameters()
     make_trainable(model, task.method, task.components, task.shared_keys, task.seed)
     trained = model.hf.num_parameters(only_trainable=True)

@@ -9,20 +9,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from recallscope.bundle import prompts
 from recallscope.config.twohop import Prompting, Prompts
 from recallscope.methods.collapse import has_collapsed
 from recallscope.methods.direct_path import direct_effects
 from recallscope.model.attention import Prefix
-from recallscope.model.generation import Request, Stage, generate, next_log_odds
+from recallscope.model.generation import Request, generate, next_log_odds
 from recallscope.model.model import Model
 from recallscope.model.neurons import Edit, Neurons
-from recallscope.model.prompts import Prompt, render, token_at
+from recallscope.model.prompts import Prompt, token_at
 from recallscope.model.traces import compute_prefix
 from recallscope.tables.store import Store, Stores
-from recallscope.twohop.demonstrations import read_demonstrations
-
-_QUESTION = "Question: "
+from recallscope.twohop.prompt_form import PromptForm
 
 
 def in_memory(*_: Any) -> Store:
@@ -68,18 +65,14 @@ class Asker:
         prompting: Prompting,
         stores: Stores = in_memory,
         span: str = "question",
+        cloze: bool = False,
     ) -> None:
+        """With `cloze`, a text that does not end as a question or a sentence does is one to be completed."""
         self.model, self.prompting, self.stores, self._span = model, prompting, stores, span
-        self._wording = prompts("twohop")[prompting]
-        self._examples = []
-        for example in read_demonstrations(settings) if prompting != "zero_shot" else []:
-            thoughts = "".join(f"{n}. {thought}\n" for n, thought in enumerate(example.thoughts, 1))
-            shown = f"Thoughts:\n{thoughts}" if prompting == "few_shot" else ""
-            self._examples.append((_QUESTION + example.question, f"{shown}Answer: {example.answer}"))
-        self.stages = [Stage(settings.answer_tokens, ("\n",), self._wording.get("cue", ""))]
-        if prompting != "no_cot":
-            self.stages.insert(0, Stage(settings.reasoning_tokens, ("Question",)))
-        self.scope = (model.identity, self.prompt(Ask("?", "!")).text, self.stages, span)
+        self._form = PromptForm(model, settings, prompting, cloze)
+        self.cloze, self.wording, self.stages = cloze, self._form.wording, self._form.stages
+        shown = "".join(self.prompt(Ask(text, "!")).text for text in ("?", "It is")[: 1 + cloze])
+        self.scope = (model.identity, shown, self.stages, span)
         """All but the `Ask` that decides a reply."""
         self._store = stores("replies", *self.scope)
         self._batch = int(np.clip(256 * model.batch_bytes / 1e9, 4, 4096))
@@ -90,13 +83,7 @@ class Asker:
 
     def prompt(self, ask: Ask) -> Prompt:
         """The prompt, with `user_start` at the question's own first character."""
-        lead = f"Context: {ask.context}\n{_QUESTION}" if ask.context else _QUESTION
-        wording = self._wording
-        whole = render(
-            self.model, wording["instruction"], self._examples, lead + ask.question, wording["start"]
-        )
-        label = whole.text.index(_QUESTION, whole.user_start + len(ask.context))
-        return replace(whole, user_start=label + len(_QUESTION))
+        return self._form.prompt(ask.question, ask.context)
 
     def request(self, ask: Ask) -> Request:
         prompt = self.prompt(ask)
@@ -112,11 +99,12 @@ class Asker:
         spans = self.model.encode_with_spans(prompt.text)[1]
         characters = 0, start, len(ask.question.rstrip()) - 1
         first, subject, last = (token_at(spans, prompt.user_start + at) for at in characters)
-        return slice(subject - first, last - first + 1)
+        # A cloze's last token is the prompt's, which predicts the answer.
+        return slice(subject - first, max(min(last, len(spans) - 2), subject) - first + 1)
 
     @cached_property
     def prefix(self) -> Prefix:
-        request = self.request(Ask("What?"))
+        request = self.request(Ask("It is" if self.cloze else "What?"))
         with torch.no_grad():
             return compute_prefix(self.model, request.tokens[: request.watch_start])
 

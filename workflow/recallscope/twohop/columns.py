@@ -4,7 +4,7 @@ from recallscope.tables.schema import INTERVAL, MODEL, flag, integer, number, te
 
 CHAIN_ID = text("The chain, in `dataset/chains`.")
 FACT_ID = text("The fact, in `dataset/facts`.")
-PROMPTING = text("`no_cot`, `zero_shot` or `few_shot`.")
+PROMPTING = text("`no_cot`, `zero_shot`, `few_shot` or `thinking`.")
 HOP = integer("1 or 2.")
 LAYER = integer("The layer, from 0.")
 REPLY = {

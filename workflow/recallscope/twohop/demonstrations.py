@@ -16,6 +16,7 @@ BUNDLED = ROOT / "config" / "prompts" / "twohop_demonstrations.yaml"
 
 class Demonstration(Section):
     question: PromptText
+    cloze: PromptText | None = None
     thoughts: list[PromptText] = Field(min_length=1)
     answer: PromptText
     entities: list[PromptText] = Field(min_length=1)

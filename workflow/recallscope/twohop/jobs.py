@@ -5,14 +5,27 @@ import pandas as pd
 from recallscope.config.twohop import Prompts
 from recallscope.job import Job
 from recallscope.keys import shard_of
+from recallscope.model.prompts import format_in_words
 from recallscope.twohop.asking import Asker
+from recallscope.twohop.clozes import gets_clozes, job_clozes
 from recallscope.twohop.grader import job_grader
 from recallscope.twohop.study import Study, gather_study
 
 
 def job_asker(job: Job, span: str = "question") -> Asker:
+    model, settings = job.model, job.setting("prompts", Prompts)
     prompting = job.wildcards.get("prompting", "no_cot")
-    return Asker(job.model, job.setting("prompts", Prompts), prompting, job.store, span)
+    cloze = gets_clozes(model.chat, settings.cloze, job_clozes(job))
+    asker = Asker(model, settings, prompting, job.store, span, cloze)
+    job.note_prompts(model.name, prompting, _prompt_format(asker, settings))
+    return asker
+
+
+def _prompt_format(asker: Asker, settings: Prompts) -> str:
+    if asker.cloze and asker.prompting == "no_cot":
+        return "cloze prompts"
+    thinking = asker.prompting == "thinking"
+    return format_in_words(asker.model, thinking, settings.reasoning_styles)
 
 
 def job_study(job: Job) -> Study:

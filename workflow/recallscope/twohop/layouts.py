@@ -8,7 +8,12 @@ from recallscope.report.groups import where
 from recallscope.report.layouts import INTERVAL_NOTE, model_columns, stat_at
 from recallscope.report.sheets import Sheet, Stat
 
-PROMPTINGS = {"no_cot": "no CoT", "zero_shot": "zero-shot CoT", "few_shot": "few-shot CoT"}
+PROMPTINGS = {
+    "no_cot": "no CoT",
+    "zero_shot": "zero-shot CoT",
+    "few_shot": "few-shot CoT",
+    "thinking": "own thinking",
+}
 _NEURONS = {"hop1": "hop 1", "hop2": "hop 2", "both": "both hops", "random": "random"}
 _ACTIONS = {"enhance": "enhanced (ER)", "suppress": "suppressed (SR)"}
 _RATIOS = (

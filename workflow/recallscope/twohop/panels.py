@@ -12,7 +12,7 @@ from recallscope.report import style
 from recallscope.report.groups import where
 from recallscope.twohop import layouts
 
-_COLOURS = {"no_cot": style.GREY, "zero_shot": style.SKY, "few_shot": style.BLUE}
+_COLOURS = {"no_cot": style.GREY, "zero_shot": style.SKY, "few_shot": style.BLUE, "thinking": style.PURPLE}
 PROMPTINGS = {key: (name, _COLOURS[key]) for key, name in layouts.PROMPTINGS.items()}
 NEURONS = {
     "hop1": ("hop 1", style.ORANGE),
@@ -29,7 +29,7 @@ NEURONS = {
 }
 HOP_COLOURS = {1: NEURONS["hop1"], 2: NEURONS["hop2"]}
 BY_PROMPTING = {
-    key: name.replace(" CoT", "\nCoT") if "shot" in name else name for key, (name, _) in PROMPTINGS.items()
+    key: name if key == "no_cot" else name.replace(" ", "\n") for key, (name, _) in PROMPTINGS.items()
 }
 Panel = Callable[[Axes, pd.DataFrame, Any], str]
 """Draws one model's rows for one column of panels, and returns the panel's title."""

@@ -74,7 +74,7 @@ class _InMemory(Job):
         self.input, self._settings, self._tables = {name: name for name in tables}, settings, tables
         self.made: Tables = {}
         self._prompting = prompting
-        vars(self).update(model=model, store=stores)
+        vars(self).update(model=model, store=stores, provenance={"models": {}})
 
     def read(self, name: str) -> pd.DataFrame:
         rows = self._tables[name]

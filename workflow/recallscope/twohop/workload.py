@@ -66,4 +66,7 @@ class Workload:
 
     def _reply(self, prompting: str) -> int:
         prompts = self.study.prompts
-        return _QUESTION + prompts.answer_tokens + (0 if prompting == "no_cot" else prompts.reasoning_tokens)
+        reasoning = {"no_cot": 0, "thinking": prompts.thinking_tokens}.get(
+            prompting, prompts.reasoning_tokens
+        )
+        return _QUESTION + prompts.answer_tokens + reasoning

@@ -7,6 +7,7 @@ from recallscope.commonsense.data.tables import ITEMS
 from recallscope.commonsense.features import tables as sparse
 from recallscope.config.resources import trained_share
 from recallscope.config.tuning import TuningMethod
+from recallscope.config.wording import read_wording
 from recallscope.tables.models import MODEL_PIN
 from recallscope.tuning.requests import RESOURCES, training_request
 
@@ -18,6 +19,10 @@ DEMONSTRATION_SETTINGS = {
     "file": CS.demonstrations,
     "datasets": list(CS.datasets) if CS.demonstrations else [],
 }
+if CS.wording:
+    with stop_on_error():
+        DEMONSTRATION_SETTINGS["wording"] = read_wording("commonsense_wording", CS.wording)
+
 FEW_SHOT = {"model": out(MODEL_PIN), "item_table": out(ITEMS), "demonstrations": DEMONSTRATION_FILES}
 TRACE_RUN = "{model}/{dataset}/{split}"
 

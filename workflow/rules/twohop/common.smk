@@ -2,9 +2,10 @@
 
 
 from recallscope.bundle import prompts as bundled_prompts
+from recallscope.config.wording import is_english, read_wording
 from recallscope.tables.models import MODEL_PIN
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
-from recallscope.twohop.data.tables import FACTS
+from recallscope.twohop.data.tables import CLOZES, FACTS
 from recallscope.twohop.demonstrations import BUNDLED
 from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE
 from recallscope.twohop.neurons.tables import ATTRIBUTIONS, KNOWLEDGE_NEURONS, MATCHES, NEURON_SETS
@@ -14,19 +15,38 @@ TWOHOP = S.twohop
 TWOHOP_MODELS = [model_label(name) for name in TWOHOP.models]
 WORK = Workload.of(S)
 TWOHOP_EXAMPLES = TWOHOP.prompts.demonstrations or str(BUNDLED)
+with stop_on_error():
+    WORDING = read_wording("twohop", TWOHOP.prompts.wording)
+
+if not is_english(WORDING) and not (
+    TWOHOP.prompts.demonstrations and S.dataset.questions.writer == "template"
+):
+    sys.exit(
+        f"The settings cannot be used:\n  twohop.prompts.wording: prompts in {WORDING['language']} need "
+        "twohop.prompts.demonstrations in that language, and `template` as dataset.questions.writer"
+    )
+
 # Reasoning's length cannot affect a prompt that asks for none.
-DIRECT_PROMPTS = TWOHOP.prompts.model_dump(exclude={"reasoning_tokens"})
-ASKING = {"model": out(MODEL_PIN), "demonstrations": TWOHOP_EXAMPLES, "facts": out(FACTS)}
+DIRECT_PROMPTS = TWOHOP.prompts.model_dump(
+    exclude={"reasoning_tokens", "thinking_tokens", "reasoning_styles"}
+)
+ASKING = {
+    "model": out(MODEL_PIN),
+    "demonstrations": TWOHOP_EXAMPLES,
+    "facts": out(FACTS),
+    "clozes": out(CLOZES),
+}
 STUDY = ASKING | {
     **GRADING_FILES,
     "cohort": out(COHORT),
     "neurons": out(KNOWLEDGE_NEURONS),
     "sets": out(NEURON_SETS),
 }
-DIRECT = {"prompts": DIRECT_PROMPTS, "wording": bundled_prompts("twohop")["no_cot"], "version": 1}
+DIRECT_WORDING = {name: WORDING[name] for name in ("labels", "no_cot")}
+DIRECT = {"prompts": DIRECT_PROMPTS, "wording": DIRECT_WORDING, "version": 1}
 PROMPTED = {
     "prompts": TWOHOP.prompts,
-    "wording": bundled_prompts("twohop"),
+    "wording": WORDING,
     "shards": TWOHOP.shards,
     "version": 1,
     **GRADING,
@@ -34,7 +54,7 @@ PROMPTED = {
 
 
 wildcard_constraints:
-    prompting="no_cot|zero_shot|few_shot",
+    prompting="no_cot|zero_shot|few_shot|thinking",
 
 
 DESIGN = {"promptings": TWOHOP.promptings, "score": TWOHOP.score, "seed": S.seed, "version": 2}

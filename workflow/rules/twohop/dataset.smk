@@ -1,7 +1,15 @@
 # From a graph or a file to chains and questions.
 
 
-from recallscope.twohop.data.tables import ATTRITION, CANDIDATE_TABLES, CHAINS, FACTS, QUESTIONS, WRITING
+from recallscope.twohop.data.tables import (
+    ATTRITION,
+    CANDIDATE_TABLES,
+    CHAINS,
+    CLOZES,
+    FACTS,
+    QUESTIONS,
+    WRITING,
+)
 
 GRAPH = S.graph or str(ROOT / "config" / "demo" / "graph.ttl")
 CANDIDATE_FILES = {name: out(table) for name, table in CANDIDATE_TABLES.items()}
@@ -69,6 +77,7 @@ rule write_questions:
         chains=out(CHAINS),
         facts=out(FACTS),
         questions=out(QUESTIONS),
+        clozes=out(CLOZES),
         writing=out(WRITING),
         attrition=out(ATTRITION),
     log:
@@ -86,6 +95,7 @@ rule write_questions:
             version=1,
             size=None if S.chains else S.dataset.size,
             questions=S.dataset.questions,
+            prompts={name: WORDING[name] for name in ("language", "cloze")},
             assistant=ASSISTANT if ASSISTANT_WRITES else {"kind": "none"},
         ),
     script:

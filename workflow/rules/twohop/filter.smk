@@ -1,7 +1,7 @@
 # The knowledge filter, and each model's cohort.
 
 
-from recallscope.twohop.data.tables import ATTRITION, CHAINS, QUESTIONS
+from recallscope.twohop.data.tables import ATTRITION, CHAINS, CLOZES, QUESTIONS
 from recallscope.twohop.filter.tables import COHORT, FILTER_STEPS, KNOWLEDGE
 
 
@@ -33,6 +33,7 @@ rule ask_facts:
 rule choose_cohort:
     input:
         chains=out(CHAINS),
+        clozes=out(CLOZES),
         demonstrations=TWOHOP_EXAMPLES,
         knowledge=lambda w: parts(KNOWLEDGE, TWOHOP_MODELS if TWOHOP.cohort.shared else w.model),
     output:

@@ -2,7 +2,7 @@
 
 
 from recallscope.tables.models import MODEL_PIN
-from recallscope.twohop.data.tables import FACTS
+from recallscope.twohop.data.tables import CLOZES, FACTS
 from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE
 from recallscope.twohop.neurons.tables import (
     ATTRIBUTIONS,
@@ -43,6 +43,7 @@ rule locate_passwords:
     input:
         model=out(MODEL_PIN),
         demonstrations=TWOHOP_EXAMPLES,
+        clozes=out(CLOZES),
         cohort=out(COHORT),
     output:
         password_attributions=out(PASSWORD_ATTRIBUTIONS),
@@ -60,7 +61,7 @@ rule locate_passwords:
             **DIRECT,
             locate=TWOHOP.locate_of(w.model),
             passwords=TWOHOP.placebos.passwords,
-            questions=bundled_prompts("twohop")["password"],
+            questions=WORDING["password"],
             seed=S.seed,
         ),
     script:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from recallscope.commonsense.demonstrations import demonstrations_for
+from recallscope.commonsense.demonstrations import job_demonstrations
 from recallscope.commonsense.features.documents import Documents
 from recallscope.commonsense.features.layers import given_layers, peak_layers
 from recallscope.commonsense.items import Item
@@ -29,8 +29,6 @@ def corpus_cache(job: Job) -> Path:
 
 
 def demonstrations(job: Job) -> dict[str, list[Item]]:
-    settings = job.setting("demonstrations")
     return {
-        name: demonstrations_for(items, **settings)
-        for name, items in job.read("item_tables").groupby("dataset")
+        name: job_demonstrations(job, items) for name, items in job.read("item_tables").groupby("dataset")
     }

@@ -1,5 +1,4 @@
-from recallscope.commonsense.demonstrations import demonstrations_for
-from recallscope.commonsense.prompts import FewShot
+from recallscope.commonsense.prompts import few_shot_of
 from recallscope.config.grading import Grading
 from recallscope.job import start
 from recallscope.methods.grading.own import OwnGrades
@@ -12,10 +11,7 @@ from recallscope.tuning.wildcards import run_columns
 with start() as job:
     grades = OwnGrades(job.setting("grading", Grading))
     run, items, delta = run_columns(job), job.read("item_table"), job.input.get("delta")
-    few_shots = {
-        dataset: FewShot(job.model, demonstrations_for(own, **job.setting("demonstrations")))
-        for dataset, own in items.groupby("dataset")
-    }
+    few_shots = {dataset: few_shot_of(job, own) for dataset, own in items.groupby("dataset")}
     asked = evaluation_items(items, run.get("trained_on"), job.setting("count"), job.setting("seed"))
     rows = answers(few_shots, asked, job.setting("rationale_tokens"), job.store, grades)
     job.write("answers", TUNED_ANSWERS if delta else BASE_ANSWERS, [run | row for row in rows])

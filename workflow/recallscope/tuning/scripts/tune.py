@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from recallscope.commonsense.demonstrations import demonstrations_for
+from recallscope.commonsense.demonstrations import job_demonstrations, job_wording
 from recallscope.config.tuning import OptimizerSettings
 from recallscope.job import start
 from recallscope.keys import random_stream
@@ -26,7 +26,8 @@ with start() as job:
         training=job.setting("training", OptimizerSettings),
         seed=seed,
         items=training_items(job.read("samples"), items),
-        demonstrations=demonstrations_for(items, **job.setting("demonstrations")),
+        demonstrations=job_demonstrations(job, items),
+        wording=job_wording(job),
         hardware=hardware_of(job),
         device=job.runtime.device,
         delta=job.output.delta,

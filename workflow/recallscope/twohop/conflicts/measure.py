@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from recallscope.bundle import prompts
 from recallscope.model.model import Model
-from recallscope.tables.schema import Rows
+from recallscope.tables.schema import Row, Rows
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.columns import UNUSABLE
 from recallscope.twohop.fact_pool import draw_facts
@@ -24,7 +24,9 @@ class Context(NamedTuple):
 def measure_conflicts(asker: Asker, study: Study, seed: int) -> tuple[Rows, Rows]:
     """The rows of `CONTEXT_ANSWERS` and `CONTEXT_SCORES`."""
     cases = [
-        (chain, context) for chain in study.chains for context in contexts(asker.model, chain, study, seed)
+        (chain, context)
+        for chain in study.chains
+        for context in contexts(asker.model, chain, study, seed, asker.wording)
     ]
     asks = [
         Ask(chain.question, c.sentence, watch=tuple(watched_sets(chain.sets).values())) for chain, c in cases
@@ -44,7 +46,9 @@ def measure_conflicts(asker: Asker, study: Study, seed: int) -> tuple[Rows, Rows
     return answers, scores
 
 
-def contexts(model: Model, chain: Chain, study: Study, seed: int) -> Iterator[Context]:
+def contexts(
+    model: Model, chain: Chain, study: Study, seed: int, wording: Row | None = None
+) -> Iterator[Context]:
     """A conflict is left out, with its two controls, when the data set has no false object to offer."""
     yield Context("none")
     for other in draw_facts(study.facts.values(), chain.is_unrelated, 1, seed, "distraction", chain.chain_id):
@@ -56,12 +60,12 @@ def contexts(model: Model, chain: Chain, study: Study, seed: int) -> Iterator[Co
             false = fact.sentence(rival.object)
             yield Context(f"conflict{hop}", false, rival.answers + (second.answers if second else ()))
             yield Context(f"true{hop}", fact.sentence())
-            yield Context(f"neutral{hop}", neutral_sentence(model, fact.subject, false))
+            yield Context(f"neutral{hop}", neutral_sentence(model, fact.subject, false, wording))
 
 
-def neutral_sentence(model: Model, name: str, like: str) -> str:
-    wording, length = prompts("twohop")["neutral"], len(model.encode(like))
+def neutral_sentence(model: Model, name: str, like: str, wording: Row | None = None) -> str:
+    parts, length = (wording or prompts("twohop"))["neutral"], len(model.encode(like))
     sentences = [
-        f"{start}{end}.".format(name=name) for end in wording["endings"] for start in wording["openings"]
+        f"{start.format(name=name)}{end}." for end in parts["endings"] for start in parts["openings"]
     ]
     return min(sentences, key=lambda sentence: abs(len(model.encode(sentence)) - length))

@@ -4,9 +4,12 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from recallscope.config.wording import is_english, read_wording
+from recallscope.errors import RecallscopeError
+from recallscope.twohop.data.cloze_writer import ClozeWriter
 from recallscope.twohop.data.facts import (
     Attrition,
     CandidateChain,
@@ -15,7 +18,7 @@ from recallscope.twohop.data.facts import (
     Relation,
     distinct_facts,
 )
-from recallscope.twohop.data.wording import Wording, fill, spoken, wording_of
+from recallscope.twohop.data.wording import Wording, bundled_wordings, fill, spoken, wording_of
 from recallscope.twohop.matching import normalise
 
 log = logging.getLogger(__name__)
@@ -64,6 +67,9 @@ def verdicts_on(drafts: Sequence[Question], subject: Entity, hidden: Sequence[En
 class TemplateWriter:
     """Writes from templates. The user's own questions always come first."""
 
+    prompts: Mapping[str, Any] = read_wording("twohop", None)
+    """The wording around the questions. In another language than English, no bundled template is used."""
+
     def __init__(self, wordings: Mapping[str, Wording], paraphrases: int) -> None:
         self.paraphrases = paraphrases
         self.enough = min(paraphrases, ENOUGH)
@@ -75,7 +81,17 @@ class TemplateWriter:
     def wording(self, relation: Relation) -> Wording:
         if relation not in self._found:
             self._found[relation] = wording_of(relation, self._wordings)
+            if not is_english(self.prompts) and not self.is_users(relation):
+                raise RecallscopeError(
+                    f"The prompts are in {self.prompts['language']}, and only English templates word the "
+                    f"relation '{relation.label}'. Add it to a file named in dataset.questions.templates."
+                )
         return self._found[relation]
+
+    def is_users(self, relation: Relation) -> bool:
+        """Whether the relation's templates come from the user's file."""
+        found = wording_of(relation, self._wordings)
+        return found in self._wordings.values() and found not in bundled_wordings().values()
 
     def single_hop(self, facts: Sequence[CandidateFact]) -> list[list[Question]]:
         """Each fact's valid paraphrases."""
@@ -136,6 +152,7 @@ class DataSet:
     facts: list[dict[str, Any]]
     questions: list[dict[str, Any]]
     writing: list[dict[str, Any]]
+    clozes: list[dict[str, Any]] = field(default_factory=list)
 
 
 def write_data_set(
@@ -166,8 +183,11 @@ def write_data_set(
     if size and len(kept) < size:
         log.warning("There are only %d of the %d chains that dataset.size asks for", len(kept), size)
     facts = distinct_facts(chain for chain, _ in kept)
+    _warn_of_english(kept, facts, paraphrases, writer)
+    chains = [_chain_row(chain, question, writer) for chain, question in kept]
+    clozes = _clozes(zip((chain for chain, _ in kept), chains, strict=True), facts, paraphrases, writer)
     return DataSet(
-        [_chain_row(chain, question, writer) for chain, question in kept],
+        chains,
         [_fact_row(fact, writer.wording(fact.relation)) for fact in facts],
         [
             {"fact_id": fact.id, "paraphrase": number, "question": text, "author": author}
@@ -178,7 +198,54 @@ def write_data_set(
             {"author": author, "kind": kind, "verdict": verdict, "count": count}
             for (author, kind, verdict), count in sorted(writer.verdicts.items())
         ],
+        [{"question": question, "cloze": cloze} for question, cloze in clozes.items()],
     )
+
+
+def _clozes(
+    chains: Iterable[tuple[CandidateChain, dict[str, Any]]],
+    facts: Sequence[CandidateFact],
+    paraphrases: Mapping[str, list[Question]],
+    writer: TemplateWriter,
+) -> dict[str, str | None]:
+    """The rows of `CLOZES`. A chain's question that has no valid cloze stands for itself."""
+    written = ClozeWriter(writer.wording, writer.prompts["cloze"]["frames"])
+    clozes: dict[str, str | None] = {}
+    for chain, row in chains:
+        made = {
+            "direct_question": written.direct(chain),
+            "blank_question": written.two_hop(chain, BLANK),
+            "question": written.two_hop(chain, spoken(chain.first.subject)),
+        }
+        clozes |= {row[name]: None if row["author"] == USER else made[name] or row[name] for name in made}
+    for fact in facts:
+        own = written.single_hop(fact)
+        clozes |= {text: None if author == USER else next(own, "") for text, author in paraphrases[fact.id]}
+    return clozes
+
+
+def _warn_of_english(
+    chains: Sequence[tuple[CandidateChain, Question]],
+    facts: Sequence[CandidateFact],
+    paraphrases: Mapping[str, list[Question]],
+    writer: TemplateWriter,
+) -> None:
+    """The user's questions may be in another language, which nothing here can tell."""
+    own = {fact.id for chain, (_, author) in chains if author == USER for fact in (chain.first, chain.second)}
+    added = [
+        text
+        for fact in facts
+        if (fact.questions or fact.id in own) and not writer.is_users(fact.relation)
+        for text, author in paraphrases[fact.id]
+        if author == TEMPLATE
+    ]
+    if added:
+        log.warning(
+            "Your questions were topped up with %d in English, such as '%s'. If yours are in another "
+            "language, give that in twohop.prompts.wording, and templates in dataset.questions.templates.",
+            len(added),
+            added[0],
+        )
 
 
 def _log_verdicts(verdicts: Counter[tuple[str, str, str]]) -> None:

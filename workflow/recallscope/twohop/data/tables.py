@@ -49,6 +49,13 @@ QUESTIONS = Table(
     author=text("Who wrote it: `template`, `user`, or the assistant's model."),
 )
 
+CLOZES = Table(
+    "dataset/clozes.parquet",
+    "Each question as a sentence to complete, which base models get in its place.",
+    question=text("A question of `questions` or `chains`."),
+    cloze=text("The sentence. It is missing for the user's own questions, and empty if a fact has no more."),
+)
+
 _STEP = {
     "step": text("Why chains were removed. The first row, `found`, removes none."),
     "removed": integer("Chains that the step removed."),

@@ -40,6 +40,7 @@ class Wording(Section):
     phrase: Template
     stem: Template
     questions: list[Template] = Field(min_length=1)
+    clozes: list[Template] = []
 
 
 _WORDINGS = TypeAdapter(dict[str, Wording])

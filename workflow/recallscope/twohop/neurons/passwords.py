@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from recallscope.bundle import prompts
 from recallscope.config.twohop import Locate
 from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Asker
@@ -12,7 +11,7 @@ from recallscope.twohop.neurons.locate import locate_facts
 
 def locate_passwords(asker: Asker, count: int, settings: Locate, seed: int) -> Rows:
     """The rows of `PASSWORD_ATTRIBUTIONS`, for those passwords that the model copies at least once."""
-    wording = prompts("twohop")["password"]
+    wording = asker.wording["password"]
     facts = pd.DataFrame(
         {"fact_id": word, "subject": "password", "relation_id": "password", "answers": [word]}
         for word in wording["words"][:count]
@@ -20,7 +19,7 @@ def locate_passwords(asker: Asker, count: int, settings: Locate, seed: int) -> R
     questions = pd.DataFrame(
         {"fact_id": word, "paraphrase": number, "question": question.format(password=word)}
         for word in facts.fact_id
-        for number, question in enumerate(wording["questions"])
+        for number, question in enumerate(wording["clozes" if asker.cloze else "questions"])
     )
     replies = pd.DataFrame(ask_facts(asker, facts, questions))
     copied = facts[facts.fact_id.isin(replies.fact_id[replies.right])]

@@ -1,6 +1,6 @@
 """The null of the KN score: a chain's neurons, read on the same question about another subject."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from recallscope.bundle import prompts
@@ -17,7 +17,9 @@ def measure_nulls(asker: Asker, study: Study, count: int, seed: int) -> Iterator
     for chain in study.chains:
         watched = {key: neurons for key, neurons in watched_sets(chain.sets).items() if "=" not in key[1]}
         if watched and (span := chain.first.subject_span(chain.question)):
-            for draw, subject in enumerate(other_subjects(chain, study, count, seed)):
+            for draw, subject in enumerate(
+                other_subjects(chain, study, count, seed, asker.wording["invented"])
+            ):
                 question = chain.question[: span[0]] + subject + chain.question[span[1] :]
                 ask = Ask(question, watch=tuple(watched.values()))
                 cases.append((chain, watched, {"draw": draw, "subject": subject}, span[0], ask))
@@ -28,12 +30,16 @@ def measure_nulls(asker: Asker, study: Study, count: int, seed: int) -> Iterator
         yield from (name | null | row for row in score_rows(asker.model, reply, watched, *names, strict))
 
 
-def other_subjects(chain: Chain, study: Study, count: int, seed: int) -> list[str]:
+def other_subjects(chain: Chain, study: Study, count: int, seed: int, names: Sequence[str] = ()) -> list[str]:
     """An invented name, then subjects of the same relation that lead to another bridge and answer.
 
     More invented names fill in where the data set has too few.
     """
-    invented = random_stream(seed, "null", chain.chain_id).permutation(prompts("twohop")["invented"]).tolist()
+    invented = (
+        random_stream(seed, "null", chain.chain_id)
+        .permutation(names or prompts("twohop")["invented"])
+        .tolist()
+    )
     others = draw_facts(
         study.leading_elsewhere(chain), lambda _: True, count - 1, seed, "null", chain.chain_id
     )

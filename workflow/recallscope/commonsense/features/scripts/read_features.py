@@ -1,3 +1,4 @@
+from recallscope.commonsense.demonstrations import job_wording
 from recallscope.commonsense.features.corpus import Sequences
 from recallscope.commonsense.features.jobs import corpus_cache, demonstrations, documents
 from recallscope.commonsense.features.latents import active_latents, with_activating_tokens
@@ -11,7 +12,9 @@ with start() as job:
     model, pins = job.model, job.read("autoencoders")
     coders, store = list(load_autoencoders(pins, model)), job.store("features", model.identity)
     items = job.read("anchors"), job.read("traced"), set(pins["positions"].explode())
-    asked = list(readings(model, demonstrations(job), *items, without_reasoning=True))
+    asked = list(
+        readings(model, demonstrations(job), *items, without_reasoning=True, wording=job_wording(job))
+    )
     active = active_latents(
         model, coders, asked, job.setting("top_latents"), job.setting("top_tokens"), store
     )

@@ -1,15 +1,17 @@
 from recallscope.config.twohop import Cohort, Prompts
 from recallscope.job import Job, start
+from recallscope.twohop.clozes import as_answered, job_clozes
 from recallscope.twohop.demonstrations import read_demonstrations
 from recallscope.twohop.filter.cohort import choose_cohort
 from recallscope.twohop.filter.tables import COHORT, FILTER_STEPS
 
 
 def run(job: Job) -> None:
+    model, knowledge = job.wildcards.model, job.read("knowledge")
     cohort, steps = choose_cohort(
-        job.wildcards.model,
-        job.read("chains"),
-        job.read("knowledge"),
+        model,
+        as_answered(job.read("chains"), knowledge[knowledge.model == model], job_clozes(job)),
+        knowledge,
         read_demonstrations(job.setting("prompts", Prompts)),
         job.setting("known_share", float),
         job.setting("cohort", Cohort),
