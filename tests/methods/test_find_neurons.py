@@ -91,7 +91,7 @@ def test_an_answer_that_the_model_does_not_give_is_pointed_out(planted):
         ("x " * 5000, " the", {}, "do not fit"),
         (PROMPT, "", {}, "`answer` must be text"),
         (PROMPT, [" the"], {}, "`answer` must be text"),
-        (PROMPT, " the", {"localizer": "contrast"}, "no localizer 'contrast', only integrated_gradients"),
+        (PROMPT, " the", {"localizer": "masks"}, "no localizer 'masks', only integrated_gradients, contrast"),
         (PROMPT, " the", {"top": 0}, "`top`"),
         (PROMPT, " the", {"threshold": 20}, "`threshold`.*less than.* 1, but is 20"),
         (PROMPT, " the", {"skip_layers": 0}, "`skip_layers`"),

@@ -32,7 +32,7 @@ class Attribution:
     scores: Tensor
     """[layers, neurons], averaged over the answer's tokens."""
     activations: Tensor
-    """The down projections' input at the prompt's last token, [layers, neurons]."""
+    """The down projections' input where it was scored (here the prompt's last token), [layers, neurons]."""
     probabilities: Tensor
     """Of each answer token."""
     gaps: Tensor | None
@@ -194,6 +194,11 @@ def _greedy(model: Model, prompt: list[int], count: int) -> list[int]:
     return tokens
 
 
+def check_skipped(model: Model, skip_layers: Sequence[int]) -> None:
+    if not set(skip_layers) < set(range(model.layers)):
+        raise RecallscopeError(f"skip_layers must be some of {model.name}'s layers 0 to {model.layers - 1}.")
+
+
 def _check(model: Model, steps: int, method: str, answer_prefix: str, skip_layers: Sequence[int]) -> None:
     model.anatomy.require_parts("Attribution")
     for name, value, kind in [
@@ -204,11 +209,11 @@ def _check(model: Model, steps: int, method: str, answer_prefix: str, skip_layer
             raise RecallscopeError(f"{name} must be one of {', '.join(get_args(kind))}, not {value!r}.")
     if steps < 1:
         raise RecallscopeError(f"steps must be at least 1, not {steps}.")
-    if not set(skip_layers) < set(range(model.layers)):
-        raise RecallscopeError(f"skip_layers must be some of {model.name}'s layers 0 to {model.layers - 1}.")
+    check_skipped(model, skip_layers)
     if model.anatomy.layers[0].after_mlp:
         warnings.warn(
             f"In {model.name} a norm follows each MLP and cancels the scaling, so the scores are only "
-            "gradient times activation. The paper's method does not carry over to this family.",
+            "gradient times activation. The paper's method does not carry over to this family: study it with "
+            "the localizer `contrast` or `mask`.",
             stacklevel=2,
         )

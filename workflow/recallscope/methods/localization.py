@@ -1,24 +1,23 @@
 """Finding the neurons that hold a fact."""
 
+import re
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import Literal, get_args
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 import torch
 from torch import Tensor
 
+from recallscope.config.localizers import localizer_versions
 from recallscope.config.twohop import Locate, Selection
 from recallscope.errors import RecallscopeError
 from recallscope.methods import arguments
-from recallscope.methods.attribution import Attribution, attribute_tokens, without_unconverged
+from recallscope.methods.localizers import localize, localizer_named
+from recallscope.methods.probes import Probe, make_probe, sparing_one_each
 from recallscope.methods.selection import Neuron, shared_neurons
 from recallscope.model.model import Model
 
-Localizer = Literal["integrated_gradients"]
-
 _STUDY = Selection()
-_PROMPTS_A_PASS = 8
 _UNLIKELY = 0.01
 
 
@@ -28,9 +27,9 @@ def find_neurons(
     prompts: str | Iterable[str],
     answer: str,
     *,
-    localizer: Localizer = "integrated_gradients",
+    localizer: str = "integrated_gradients",
     subject: str | None = None,
-    rivals: Sequence[str] = (),
+    rivals: Sequence[str] | Mapping[str, str] = (),
     top: int | None = None,
     threshold: float = _STUDY.threshold,
     sharing: float = _STUDY.sharing,
@@ -42,22 +41,29 @@ def find_neurons(
     As in the workflow, a prompt keeps the neurons above `threshold` times its top score. The fact's neurons
     are kept by more than the share `sharing` of the prompts, and by two unless there is only one. With `top`
     you get that many neurons with the highest scores instead. Layers whose sum has not converged are left
-    out, unless `keep_unconverged`. Integrated gradients need no `subject` or `rivals`, and ignore them.
+    out, unless `keep_unconverged`.
 
-    The columns are `layer`, `neuron`, the means over the prompts of `score` and of the `activation` at the
-    last token, and the `share` of the prompts that keep the neuron. `attrs` has the layers `left_out`, and
-    the `probabilities` of the answer's first token after each prompt.
+    `localizer` is "integrated_gradients" (the paper's), "contrast", "mask" or "direct". "contrast" needs the
+    `subject` as it stands in the prompts, and `rivals`: other answers of the same kind, such as [" Rome"].
+    "mask" acts from the `subject` on. It spares the rivals' facts if you give them as {"Italy": " Rome"},
+    which "contrast" takes too. The other two ignore both arguments.
+
+    The columns are `layer`, `neuron`, the means over the prompts of `score` and of the `activation` where the
+    localizer looks, and the `share` of the prompts that keep the neuron. `attrs` has the layers `left_out`,
+    and the `probabilities` of the answer's first token after each prompt.
     """
     arguments.check_model(model)
     model.anatomy.require_parts("find_neurons")
-    arguments.check_choice("localizer", localizer, get_args(Localizer))
+    arguments.check_choice("localizer", localizer, list(localizer_versions()))
     if top is not None:
         arguments.check_count("top", top)
     with arguments.in_one_line():
         rule = Selection(threshold=threshold, sharing=sharing)
         settings = Locate.model_validate({"skip_layers": skip_layers, "keep_unconverged": keep_unconverged})
     texts = _prompts(model, prompts, answer)
-    found = _attributions(model, texts, answer, settings)
+    reads = localizer_named(localizer).READS
+    given = subject if "subject" in reads else None, rivals if "rivals" in reads else ()
+    (found,) = localize(model, localizer, [_probes(model, texts, answer, *given)], settings)
     probabilities = {text: float(each.probabilities[0]) for text, each in zip(texts, found, strict=True)}
     if unlikely := [text for text in texts if probabilities[text] < _UNLIKELY]:
         warnings.warn(
@@ -91,17 +97,38 @@ def _prompts(model: Model, prompts: str | Iterable[str], answer: str) -> list[st
     return list(dict.fromkeys(texts))
 
 
-def _attributions(model: Model, prompts: list[str], answer: str, settings: Locate) -> list[Attribution]:
-    asked = [model.encode_answer(prompt, answer) for prompt in prompts]
-    options = settings.model_dump(include={"steps", "method", "answer_prefix", "skip_layers"})
-    found = [
-        attribution
-        for start in range(0, len(asked), _PROMPTS_A_PASS)
-        for attribution in attribute_tokens(
-            model, asked[start : start + _PROMPTS_A_PASS], gaps=True, **options
+def _probes(
+    model: Model, prompts: list[str], answer: str, subject: str | None, rivals: Iterable[str]
+) -> list[Probe]:
+    if isinstance(rivals, str) or not isinstance(rivals, Iterable):
+        raise RecallscopeError(
+            "`rivals` must be a list of answers, or a dict from subjects to their answers."
         )
-    ]
-    return found if settings.keep_unconverged else without_unconverged(found)
+    answers = list(rivals.values() if isinstance(rivals, Mapping) else rivals)
+    spared = list(rivals.items()) if isinstance(rivals, Mapping) else []
+    for text in [*answers, *(name for name, _ in spared)]:
+        arguments.check_text("rivals", text)
+    for text in answers:
+        arguments.warn_if_joined(prompts[0], text)
+    if spared and subject is None:
+        raise RecallscopeError("`rivals` names other subjects, so `subject` must say whose place they take.")
+    spared = [(name.strip(), theirs) for name, theirs in spared]
+    spans = [None if subject is None else _last_mention(prompt, subject) for prompt in prompts]
+    return sparing_one_each(
+        [
+            make_probe(model, text, answer, span, answers, spared)
+            for text, span in zip(prompts, spans, strict=True)
+        ]
+    )
+
+
+def _last_mention(prompt: str, subject: str) -> tuple[int, int]:
+    """A whole word if there is one: "Japan" is not the start of "Japanese"."""
+    arguments.check_text("subject", subject.strip() if isinstance(subject, str) else subject)
+    name = re.escape(subject.strip())
+    if found := list(re.finditer(rf"(?<!\w){name}(?!\w)", prompt)) or list(re.finditer(name, prompt)):
+        return found[-1].span()
+    raise RecallscopeError(f"The subject {subject!r} is not in the prompt ...{prompt[-60:]!r}.")
 
 
 def _shared(kept: Tensor, sharing: float) -> list[Neuron]:
