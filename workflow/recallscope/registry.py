@@ -26,6 +26,7 @@ BUILT_IN = (
     "twohop/shortcuts",
     "twohop/conflicts",
     "twohop/breakdown",
+    "twohop/localizers",
     "commonsense/tracing",
     "commonsense/features",
     "tuning",

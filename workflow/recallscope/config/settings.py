@@ -59,7 +59,8 @@ class Settings(Section):
     def model_names(self) -> list[str]:
         """Every model that the workflow loads."""
         others = [*self.commonsense.model_names(), *self.tuning.model_names(), *self.assistant.model_names()]
-        return list(dict.fromkeys([*self.twohop.models, *others]))
+        planted = self.twohop.localizers.planted.models or []
+        return list(dict.fromkeys([*self.twohop.models, *planted, *others]))
 
     def models_by_label(self) -> dict[str, ModelSettings]:
         return {model_label(name): self.model(name) for name in self.model_names()}

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share, distinct
+from recallscope.config.localizers import Localizers
 from recallscope.config.models import ModelNames, model_label
 from recallscope.config.reasoning import ReasoningStyle
 
@@ -187,6 +188,7 @@ class TwoHop(Section):
     filter: Filter = Filter()
     cohort: Cohort = Cohort()
     locate: Locate = Locate()
+    localizers: Localizers = Localizers()
     selection: Selection = Selection()
     sensitivity: Sensitivity = Sensitivity()
     placebos: Placebos = Placebos()

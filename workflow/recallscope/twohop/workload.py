@@ -36,6 +36,20 @@ class Workload:
         return facts * (self.paraphrases - 1) * _ANSWER * self._attribution
 
     @property
+    def localizer_trials(self) -> float:
+        """Each of a chain's two facts has eight questions at each size."""
+        replies = 2 * self.followed * 8 * len(self.study.localizers.sizes)
+        return replies * self._reply("no_cot") / self.study.locate.shards
+
+    @property
+    def plantings(self) -> float:
+        """A step of tuning takes six prompts forward and back. No localizer costs more than the paper's."""
+        localizers = self.study.localizers
+        facts = localizers.planted.facts * len(localizers.planted.shares) / self.study.locate.shards
+        localizing = 3 * len(localizers.compared_names()) * self._attribution
+        return facts * (12 * _QUESTION * localizers.planted.steps + localizing)
+
+    @property
     def passwords(self) -> float:
         return self.study.placebos.passwords * self.paraphrases * self._attribution
 

@@ -2,12 +2,14 @@
 
 
 from recallscope.bundle import prompts as bundled_prompts
+from recallscope.config.localizers import localizer_versions
 from recallscope.config.wording import is_english, read_wording
 from recallscope.tables.models import MODEL_PIN
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
 from recallscope.twohop.data.tables import CLOZES, FACTS
 from recallscope.twohop.demonstrations import BUNDLED
 from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE
+from recallscope.twohop.localizers.tables import LOCALIZER_CONTEXT_SCORES
 from recallscope.twohop.neurons.tables import ATTRIBUTIONS, KNOWLEDGE_NEURONS, MATCHES, NEURON_SETS
 from recallscope.twohop.workload import Workload
 
@@ -55,19 +57,27 @@ PROMPTED = {
 
 wildcard_constraints:
     prompting="no_cot|zero_shot|few_shot|thinking",
+    localizer="|".join(localizer_versions()),
 
 
 DESIGN = {"promptings": TWOHOP.promptings, "score": TWOHOP.score, "seed": S.seed, "version": 2}
 
 
-def parts(table, model=TWOHOP_MODELS):
+def parts(table, model=TWOHOP_MODELS, **wildcards):
     """Every file of a table, once."""
     sharded = {KNOWLEDGE: TWOHOP.filter, ATTRIBUTIONS: TWOHOP.locate, MATCHES: TWOHOP.locate}.get(
         table, TWOHOP
     )
-    in_context = table in (CONTEXT_ANSWERS, CONTEXT_SCORES)
+    in_context = table in (CONTEXT_ANSWERS, CONTEXT_SCORES, LOCALIZER_CONTEXT_SCORES)
     files = []
     for label in [model] if isinstance(model, str) else model:
         promptings = TWOHOP.conflicts.promptings if in_context else TWOHOP.promptings_of(label)
-        files += expand(out(table), shard=range(sharded.shards), model=label, prompting=promptings)
+        files += expand(
+            out(table), shard=range(sharded.shards), model=label, prompting=promptings, **wildcards
+        )
     return list(dict.fromkeys(files))
+
+
+def ranking_parts(table, localizer, model=TWOHOP_MODELS):
+    """Every file of a table that is sharded by fact, for one localizer or several."""
+    return expand(out(table), model=model, localizer=localizer, shard=range(TWOHOP.locate.shards))

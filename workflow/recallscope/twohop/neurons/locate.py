@@ -37,11 +37,7 @@ def locate_facts(
     asker: Asker, facts: pd.DataFrame, knowledge: pd.DataFrame, settings: Locate, seed: int
 ) -> tuple[Rows, Rows]:
     """The rows of `ATTRIBUTIONS` and `MATCHES`. Each fact is computed once, whichever shard asks for it."""
-    replies = dict(list(knowledge[knowledge.fact_id.isin(facts.fact_id)].groupby("fact_id")))
-    plans = {
-        fact.fact_id: _plan(replies[fact.fact_id], list(fact.answers), settings.right_only, seed)
-        for fact in facts.sort_values("fact_id").itertuples()
-    }
+    plans = plan_facts(facts, knowledge, settings.right_only, seed)
     # Work that was saved with every layer kept has no such setting in its scope.
     ignored = {"shards", "right_only", *(["keep_unconverged"] if settings.keep_unconverged else [])}
     store = asker.stores("attributions", asker.scope, settings.model_dump(exclude=ignored))
@@ -67,8 +63,18 @@ def locate_facts(
     return attributions, matches
 
 
+def plan_facts(
+    facts: pd.DataFrame, knowledge: pd.DataFrame, right_only: bool, seed: int
+) -> dict[str, list[tuple[int, Cloze]]]:
+    """Each fact's numbered paraphrases. The first is held back, and was always answered rightly."""
+    replies = dict(list(knowledge[knowledge.fact_id.isin(facts.fact_id)].groupby("fact_id")))
+    return {
+        fact.fact_id: _plan(replies[fact.fact_id], list(fact.answers), right_only, seed)
+        for fact in facts.sort_values("fact_id").itertuples()
+    }
+
+
 def _plan(replies: pd.DataFrame, names: list[str], right_only: bool, seed: int) -> list[tuple[int, Cloze]]:
-    """A fact's numbered paraphrases. The first is held back, and is always one that was answered rightly."""
     ordered = sorted(replies.itertuples(), key=lambda row: (not row.right, digest(seed, row.question)))
     plan: list[tuple[int, Cloze]] = []
     for row in ordered:

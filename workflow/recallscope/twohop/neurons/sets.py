@@ -26,37 +26,31 @@ def sets_by_chain(table: pd.DataFrame) -> dict[str, ChainSets]:
     return sets
 
 
-class SetMaker:
+class ControlSets:
+    """`own` holds each fact's neurons, whichever localizer found them, and `matches` their stand-ins."""
+
     def __init__(
         self,
-        attributions: pd.DataFrame,
+        own: dict[str, list[Neuron]],
         matches: pd.DataFrame,
         facts: pd.DataFrame,
         shape: tuple[int, int],
-        selection: Selection,
-        sensitivity: Sensitivity,
+        generic_share: float,
         draws: int,
         seed: int,
     ) -> None:
-        self._shape, self._draws, self._seed = shape, draws, seed
+        self._own, self._shape, self._draws, self._seed = own, shape, draws, seed
         self._facts = facts_by_id(facts)
-        self._own = own = select(attributions, selection.threshold, selection.sharing)
         self._donors = [self._facts[fact_id] for fact_id, neurons in own.items() if neurons]
         self._matches = {
             (r.fact_id, r.layer, r.neuron): list(map(int, r.matches)) for r in matches.itertuples()
         }
         # A neuron of a single fact is specific however few facts there are.
-        generic = {
-            n for n, share in fact_shares(own).items() if share > max(selection.generic_share, 1 / len(own))
-        }
+        generic = {n for n, share in fact_shares(own).items() if share > max(generic_share, 1 / len(own))}
         self._variants = {
             "own": own,
             "specific": {f: [n for n in ns if n not in generic] for f, ns in own.items()},
         }
-        for value in sensitivity.thresholds:
-            self._variants[f"threshold={value:g}"] = select(attributions, value, selection.sharing)
-        for value in sensitivity.sharings:
-            self._variants[f"sharing={value:g}"] = select(attributions, selection.threshold, value)
 
     def rows(self, cohort: pd.DataFrame) -> Iterator[dict[str, Any]]:
         """The rows of `NEURON_SETS`."""
@@ -133,6 +127,28 @@ class SetMaker:
                 borrowed.update(chosen)
                 donors.append(donor.fact_id)
         return donors
+
+
+class SetMaker(ControlSets):
+    """For the paper's neurons, with those that its rule selects at other thresholds."""
+
+    def __init__(
+        self,
+        attributions: pd.DataFrame,
+        matches: pd.DataFrame,
+        facts: pd.DataFrame,
+        shape: tuple[int, int],
+        selection: Selection,
+        sensitivity: Sensitivity,
+        draws: int,
+        seed: int,
+    ) -> None:
+        own = select(attributions, selection.threshold, selection.sharing)
+        super().__init__(own, matches, facts, shape, selection.generic_share, draws, seed)
+        for value in sensitivity.thresholds:
+            self._variants[f"threshold={value:g}"] = select(attributions, value, selection.sharing)
+        for value in sensitivity.sharings:
+            self._variants[f"sharing={value:g}"] = select(attributions, selection.threshold, value)
 
 
 def _union(selected: dict[str, list[Neuron]], facts: list[Fact]) -> list[Neuron]:

@@ -1,0 +1,85 @@
+"""The localizers side by side."""
+
+from itertools import cycle
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from recallscope.report import style
+from recallscope.report.groups import where
+from recallscope.twohop.panels import BY_PROMPTING, as_share, by_model
+
+_LOCALIZERS = {
+    "integrated_gradients": ("integrated gradients (the paper's)", style.VERMILION),
+    "contrast": ("contrast", style.BLUE),
+    "mask": ("mask", style.GREEN),
+    "direct": ("direct", style.ORANGE),
+}
+_BASELINES = {"activations": ("largest activations", style.GREY), "chance": ("chance", "#555555")}
+_EFFECTS = {"held_out": "its held-back question", "two_hop": "its two-hop question"}
+
+
+def _conditions(table: pd.DataFrame) -> style.Conditions:
+    added = [name for name in table.localizer.unique() if name not in _LOCALIZERS | _BASELINES]
+    colours = cycle([style.PURPLE, style.SKY, style.YELLOW])
+    return _LOCALIZERS | {name: (name, next(colours)) for name in added} | _BASELINES
+
+
+def effect_and_damage(table: pd.DataFrame) -> Figure:
+    def panel(axes: Axes, rows: pd.DataFrame, effect: str) -> str:
+        axes.axline((0, 0), slope=1, color=style.GREY, linewidth=0.8, linestyle=":")
+        for key, (name, colour) in _conditions(table).items():
+            x, y = (where(rows, localizer=key, measure=m).set_index("size") for m in ("others", effect))
+            if y.estimate.notna().any():
+                axes.hlines(y.estimate, x.low, x.high, color=colour, alpha=0.3, linewidth=0.8)
+                axes.vlines(x.estimate, y.low, y.high, color=colour, alpha=0.3, linewidth=0.8)
+                axes.plot(x.estimate, y.estimate, marker="o", color=colour, label=name, clip_on=False)
+                for size, *point in zip(x.index, x.estimate, y.estimate, strict=True):
+                    options = {"textcoords": "offset points", "color": colour, "fontsize": 7}
+                    axes.annotate(str(size), (point[0], point[1]), (4, -7), **options)
+        as_share(axes, "effect: the fact's own answers broken")
+        most = where(rows, measure="others")[["estimate", "high"]].max(axis=None)
+        axes.set(xlim=(0, min(1, max(0.2, 1.05 * most))), xlabel="damage: other facts broken")
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        return f"{_EFFECTS[effect]}, n = {where(rows, measure=effect).n.max()}"
+
+    return by_model(table, list(_EFFECTS), panel, width=4.2, height=3.8)
+
+
+def planted_recall(table: pd.DataFrame) -> Figure:
+    def panel(axes: Axes, rows: pd.DataFrame, measure: str) -> str:
+        shares = {share: f"{100 * share:g}%" for share in sorted(set(rows.share))}
+        style.bars(
+            axes,
+            where(rows, measure=measure),
+            "share",
+            shares,
+            "localizer",
+            _conditions(table),
+            counts="once",
+        )
+        as_share(axes, "planted neurons found")
+        axes.set_xlabel("share of the neurons that hold a fact")
+        return ""
+
+    return by_model(table, ["recall"], panel, width=6)
+
+
+def side_by_side(scores: pd.DataFrame, gaps: pd.DataFrame) -> Figure:
+    """Each hop's Δ, and how much more the own neurons break than the closest control that was run."""
+    control = "matched" if (gaps.control == "matched").any() else "random"
+    broken = where(gaps, action="suppress", control=control).assign(panel="gap")
+    broken[["estimate", "low", "high"]] *= 100
+    table = pd.concat([scores.assign(panel=scores.hop, estimate=scores.delta), broken])
+
+    def panel(axes: Axes, rows: pd.DataFrame, key: int | str) -> str:
+        own = where(rows, panel=key)
+        style.bars(axes, own, "prompting", BY_PROMPTING, "localizer", _conditions(table))
+        axes.set_ylabel(
+            f"SR less that of {control} neurons, points" if key == "gap" else "Δ of the KN score, %"
+        )
+        return "both hops suppressed" if key == "gap" else f"hop {key}"
+
+    return by_model(table, [1, 2, "gap"], panel)
