@@ -77,9 +77,7 @@ def side_by_side(scores: pd.DataFrame, gaps: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, key: int | str) -> str:
         own = where(rows, panel=key)
         style.bars(axes, own, "prompting", BY_PROMPTING, "localizer", _conditions(table))
-        axes.set_ylabel(
-            f"SR less that of {control} neurons, points" if key == "gap" else "Δ of the KN score, %"
-        )
+        axes.set_ylabel(f"SR over {control}, points" if key == "gap" else "Δ of the KN score, %")
         return "both hops suppressed" if key == "gap" else f"hop {key}"
 
     return by_model(table, [1, 2, "gap"], panel)
