@@ -27,11 +27,12 @@ include: "workflow/rules/commonsense/tuned_features.smk"
 include: "workflow/rules/commonsense/agreement.smk"
 include: "workflow/rules/summary/common.smk"
 include: "workflow/rules/summary/claims.smk"
+include: "workflow/rules/summary/fates.smk"
 include: "workflow/rules/summary/exports.smk"
 include: "workflow/rules/summary/report.smk"
 
 
-SUMMARY = [*rules.export_tables.output, *rules.write_report.output]
+SUMMARY = [*rules.export_tables.output, *rules.export_fates.output, *rules.write_report.output]
 REPORT_OUTPUTS = [*outputs_of(*running(*S.studies)), *SUMMARY]
 
 
@@ -55,6 +56,7 @@ for target in EXPERIMENTS:
     if target in TARGETS or workflow.is_rule(target):
         sys.exit(f"There is a rule or target named '{target}' already. Give your experiment another name.")
     TARGETS[target] = outputs_of(target)
+TARGETS["filter"] += [*rules.account_for_rows.output, *rules.export_fates.output]
 
 for target, files in TARGETS.items():
 

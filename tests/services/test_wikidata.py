@@ -19,6 +19,7 @@ wd:Q20 owl:sameAs wd:Q21 . wd:Q21 owl:sameAs wd:Q22 .
 wd:Q30 owl:sameAs wd:Q31 . wd:Q31 owl:sameAs wd:Q30 . wd:Q32 owl:sameAs <http://example.org/other> .
 wd:Q1 rdfs:label "Eins"@de, "Uno"@mul, "One"@en ; skos:altLabel "I"@mul, "First"@en, "Un"@fr .
 wd:Q2 rdfs:label "Two"@mul . wd:Q3 rdfs:label "Drei"@de . wd:Q4 rdfs:label "Z\\u00FCrich" .
+wd:Q5 rdfs:label "Medal \\\"For Courage\\\"" .
 wd:Q1 wikibase:sitelinks 310 . wd:Q2 wikibase:sitelinks 45 . wd:Q3 wikibase:sitelinks 1 .
 <https://en.wikipedia.org/wiki/A> schema:about wd:Q1 ; schema:isPartOf <https://en.wikipedia.org/> ;
   schema:name "A \"title\" } \\ with %KEYS% #"@en .
@@ -77,3 +78,7 @@ def test_an_item_of_the_real_dump(real_data):
     assert graph.names(["Q42"])["Q42"].label == "Douglas Adams"
     values = graph.values(["Q42"], ["P19", "P26"])
     assert values == {("Q42", "P19"): {"Q350"}}  # his marriage has an end date
+
+
+def test_a_quotation_mark_that_was_escaped_twice_loses_its_backslash(graph):
+    assert graph.names(["Q5"])["Q5"].label == 'Medal "For Courage"'

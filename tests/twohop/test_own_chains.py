@@ -27,7 +27,7 @@ def built(*records):
 def test_what_is_missing_is_generated():
     data, _ = built(NOVEL)
     (row,) = data.chains
-    assert row["question"] == "Who or what is the spouse of the author of 1984?"
+    assert row["question"] == "Who is the spouse of the author of 1984?"
     assert (row["relation1_id"], row["relation2_id"], row["subject_id"]) == (
         "P50",
         "label:spouse",
@@ -111,4 +111,4 @@ def test_the_workflow_takes_a_users_parquet_file(tmp_path):
     )
     assert run.returncode == 0, run.stderr.decode()
     chains = pd.read_parquet(tmp_path / "results" / "dataset" / "chains.parquet")
-    assert chains["question"].tolist() == ["Who or what is the spouse of the creator of 007?"]
+    assert chains["question"].tolist() == ["Who is the spouse of the creator of 007?"]

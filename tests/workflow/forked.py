@@ -6,35 +6,28 @@ import runpy
 import signal
 import sys
 import traceback
-from functools import partialmethod
 from pathlib import Path
 from subprocess import CalledProcessError
-
-from recallscope.errors import RecallscopeError
-from recallscope.job import Job
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["tests.workflow.preloaded"])
 
 
-def snakemake(folder, *arguments, succeeds=True, kill_at_write=None, failing=None):
-    """All that it printed. With `kill_at_write`, all dies as that many files have been put in place.
-
-    `failing` names a script that is to stop with an error.
-    """
+def snakemake(folder, *arguments, succeeds=True, kill_at_write=None):
+    """All that it printed. With `kill_at_write`, all dies as that many files have been put in place."""
     printed = Path(folder, "printed.txt")
     words = [*map(str, arguments), "--cores", "1", "--scheduler", "greedy"]
-    process = _CONTEXT.Process(target=_main, args=(folder, printed, words, kill_at_write, failing))
+    process = _CONTEXT.Process(target=_main, args=(folder, printed, words, kill_at_write))
     process.start()
     process.join(1200)
     if process.is_alive():
         os.killpg(process.pid, signal.SIGKILL)
     text = printed.read_text()
-    assert succeeds is None or (process.exitcode == 0) == succeeds, text[-8000:]
+    assert (process.exitcode == 0) == succeeds, text[-4000:]
     return text
 
 
-def _main(folder, printed, words, kill_at_write, failing):
+def _main(folder, printed, words, kill_at_write):
     from snakemake.cli import main
     from snakemake.script import PythonScript
 
@@ -43,7 +36,7 @@ def _main(folder, printed, words, kill_at_write, failing):
     with printed.open("w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
-    PythonScript.execute_script = partialmethod(_run_forked, failing=failing)
+    PythonScript.execute_script = _run_forked
     if kill_at_write:
         writes = multiprocessing.get_context("fork").RawValue("i", 0)
 
@@ -57,7 +50,7 @@ def _main(folder, printed, words, kill_at_write, failing):
     main(words)
 
 
-def _run_forked(self, script, edit=False, failing=None):
+def _run_forked(self, script, edit=False):
     if self.bench_record:
         self.bench_record.running_time = 0.0
     if child := os.fork():
@@ -65,8 +58,6 @@ def _run_forked(self, script, edit=False, failing=None):
             raise CalledProcessError(status, script)
         return
     try:
-        if script.endswith(f".{failing}.py"):
-            Job.read = _refuse
         runpy.run_path(script, run_name="__main__")
     except SystemExit as stop:
         os._exit(bool(stop.code))
@@ -74,7 +65,3 @@ def _run_forked(self, script, edit=False, failing=None):
         traceback.print_exc()
         os._exit(1)
     os._exit(0)
-
-
-def _refuse(job, name):
-    raise RecallscopeError("There is nothing to measure.")

@@ -6,6 +6,7 @@ RECALLSCOPE_TEST_SEQUENCES=N tries N random sequences in place of one, and on th
 import copy
 import os
 import random
+import re
 import shutil
 
 import pandas as pd
@@ -14,6 +15,7 @@ import pytest
 from recallscope import read_results
 from recallscope.doctor.plan import jobs_in
 from recallscope.tables.parquet import read_provenance
+from tests.tiny import save_tiny_model
 from tests.twohop.planted import TOWNS, save_planted_model
 from tests.workflow.tiny_project import TinyProject
 
@@ -203,16 +205,53 @@ def test_a_job_whose_inputs_came_out_the_same_is_passed_over(copied):
     assert made["settings"]["ask_facts"]["grading"]["function"] == "idle.py:grade"
 
 
-@pytest.mark.xdist_group("studied")
-def test_a_branch_that_fails_leaves_a_report_of_the_rest(copied):
-    copied.set("twohop.conflicts.promptings", ["few_shot"])
-    printed = copied.run("twohop", succeeds=False, failing="measure_conflicts")
-    page = (copied.results / "report/index.html").read_text()
-    assert "What did finish is in" in printed and 'id="table-interventions"' in page
-    assert 'id="table-conflicts"' not in page and "failed: There is nothing to measure." in page
+def test_a_branch_that_cannot_go_on_leaves_a_report_of_the_rest(project):
+    """A random model has no traceable item, so nothing can be tuned."""
+    save_tiny_model("gpt2", project.folder / "random")
+    rows = [
+        f"{question},yes,{split},It is."
+        for split in ("train", "dev")
+        for question in ("Is ice cold?", "Is it?")
+    ]
+    project.write_old(
+        "items.csv", "\n".join(["question,answer,split,rationale", *rows, f"Is {'x ' * 5000}?,no,dev"])
+    )
+    own = {"models": ["random"], "datasets": {"mine": {"source": "items.csv"}}, "rationale_tokens": 4}
+    project.settings |= {"studies": ["commonsense"], "commonsense": own, "features": {"enabled": False}}
+    project.settings["tuning"] = {"heads": 2, "methods": ["ssft"]}
+    printed = project.run(succeeds=False)
+    page = (project.results / "report/index.html").read_text()
+    assert "What did finish is in" in printed and 'id="table-heads"' in page and 'id="table-ssft"' not in page
+    assert re.search(r"This report lacks: .* failed: No training item could be traced", page)
+    fates = read_results(project.results, "fates")
+    assert list(fates.source_row) == [2, 3, 4, 5, 6]
+    assert list(fates.fate) == [*["training item"] * 2, *["not traced"] * 2, "too long"]
 
 
 def test_a_key_that_is_repeated_in_the_settings_is_refused(project):
     (project.folder / "twice.yaml").write_text("twohop:\n  shards: 2\nseed: 1\ntwohop:\n  shards: 3\n")
     printed = project.run("--dry-run", "--configfile", "twice.yaml", succeeds=False)
     assert "twice.yaml: 'twohop' is on line 1 and again on line 4" in printed
+
+
+def test_every_row_is_accounted_for_on_the_console_and_in_a_table(project):
+    rows = [
+        *(f"town{n},landof,land{n},tongueof,tongue{n % 3}," for n in (0, 1, 2, 0)),
+        "town3,landof,land3,tongueof,tongue1,",
+        "Q42,landof,land4,tongueof,tongue1,",
+        f"town5,landof,land5,tongueof,tongue2,{'so ' * 2000}tongueof landof town5 ?",
+    ]
+    project.write_old("chains.csv", "\n".join(["subject,relation1,bridge,relation2,answer,question", *rows]))
+    project.set("twohop.cohort.size", 2)
+    printed = project.run("filter")
+    fates = read_results(project.results, "fates").set_index("source_row")
+    assert sorted(fates.fate[:3]) == ["beyond the cohort's size", "studied", "studied"]
+    assert fates.fate[3:].to_dict() == {
+        5: "repeated",
+        6: "second hop not known",
+        7: "no label",
+        8: "too long",
+    }
+    assert [reply.strip() for reply in fates.replies[6]] == ["tongue0"] * 4
+    assert "planted was studied on 2 of 7 chains" in printed and "twohop.cohort.size caps" in printed
+    assert "Warning: These relations have no templates" in printed.rpartition("The results are in")[2]

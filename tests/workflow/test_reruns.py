@@ -16,7 +16,7 @@ CONFLICTS = {"measure_conflicts", "summarise_conflicts"} | CLAIMS
 SCORES = {"measure_scores", "summarise_scores"} | INTERVENE | SHORTCUTS
 SELECT = {"select_neurons", "summarise_neurons", "measure_baselines"} | SCORES | CONFLICTS
 LOCATE = {"locate_facts", "locate_passwords"} | SELECT
-COHORT = {"choose_cohort", "summarise_filter"} | LOCATE
+COHORT = {"choose_cohort", "account_for_rows", "summarise_filter"} | LOCATE
 ASK = {"ask_facts"} | COHORT
 QUESTIONS = {"write_questions", "summarise_dataset"} | ASK
 
@@ -29,7 +29,7 @@ EVALUATE = {"evaluate_base", "evaluate_tuned"} | SSFT
 TUNE = {"tune", "evaluate_tuned", "read_tuned_features"} | SSFT | TUNED_FEATURES
 TRACE_TABLES = {"trace_tables", "trace_figures"} | CLAIMS
 PROBE = {"probe_heads", "judge_traces"} | TRACE_TABLES
-TRACE = {"trace_items", "rank_components"} | PROBE | TUNE | AUTOENCODERS
+TRACE = {"trace_items", "account_for_rows", "rank_components"} | PROBE | TUNE | AUTOENCODERS
 ANCHORS = {"anchors"} | TRACE | EVALUATE
 ANSWERS = {"commonsense_answers"} | ANCHORS
 ITEMS = {"items", "given_rationales"} | ANSWERS

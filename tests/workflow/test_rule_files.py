@@ -51,7 +51,11 @@ def test_the_pipeline_runs_the_rules_own_scripts():
 def test_every_final_table_and_caption_belongs_to_an_experiment():
     experiments = load_experiments()
     final = {table.name for path, table in declared().items() if path.startswith("tables/")}
-    assert final - {name for each in experiments for name in each.final_tables} == {"claims", "claim_tests"}
+    assert final - {name for each in experiments for name in each.final_tables} == {
+        "claims",
+        "claim_tests",
+        "fates",
+    }
     assert set(PACKAGE.rglob("*.rst")) == {
         each.caption(name) for each in experiments for name in each.figures
     }

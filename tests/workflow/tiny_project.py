@@ -21,7 +21,7 @@ dataset: {questions: {paraphrases: 4}}
 twohop:
   models: [planted]
   promptings: [no_cot]
-  prompts: {shots: 1, answer_tokens: 3, reasoning_tokens: 3}
+  prompts: {shots: 1, answer_tokens: 3, reasoning_tokens: 3, cloze: false}
   shards: 1
   filter: {shards: 1}
   cohort: {size: 4}

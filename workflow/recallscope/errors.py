@@ -8,7 +8,8 @@ class RecallscopeError(Exception):
     """Something that the user can put right. The message names the cause."""
 
 
-def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the valid choice nearest to a misspelt word."""
-    nearest = get_close_matches(word, list(choices), n=1, cutoff=0)
-    return f"Did you mean '{nearest[0]}'?" if nearest else ""
+def suggest(word: str, choices: Iterable[str], closeness: float = 0.6) -> str:
+    """A sentence that offers the valid choice nearest to a misspelt word. Empty if none is close."""
+    spellings = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(word.casefold(), spellings, n=1, cutoff=closeness)
+    return f"Did you mean '{spellings[nearest[0]]}'?" if nearest else ""

@@ -123,6 +123,11 @@ class Job:
         return inherited_provenance(made, self._rule, self._settings)
 
 
+def _mark_warning(record: logging.LogRecord) -> bool:
+    record.kind = "Warning: " if record.levelno == logging.WARNING else ""
+    return True
+
+
 @contextmanager
 def start() -> Iterator[Job]:
     """Runs a script's body with logging set up, and ends a user's error with its message alone."""
@@ -140,7 +145,10 @@ def start() -> Iterator[Job]:
     except OSError:
         handlers.append(logging.FileHandler(kept, encoding="utf-8"))
     for handler in [*handlers, logging.StreamHandler()]:
-        handler.setFormatter(logging.Formatter(f"%(asctime)s {snakemake.rule}: %(message)s", "%H:%M:%S"))
+        handler.setFormatter(
+            logging.Formatter(f"%(asctime)s {snakemake.rule}: %(kind)s%(message)s", "%H:%M:%S")
+        )
+        handler.addFilter(_mark_warning)
         log.addHandler(handler)
     log.setLevel(logging.INFO)
     log.propagate = False

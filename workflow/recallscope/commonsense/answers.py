@@ -1,6 +1,7 @@
 """Answering items by few-shot chain of thought (§4.1)."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from recallscope.commonsense.items import Item
@@ -8,9 +9,10 @@ from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.replies import CUE, parse_answer, question_text
 from recallscope.methods.collapse import has_collapsed
 from recallscope.methods.grading.own import OwnGrades
-from recallscope.model.generation import Request, Stage, generate
+from recallscope.model.generation import Request, Stage, fits, generate
 from recallscope.tables.store import Store
 
+log = logging.getLogger(__name__)
 _ANSWER_TOKENS = 32
 _SAVED_TOGETHER = 128
 
@@ -52,6 +54,23 @@ def answer_items(
     return rows
 
 
+def fitting(few_shot: FewShot, items: Sequence[Item], rationale_tokens: int) -> Iterator[Item]:
+    """Those that the model's context can hold. The others are named in the log."""
+    for item in items:
+        if fits(few_shot.model, _request(few_shot, item), _stages(rationale_tokens, ())):
+            yield item
+        else:
+            log.warning("The item %s is too long for %s, and is left out", item.item_id, few_shot.model.name)
+
+
+def _request(few_shot: FewShot, item: Item) -> Request:
+    return Request(tuple(few_shot.model.encode(few_shot.prompt(question_text(item)).text)))
+
+
+def _stages(rationale_tokens: int, ends: tuple[str, ...]) -> list[Stage]:
+    return [Stage(rationale_tokens, ("\n",)), Stage(_ANSWER_TOKENS, ends, f" {CUE}")]
+
+
 def _option_given(item: Item, reply: str, said: str, grades: OwnGrades) -> str | None:
     """A user's grade says only whether the reply gives the right option. Any other is read by the rule."""
     question, right = question_text(item), item.options[item.answer]
@@ -74,8 +93,7 @@ def _write(few_shot: FewShot, items: list[Item], rationale_tokens: int) -> list[
     model, written = few_shot.model, {}
     for ends in dict.fromkeys(map(stops, items)):
         group = [item for item in items if stops(item) == ends]
-        requests = [Request(tuple(model.encode(few_shot.prompt(question_text(item)).text))) for item in group]
-        stages = [Stage(rationale_tokens, ("\n",)), Stage(_ANSWER_TOKENS, ends, f" {CUE}")]
+        requests, stages = [_request(few_shot, item) for item in group], _stages(rationale_tokens, ends)
         for item, reply in zip(group, generate(model, requests, stages, few_shot.prefix), strict=True):
             written[item] = reply.texts[0].strip(), reply.texts[1].rstrip(". "), reply.cut_off[0]
     return [written[item] for item in items]

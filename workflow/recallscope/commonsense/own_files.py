@@ -83,7 +83,7 @@ def _own_rows(path: str, columns: Columns, audience: Audience) -> Iterator[tuple
         if dataset_of(row, audience.datasets) == audience.dataset:
             if (item_id := row.required("item_id")) not in audience.item_ids:
                 hint = suggest(item_id, audience.item_ids).rstrip("?")
-                raise row.error("item_id", f"{audience.dataset} has no item '{item_id}'. {hint}")
+                raise row.error("item_id", f"{audience.dataset} has no item '{item_id}'. {hint}".rstrip(". "))
             yield item_id, row
 
 

@@ -62,6 +62,7 @@ ExperimentFolder = Annotated[str, AfterValidator(_experiment_folder)]
 PathOrUrl = Annotated[str, AfterValidator(checked_place)]
 PromptText = Annotated[str, AfterValidator(lambda text: " ".join(text.split())), Field(min_length=1)]
 """Text for a prompt. A pasted no-break space would become tokens of its own."""
+ColumnMapping = dict[Annotated[str, Field(coerce_numbers_to_str=True)], str | None]
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Distinct = Annotated[list[T], Field(min_length=1), AfterValidator(distinct)]

@@ -5,9 +5,10 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
-from recallscope.config.base import Count, Distinct, ExistingPath, Section, is_url
+from recallscope.config.base import ColumnMapping, Count, Distinct, ExistingPath, Section, is_url
 from recallscope.errors import RecallscopeError
 
+ChainCheck = Literal["loop", "name gives it away", "question gives it away"]
 TEMPLATES_PER_RELATION = 6
 _WIKIMEDIA = ("wikidata.org", "wikimedia.org", "wikipedia.org")
 _RELATIONS = (
@@ -90,6 +91,10 @@ class Dataset(Section):
     A file given as `chains` is used whole."""
     relations: Distinct[Annotated[str, Field(pattern=r"^P[1-9][0-9]*$")]] = [f"P{n}" for n in _RELATIONS]
     """The Wikidata properties that either hop may follow. One without templates is worded from its label."""
+    columns: ColumnMapping = {}
+    """Maps the columns of `chains` to [ours](inputs.md), as `{e1_label: subject}`. null drops one."""
+    skip_checks: list[ChainCheck] = []
+    """Checks to turn off, which keeps the chains that fail them. Such a chain needs no recall to answer."""
     popularity: Popularity = Popularity()
     requests: Requests = Requests()
     questions: Writing = Writing()

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, Field, model_validator
 
-from recallscope.config.base import PathOrUrl, Section, checked_place, is_url
+from recallscope.config.base import ColumnMapping, PathOrUrl, Section, checked_place, is_url, plain_path
 
 Benchmark = Literal["strategyqa", "commonsenseqa", "winogrande", "socialiqa", "custom"]
 WinograndeSize = Literal["xl", "l", "debiased", "m", "s", "xs"]
@@ -21,7 +21,7 @@ def _is_local(source: str) -> bool:
 def _source(source: str) -> str:
     if not _is_local(source):
         return checked_place(source) if is_url(source) else source
-    if not (path := Path(source).expanduser()).exists():
+    if not (path := Path(plain_path(source))).exists():
         raise ValueError(f"there is no file or folder '{source}', nor is it {', '.join(NAMED_SOURCES)}")
     return str(path)
 
@@ -39,6 +39,8 @@ class DatasetSettings(Section):
     """The evaluation items as a file of their own, instead of `source`."""
     rationales: PathOrUrl | None = None
     """Rationales by item id: CoS-E's file, or a table with the columns `id` and `rationale`."""
+    columns: ColumnMapping = {}
+    """Maps the items' columns to [ours](inputs.md), as `{goal: question, sol1: option1}`. null drops one."""
     size: WinograndeSize | None = None
     """Which of WinoGrande's training sets. By default the largest that the source holds."""
     dev_share: float = Field(0.1, gt=0, lt=1)

@@ -91,7 +91,7 @@ def load_settings(values: Mapping[str, Any]) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        problems = "\n".join(f"  {_explain(problem)}" for problem in error.errors())
+        problems = "\n".join(f"  {_explain(problem).strip()}" for problem in error.errors())
         raise RecallscopeError(f"The settings cannot be used:\n{problems}") from None
 
 
@@ -129,7 +129,9 @@ def _nearest_key(location: tuple[int | str, ...]) -> str:
             section = section_of(section.model_fields[str(part)].annotation) or section
     word = str(location[-1])
     misplaced = [key for key in _keys(Settings) if key.endswith(f".{word}")]
-    return suggest(word, misplaced if len(misplaced) == 1 else section.model_fields)
+    return (
+        suggest(word, misplaced, closeness=0) if len(misplaced) == 1 else suggest(word, section.model_fields)
+    )
 
 
 def _keys(section: type[BaseModel]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from recallscope.bundle import prompts
+from recallscope.config.yaml_files import refuse_repeated_keys
 from recallscope.errors import RecallscopeError, suggest
 
 ENGLISH = ("english", "en")
@@ -18,6 +19,7 @@ def read_wording(name: str, path: str | None) -> dict[str, Any]:
     bundled: dict[str, Any] = prompts(name)
     if path is None:
         return bundled
+    refuse_repeated_keys(path)
     try:
         # The base loader keeps every value as text.
         own = yaml.load(Path(path).read_bytes(), yaml.BaseLoader)

@@ -43,7 +43,7 @@ def check_partitions(cluster: Cluster) -> str:
     if cluster.gpu_type and cluster.gpu_type not in kinds:
         raise RecallscopeError(
             f"cluster.gpu_type: '{','.join(chosen)}' has no '{cluster.gpu_type}'. "
-            f"{suggest(cluster.gpu_type, kinds) or 'Check cluster.gpu_partition.'}"
+            f"{suggest(cluster.gpu_type, kinds, closeness=0) or 'Check cluster.gpu_partition.'}"
         )
     return ", ".join(f"{name} ({_described(offered)})" for name, offered in gpus.items() if name)
 

@@ -88,6 +88,7 @@ class _RecordedDag(DAG):  # type: ignore[misc]
     def cleanup_workdir(self) -> None:
         """The end of a run, whether or not it failed."""
         if self._recording:
+            del self.steps.records  # read them again: a run with other targets may share the folder
             self._moved.update(self._set_aside())
             self._tell_of_leftovers()
         super().cleanup_workdir()

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from snakemake.exceptions import InputFunctionException
 from snakemake.io import is_flagged
 
 from recallscope.freshness.records import JobRecords, Recipe, RecordedInput, Stamp, bytes_digest
@@ -101,7 +102,7 @@ class Steps:
                     if (step := self.producer(file)) and step.key not in keys:
                         keys.add(step.key)
                         files += [path for _, path in step.inputs]
-            except SystemExit:  # these settings rule the target out
+            except (SystemExit, InputFunctionException):  # these settings rule the target out
                 continue
         return keys
 

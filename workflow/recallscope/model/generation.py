@@ -57,6 +57,12 @@ class Reply:
     """[2, positions from `watch_start` to the last of `tokens`, sets]: act(gate), then the down input."""
 
 
+def fits(model: Model, request: Request, stages: Sequence[Stage]) -> bool:
+    """Whether the model's context holds the prompt and the longest reply."""
+    reply = sum(stage.tokens + len(_cue_tokens(model, stage.cue)) for stage in stages)
+    return len(request.tokens) + reply <= model.context
+
+
 @torch.no_grad()
 def generate(
     model: Model, requests: Sequence[Request], stages: Sequence[Stage], prefix: Prefix | None = None
@@ -71,7 +77,9 @@ def generate(
     shared = shared_prefix(model, [request.tokens for request in distinct], most, prefix)
     cues = [_cue_tokens(model, stage.cue) for stage in stages]
     longest_reply = sum(stage.tokens + len(cue) for stage, cue in zip(stages, cues, strict=True))
-    model.check_length(len(distinct[0].tokens) + longest_reply)
+    if not fits(model, distinct[0], stages):
+        end = "".join(model.token_texts(list(distinct[0].tokens[-40:])))
+        model.check_length(len(distinct[0].tokens) + longest_reply, f" The prompt ends with {end!r}.")
 
     def cost(request: Request) -> float:
         own = len(request.tokens) - len(shared)

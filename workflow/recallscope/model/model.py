@@ -124,10 +124,10 @@ class Model:
             raise RecallscopeError(f"`prompt` must be text, but is of type {type(prompt).__name__}.")
         return self.token_texts(self.encode(prompt))
 
-    def check_length(self, tokens: int) -> None:
+    def check_length(self, tokens: int, which: str = "") -> None:
         if tokens > self.context:
             raise RecallscopeError(
-                f"{tokens} tokens do not fit the {self.context} that {self.name} can read."
+                f"{tokens} tokens do not fit the {self.context} that {self.name} can read.{which}"
             )
 
     def unembed(self, stream: Tensor) -> Tensor:

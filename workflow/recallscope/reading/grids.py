@@ -1,10 +1,11 @@
 """Tables whose header has to be found: delimited text and workbooks."""
 
 import csv
+import logging
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import closing
 from io import BytesIO, StringIO
 from itertools import islice
@@ -14,9 +15,12 @@ from recallscope.errors import RecallscopeError
 from recallscope.reading.rows import Columns, FileRow, Unusable, is_empty
 from recallscope.reading.sources import UNPACKING_ERRORS, Source, check_size
 
+log = logging.getLogger(__name__)
+
 Line = tuple[int, Sequence[Any]]
 _HEADER_WITHIN = 50  # rows that are not empty
 _DELIMITERS = ",\t;|"
+_QUOTED = re.compile(r'"[^"]*"?')
 _RETYPE = "Format the column as text and type it again"
 
 
@@ -35,7 +39,16 @@ def delimited_rows(source: Source, text: str, columns: Columns) -> Iterator[File
         if delimiter != "\t":
             raise
         parsed = _parse(source, lines, skipped, delimiter, quoted=False)  # as plain TSV is written
-    return _below_header(str(source), parsed, columns)
+    if len(parsed) > 1 and not text.endswith(("\n", "\r")) and len(parsed[-1][1]) < len(parsed[-2][1]):
+        log.warning(
+            "%s, row %d: the file ends within this row, after '%s'. Check that it was not cut short.",
+            source,
+            parsed[-1][0],
+            parsed[-1][1][-1][-40:],
+        )
+    numbered = enumerate(lines, 1) if delimiter == "," and ", " not in _QUOTED.sub("", start) else ()
+    spaced = {number for number, line in numbered if re.search(r", +[^\s,]", _QUOTED.sub("", line))}
+    return _below_header(str(source), parsed, columns, spaced)
 
 
 def workbook_rows(source: Source, data: bytes, columns: Columns) -> Iterator[FileRow]:
@@ -109,7 +122,9 @@ def _header(lines: Iterable[Line], columns: Columns) -> tuple[int, int]:
     return scores.index(max(scores)), max(scores)
 
 
-def _below_header(name: str, lines: list[Line], columns: Columns) -> Iterator[FileRow]:
+def _below_header(
+    name: str, lines: list[Line], columns: Columns, spaced: Container[int] = ()
+) -> Iterator[FileRow]:
     if not lines:
         return
     index, _ = _header(lines, columns)
@@ -126,4 +141,7 @@ def _below_header(name: str, lines: list[Line], columns: Columns) -> Iterator[Fi
                 "Name every column, and put a cell that holds the delimiter in quotation marks."
             )
         padded = [*cells, *[None] * (named - len(cells))]
-        yield FileRow.of(f"{name}, row {number}", zip(header[:named], padded, strict=False), columns)
+        given = zip(header[:named], padded, strict=False)
+        yield FileRow.of(
+            f"{name}, row {number}", given, columns, number=number, split_at_space=number in spaced
+        )

@@ -19,13 +19,14 @@ _SPACE = re.compile(r"\s*")
 def json_rows(source: Source, text: str, columns: Columns) -> Iterator[FileRow]:
     values = list(_json_values(source, text))
     if len(values) == 1:
-        records = [(f"record {n}", record) for n, record in enumerate(_records(values[0][1], columns), 1)]
+        records = [("record", n, record) for n, record in enumerate(_records(values[0][1], columns), 1)]
     else:
-        records = [(f"row {line}", record) for line, value in values for record in _records(value, columns)]
-    for place, record in records:
+        records = [("row", line, record) for line, value in values for record in _records(value, columns)]
+    for unit, number, record in records:
+        place = f"{unit} {number}"
         if not isinstance(record, dict):
             raise RecallscopeError(f"{source}, {place}: expected an object, not {str(record)[:60]}.")
-        yield FileRow.of(f"{source}, {place}", record.items(), columns)
+        yield FileRow.of(f"{source}, {place}", record.items(), columns, number=number)
 
 
 def parquet_rows(source: Source, data: bytes, columns: Columns) -> Iterator[FileRow]:
@@ -35,7 +36,8 @@ def parquet_rows(source: Source, data: bytes, columns: Columns) -> Iterator[File
         for batch in file.iter_batches(batch_size=1000):
             check_size(source, size := size + batch.nbytes)
             for record in batch.to_pylist():
-                yield FileRow.of(f"{source}, row {(number := number + 1)}", record.items(), columns)
+                number += 1
+                yield FileRow.of(f"{source}, row {number}", record.items(), columns, number=number)
     except (OSError, pa.ArrowException) as error:
         raise RecallscopeError(f"{source} is not a readable Parquet file: {error}") from None
 

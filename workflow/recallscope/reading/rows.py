@@ -5,15 +5,16 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from recallscope.errors import RecallscopeError, suggest
+from recallscope.errors import RecallscopeError
+from recallscope.reading.columns import Columns as Columns
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
+_PYTHON_TUPLE = re.compile(r"""\(\)|\(+['"].*['"][,) ]*\)|\{['"][^:]*['"]\}""", re.DOTALL)
 _BROKEN = re.compile(r"[\ud800-\udfff\x00-\x08\x0e-\x1b]")
 
 
@@ -24,19 +25,6 @@ class Unusable:
     why: str
 
 
-class Columns:
-    """The columns that a reader knows, each with the other names that it goes by."""
-
-    def __init__(self, names: Mapping[str, Iterable[str]]) -> None:
-        self._names = {_key(name): column for column, others in names.items() for name in (column, *others)}
-
-    def of(self, header: object) -> str | None:
-        return self._names.get(_key(header)) if isinstance(header, str) else None
-
-    def among(self, headers: Iterable[object]) -> int:
-        return len({self.of(header) for header in headers} - {None})
-
-
 @dataclass(frozen=True)
 class FileRow:
     place: str
@@ -44,19 +32,38 @@ class FileRow:
     """By known column."""
     unknown: tuple[str, ...] = ()
     """The headers of its other cells."""
+    _: KW_ONLY
+    number: int = 0
+    """The row or record that `place` names."""
+    given: Sequence[tuple[Any, Any]] = ()
+    """Every cell with its header, in the file's order."""
+    columns: Columns = field(default_factory=lambda: Columns({}), compare=False)
+    split_at_space: bool = False
+    """Whether a comma and a space part two of its cells, and none of the header's."""
 
     @classmethod
-    def of(cls, place: str, cells: Iterable[tuple[Any, Any]], columns: Columns) -> "FileRow":
+    def of(cls, place: str, cells: Iterable[tuple[Any, Any]], columns: Columns, **more: Any) -> "FileRow":
         known: dict[str, Any] = {}
-        unknown = []
-        for header, value in cells:
+        unknown, given = [], tuple(cells)
+        for header, value in given:
             if (column := columns.of(header)) is None:
-                unknown.append(str(header))
+                unknown += [] if columns.drops(header) else [str(header)]
             elif is_empty(known.get(column)):
                 known[column] = value
             elif not is_empty(value) and value != known[column]:
                 known[column] = Unusable(f"is given a second time, as '{header}'. Rename or remove one")
-        return cls(place, known, tuple(unknown))
+        return cls(place, known, tuple(unknown), given=given, columns=columns, **more)
+
+    @property
+    def headers(self) -> list[str]:
+        return [str(header or "") for header, _ in self.given]
+
+    @property
+    def unused(self) -> dict[str, Any]:
+        """The unknown columns' cells that are not empty."""
+        return {
+            str(name): cell for name, cell in self.given if str(name) in self.unknown and not is_empty(cell)
+        }
 
     def error(self, column: str, problem: str) -> RecallscopeError:
         return RecallscopeError(f"{self.place}, column '{column}': {problem}.")
@@ -69,22 +76,35 @@ class FileRow:
 
     def required(self, column: str) -> str:
         if column not in self.cells:
-            nearest = suggest(column, self.unknown).replace("Did you mean", "Is it")
-            raise RecallscopeError(f"{self.place}: there is no column '{column}'. {nearest}".strip())
+            raise RecallscopeError(f"{self.place}: {self.columns.lacking(column, self.headers)}")
         if (text := self.text(column)) is None:
             raise self.error(column, "is empty")
         return text
 
     def texts(self, column: str, semicolons: bool = True) -> tuple[str, ...]:
         """A list: a real one, one written out in brackets, or one parted by `|`, line ends or `;`."""
-        return tuple(filter(None, (self.as_text(column, each) for each in self.parts(column, semicolons))))
+        entries = _flattened(self.parts(column, semicolons))
+        return tuple(filter(None, (self.as_text(column, each) for each in entries)))
+
+    def questions(self, column: str) -> tuple[str, ...]:
+        """A list in which `;` parts two only after the end of a sentence."""
+        texts = self.texts(column, semicolons=False)
+        found = [part for text in texts for part in re.split(r"(?<=[?？.!]) ?; ?", text) if part]
+        return tuple(self.as_question(column, text) for text in found)
+
+    def as_question(self, column: str, text: str) -> str:
+        """One word or number is an id or a category, which stands in the wrong column."""
+        if re.fullmatch(r"[A-Za-z0-9]+([-_.:/]+[A-Za-z0-9]+)*", text):
+            hint = f". See the setting {self.columns.setting}" if self.columns.setting else ""
+            raise self.error(column, f"'{text}' is no question{hint}")
+        return text
 
     def parts(self, column: str, semicolons: bool = True) -> list[Any]:
         value = self.cells.get(column)
         if not isinstance(value, str):
             return list(value) if isinstance(value, list | tuple) else [] if is_empty(value) else [value]
         text = value.strip()
-        if text.startswith("[") and text.endswith("]"):
+        if (text.startswith("[") and text.endswith("]")) or _PYTHON_TUPLE.fullmatch(text):
             return self._written_out(column, text)
         parts = re.split(r"\||\r\n?|\n", text) if text else []
         return text.split(";") if semicolons and len(parts) == 1 else parts
@@ -108,7 +128,14 @@ class FileRow:
         # NumPy prints lists without commas, and Python would join such strings into one.
         if not re.search(r"""['"]\s+['"]""", text):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                return list(ast.literal_eval(text))
+                found = ast.literal_eval(text)
+                return (
+                    [found]
+                    if isinstance(found, str)
+                    else sorted(found)
+                    if type(found) is set
+                    else list(found)
+                )
         raise self.error(column, f"{text[:60]} is not a well-formed list. Part its entries with |")
 
 
@@ -122,6 +149,6 @@ def is_empty(value: Any) -> bool:
     return value is None or value == [] or (isinstance(value, float) and math.isnan(value))
 
 
-@lru_cache(maxsize=1000)
-def _key(header: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+def _flattened(entries: Iterable[Any]) -> Iterator[Any]:
+    for entry in entries:
+        yield from _flattened(entry) if isinstance(entry, list | tuple) else [entry]

@@ -20,6 +20,7 @@ ObjectsByFact = dict[tuple[str, str], set[str]]
 """The objects of each (subject, relation)."""
 
 _ENTITY = "http://www.wikidata.org/entity/"
+_ESCAPE = re.compile(r'\\(")|\\u[0-9A-Fa-f]{4}|\\U000[0-9A-Fa-f]{5}')
 _ITEM = re.compile(rf"{re.escape(_ENTITY)}(Q[0-9]+)")
 _PREFIXES = """PREFIX wdt: <http://www.wikidata.org/prop/direct/>
 PREFIX p: <http://www.wikidata.org/prop/>
@@ -191,8 +192,8 @@ def _is_after(time: str, day: str) -> bool:
 
 
 def _tidy(text: str) -> str:
-    """Extracts that were escaped twice spell Zürich with a backslash."""
-    if "\\u" in text:
-        text = re.sub(r"\\u([0-9A-Fa-f]{4})", lambda match: chr(int(match[1], 16)), text)
+    """Extracts that were escaped twice spell Zürich, and a quotation mark, with a backslash."""
+    if "\\" in text:
+        text = _ESCAPE.sub(lambda match: match[1] or chr(int(match[0][2:], 16)), text)
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return " ".join(text.split())

@@ -1,12 +1,16 @@
 """What a reader must know before trusting a run, on the page and when the run ends."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from recallscope.errors import RecallscopeError
+from recallscope.freshness.records import JobRecords
 from recallscope.report.statistics import MINIMUM_CLUSTERS
+from recallscope.summary.fates import fates_in_words
+from recallscope.tables.fates import FATES
 from recallscope.tables.parquet import read_table
 from recallscope.twohop.interventions.tables import INTERVENTIONS
 from recallscope.twohop.neurons.tables import LOCALIZATION
@@ -79,22 +83,41 @@ def cut_off_replies(interventions: pd.DataFrame | None) -> list[str]:
     ]
 
 
-def closing_words(results: str, page: str, cohorts: Sequence[str], traced: Sequence[str]) -> str:
-    """Where the results are. The target may have been any, so only what exists is named."""
+def closing_words(
+    results: str, page: str, cohorts: Sequence[str], traced: Sequence[str], logs: Sequence[str] = ()
+) -> str:
+    """Where the results are. The target may have been any, so only what exists is named.
+
+    The warnings in the `logs` are repeated, since they would be lost among Snakemake's messages.
+    """
     folder, report = Path(results).resolve(), Path(page).resolve()
     lines = [f"The results are in {folder}"]
-    if report.exists():
+    # A page with a record would have been set aside. One from an earlier release has only its time.
+    changed = [file.stat().st_mtime for file in folder.glob("tables/*.parquet")]
+    recorded = "write_report" in JobRecords(folder).by_key
+    if report.exists() and (recorded or report.stat().st_mtime >= max(changed, default=0)):
         lines.append(f"  report   {report}  (open it in a browser)")
-    elif (folder / "tables").is_dir():
+    elif changed:
         lines.append("  report   not up to date: the target `report` makes it")
     lines += [f"  {name:<8} {folder / name}" for name in ("tables", "figures") if (folder / name).is_dir()]
+    lines += _warnings(logs)
     try:
+        if (fates := _existing([str(folder / FATES.path)])) is not None:
+            lines += [
+                *fates_in_words(fates),
+                f"Each row's fate is in {folder / FATES.path}, and in the report.",
+            ]
         lines += small_samples(_existing(cohorts), _existing(traced))
         lines += noisy_neurons(_existing([str(folder / LOCALIZATION.path)] if cohorts else []))
         lines += cut_off_replies(_existing([str(folder / INTERVENTIONS.path)] if cohorts else []))
     except RecallscopeError as error:  # a file that this run did not need must not make it fail
         lines.append(str(error))
     return "\n".join(["", *lines])
+
+
+def _warnings(logs: Sequence[str]) -> list[str]:
+    texts = (Path(log).read_text("utf-8", "replace") for log in logs if Path(log).exists())
+    return [found for text in texts for found in re.findall(r"\bWarning: .*", text)]
 
 
 def _existing(paths: Sequence[str]) -> pd.DataFrame | None:

@@ -11,6 +11,7 @@ from recallscope.job import Job
 from recallscope.registry import job_experiments
 from recallscope.report.page.report import Report
 from recallscope.summary.cautions import cut_off_replies, noisy_neurons, small_samples, unfinished_experiments
+from recallscope.summary.fates import fates_in_words
 from recallscope.tables.models import MODEL_PIN
 from recallscope.tables.parquet import read_provenance, read_table
 from recallscope.twohop.explorer import CONDITIONS as CHAIN_CONDITIONS
@@ -57,6 +58,7 @@ def job_report(job: Job) -> Report:
         ],
         not_run=job.setting("not_run") | unfinished,
         experiments=experiments,
+        accounts=fates_in_words(final["fates"]),
         made_with={rule: used for rule, used in job.provenance["settings"].items() if rule != "write_report"},
         conditions=CONDITIONS,
         libraries=read_provenance(job.paths("tables")[0])["libraries"],

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from recallscope.commonsense.answers import answer_items
+from recallscope.commonsense.answers import answer_items, fitting
 from recallscope.commonsense.items import Item, items_of, seeded_items
 from recallscope.commonsense.passages import Anchors, align
 from recallscope.commonsense.prompts import FewShot
@@ -49,7 +49,8 @@ def answers(
     rows = []
     for dataset, own in items.items():
         store = stores("commonsense_answers", *few_shots[dataset].scope)
-        for row in answer_items(few_shots[dataset], own, rationale_tokens, store, grades):
+        short_enough = list(fitting(few_shots[dataset], own, rationale_tokens))
+        for row in answer_items(few_shots[dataset], short_enough, rationale_tokens, store, grades):
             rows.append({"dataset": dataset} | only(row, "item_id", "reply", "cut_off", "outcome"))
     return rows
 

@@ -13,7 +13,7 @@ from recallscope.config.twohop import Prompting, Prompts
 from recallscope.methods.collapse import has_collapsed
 from recallscope.methods.direct_path import direct_effects
 from recallscope.model.attention import Prefix
-from recallscope.model.generation import Request, generate, next_log_odds
+from recallscope.model.generation import Request, fits, generate, next_log_odds
 from recallscope.model.model import Model
 from recallscope.model.neurons import Edit, Neurons
 from recallscope.model.prompts import Prompt, token_at
@@ -92,6 +92,9 @@ class Asker:
         start = {"prompt": 0, "question": question, "generated": len(tokens) - 1}[self._span]
         edit = Edit(ask.edited, ask.factor, start) if ask.edited else None
         return Request(tuple(tokens), edit, ask.watch, question, ask.bias)
+
+    def fits(self, ask: Ask) -> bool:
+        return fits(self.model, self.request(ask), self.stages)
 
     def question_positions(self, ask: Ask, start: int = 0) -> slice:
         """In `Answered.activations`: from the token at the question's character `start` to its last."""

@@ -2,7 +2,7 @@
 
 
 from recallscope.commonsense.data.item_sources import input_files
-from recallscope.commonsense.data.tables import ITEMS
+from recallscope.commonsense.data.tables import ITEM_ROWS, ITEMS
 
 
 rule items:
@@ -10,6 +10,7 @@ rule items:
         files=lambda w: input_files(S.commonsense.datasets[w.dataset]),
     output:
         table=out(ITEMS),
+        item_rows=out(ITEM_ROWS),
     log:
         log_file("items/{dataset}"),
     benchmark:

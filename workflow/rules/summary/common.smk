@@ -4,14 +4,14 @@
 from functools import cache
 
 from recallscope.commonsense import tables as measured
-from recallscope.commonsense.data.tables import ITEMS
+from recallscope.commonsense.data.tables import ITEM_ROWS, ITEMS
 from recallscope.registry import STUDIES
 from recallscope.report.exports import FORMATS
 from recallscope.report.layouts import possible_layouts
 from recallscope.summary.claims import tables_read
 from recallscope.tables.models import MODEL_PIN
-from recallscope.twohop.data.tables import FACTS
-from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE
+from recallscope.twohop.data.tables import CHAINS, FACTS, SOURCE_ROWS
+from recallscope.twohop.filter.tables import CHAIN_FATES, COHORT, KNOWLEDGE
 from recallscope.twohop.interventions.tables import EDITED
 from recallscope.twohop.neurons.tables import KNOWLEDGE_NEURONS
 from recallscope.twohop.scores.tables import ANSWERS, GUESSES
@@ -111,6 +111,26 @@ def item_files():
     return tables | {"item_table": expand(out(ITEMS), dataset=list(CS.datasets))}
 
 
+def fate_files(wildcards):
+    """A study's rows are accounted for if the targets need that study, or if that takes no work."""
+    datasets = list(CS.datasets)
+    files = {
+        "twohop": {"rows": out(SOURCE_ROWS), "chains": out(CHAINS), "facts": out(FACTS)}
+        | {"knowledge": parts(KNOWLEDGE), "chain_fates": parts(CHAIN_FATES)},
+        "commonsense": studied(measured.ANSWERS, measured.TRACED)
+        | {
+            "item_table": expand(out(ITEMS), dataset=datasets),
+            "item_rows": expand(out(ITEM_ROWS), dataset=datasets),
+        },
+    }
+    targets = set(workflow.dag_settings.targets)
+    needed = {"twohop"} if "filter" in targets else set()
+    if not needed or targets & {"all", "report", *STUDIES}:
+        needed |= {study for study in covered_studies() if at_hand(list(files[study].values()))}
+    needed |= {study for study in S.studies if STEPS.are_finished(flatten(list(files[study].values())))}
+    return {name: paths for study in STUDIES if study in needed for name, paths in files[study].items()}
+
+
 def page_files(wildcards):
     """The explorers' tables, the experiments' figures and final tables, and the models' pins."""
     explorers = {"twohop": chain_files(), "commonsense": item_files()}
@@ -120,7 +140,11 @@ def page_files(wildcards):
         files |= explorers[study]
     pins = parts(MODEL_PIN, model=[model for study in covered_studies() for model in models[study]])
     return files | {
-        "tables": [*tables_of(*covered()).values(), *rules.judge_claims.output],
+        "tables": [
+            *tables_of(*covered()).values(),
+            *rules.judge_claims.output,
+            *rules.account_for_rows.output,
+        ],
         "figures": [str(file) for file in figures_of(*covered()) if file.endswith(".png")],
         "pins": list(filter(at_hand, pins)),
     }

@@ -2,9 +2,10 @@
 
 
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
+from recallscope.tables.fates import FATES
 
 # Each rule's name, with the tables that it exports and the wide layouts that it arranges.
-EXPORTS = {"export_tables": (by_name(CLAIMS, CLAIM_TESTS), {})}
+EXPORTS = {"export_tables": (by_name(CLAIMS, CLAIM_TESTS), {}), "export_fates": (by_name(FATES), {})}
 for each in EXPERIMENTS.values():
     EXPORTS[f"export_{each.name}_tables"] = (tables_of(each.name), layouts_of(each.name))
     if spanning := {

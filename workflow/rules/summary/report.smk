@@ -36,7 +36,11 @@ onsuccess:
 
     cohorts = parts(COHORT) if "twohop" in S.studies else []
     traced = studied(measured.TRACED)["traced"] if "commonsense" in S.studies else []
-    print(closing_words(OUT, PAGE, cohorts, traced), file=sys.stderr)
+    readers = ["read_chains"] * bool(S.chains) + [
+        "write_questions",
+        *(f"items/{name}" for name in CS.datasets),
+    ]
+    print(closing_words(OUT, PAGE, cohorts, traced, list(map(log_file, readers))), file=sys.stderr)
     print(warning_of_unmatched(S.grading.corrections, OUT), end="", file=sys.stderr)
 
 

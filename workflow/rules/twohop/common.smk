@@ -8,7 +8,7 @@ from recallscope.tables.models import MODEL_PIN
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
 from recallscope.twohop.data.tables import CLOZES, FACTS
 from recallscope.twohop.demonstrations import BUNDLED
-from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE
+from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE, TOO_LONG
 from recallscope.twohop.localizers.tables import LOCALIZER_CONTEXT_SCORES
 from recallscope.twohop.neurons.tables import ATTRIBUTIONS, KNOWLEDGE_NEURONS, MATCHES, NEURON_SETS
 from recallscope.twohop.workload import Workload
@@ -65,9 +65,12 @@ DESIGN = {"promptings": TWOHOP.promptings, "score": TWOHOP.score, "seed": S.seed
 
 def parts(table, model=TWOHOP_MODELS, **wildcards):
     """Every file of a table, once."""
-    sharded = {KNOWLEDGE: TWOHOP.filter, ATTRIBUTIONS: TWOHOP.locate, MATCHES: TWOHOP.locate}.get(
-        table, TWOHOP
-    )
+    sharded = {
+        KNOWLEDGE: TWOHOP.filter,
+        TOO_LONG: TWOHOP.filter,
+        ATTRIBUTIONS: TWOHOP.locate,
+        MATCHES: TWOHOP.locate,
+    }.get(table, TWOHOP)
     in_context = table in (CONTEXT_ANSWERS, CONTEXT_SCORES, LOCALIZER_CONTEXT_SCORES)
     files = []
     for label in [model] if isinstance(model, str) else model:

@@ -7,7 +7,9 @@ from recallscope.twohop.data.tables import (
     CHAINS,
     CLOZES,
     FACTS,
+    FILE_ROWS,
     QUESTIONS,
+    SOURCE_ROWS,
     WRITING,
 )
 
@@ -15,6 +17,7 @@ GRAPH = S.graph or str(ROOT / "config" / "demo" / "graph.ttl")
 CANDIDATE_FILES = {name: out(table) for name, table in CANDIDATE_TABLES.items()}
 ASSISTANT_WRITES = S.dataset.questions.writer != "template"
 WORDING_FILES = ["relations", "plain_relations", *["questions"] * ASSISTANT_WRITES]
+SKIPPED_CHECKS = sorted(set(S.dataset.skip_checks))
 TOKENS_PER_WRITTEN_CHAIN = 2000
 
 if ASSISTANT_WRITES and S.assistant.kind == "none":
@@ -28,6 +31,7 @@ if S.chains:
             file=S.chains,
         output:
             **CANDIDATE_FILES,
+            file_rows=out(FILE_ROWS),
         log:
             log_file("read_chains"),
         benchmark:
@@ -36,7 +40,7 @@ if S.chains:
         conda:
             ENVIRONMENT
         params:
-            settings=use(version=1, chains=S.chains),
+            settings=use(version=1, chains=S.chains, columns=S.dataset.columns, skip_checks=SKIPPED_CHECKS),
         script:
             f"{PACKAGE}/twohop/data/scripts/read_chains.py"
 
@@ -61,6 +65,7 @@ else:
                 graph=S.graph,
                 relations=sorted(S.dataset.relations),
                 popularity=S.dataset.popularity,
+                skip_checks=SKIPPED_CHECKS,
                 seed=S.seed,
             ),
         script:
@@ -70,6 +75,7 @@ else:
 rule write_questions:
     input:
         **CANDIDATE_FILES,
+        file_rows=out(FILE_ROWS) if S.chains else [],
         templates=local_files(S.dataset.questions.templates),
         wordings=[ROOT / "config" / "prompts" / f"{name}.yaml" for name in WORDING_FILES],
         assistant=ASSISTANT_PIN if ASSISTANT_WRITES else [],
@@ -79,6 +85,7 @@ rule write_questions:
         questions=out(QUESTIONS),
         clozes=out(CLOZES),
         writing=out(WRITING),
+        source_rows=out(SOURCE_ROWS),
         attrition=out(ATTRITION),
     log:
         log_file("write_questions"),
@@ -96,6 +103,7 @@ rule write_questions:
             size=None if S.chains else S.dataset.size,
             questions=S.dataset.questions,
             prompts={name: WORDING[name] for name in ("language", "cloze")},
+            skip_checks=SKIPPED_CHECKS,
             assistant=ASSISTANT if ASSISTANT_WRITES else {"kind": "none"},
         ),
     script:

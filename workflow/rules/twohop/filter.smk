@@ -2,7 +2,7 @@
 
 
 from recallscope.twohop.data.tables import ATTRITION, CHAINS, CLOZES, QUESTIONS
-from recallscope.twohop.filter.tables import COHORT, FILTER_STEPS, KNOWLEDGE
+from recallscope.twohop.filter.tables import CHAIN_FATES, COHORT, FILTER_STEPS, KNOWLEDGE, TOO_LONG
 
 
 rule ask_facts:
@@ -13,6 +13,7 @@ rule ask_facts:
         questions=out(QUESTIONS),
     output:
         knowledge=out(KNOWLEDGE),
+        too_long=out(TOO_LONG),
     log:
         log_file("ask_facts/{model}/{shard}"),
     benchmark:
@@ -36,9 +37,11 @@ rule choose_cohort:
         clozes=out(CLOZES),
         demonstrations=TWOHOP_EXAMPLES,
         knowledge=lambda w: parts(KNOWLEDGE, TWOHOP_MODELS if TWOHOP.cohort.shared else w.model),
+        too_long=lambda w: parts(TOO_LONG, TWOHOP_MODELS if TWOHOP.cohort.shared else w.model),
     output:
         cohort=out(COHORT),
         steps=out(FILTER_STEPS),
+        chain_fates=out(CHAIN_FATES),
     log:
         log_file("choose_cohort/{model}"),
     benchmark:

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from recallscope.commonsense.data.item_files import FileItem, answer_indices, read_items, read_rationales
 from recallscope.commonsense.data.item_sources import SPLIT_NAMES, ItemFiles, find_files
@@ -11,6 +10,7 @@ from recallscope.commonsense.data.tables import YES_NO
 from recallscope.config.items import Benchmark, DatasetSettings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
+from recallscope.tables.schema import Rows
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +23,15 @@ _AUTHORS = {
 }
 
 
-def load_items(name: str, settings: DatasetSettings, seed: int, downloads: Path) -> list[dict[str, Any]]:
+def load_items(name: str, settings: DatasetSettings, seed: int, downloads: Path) -> Rows:
+    return items_and_sources(name, settings, seed, downloads)[0]
+
+
+def items_and_sources(name: str, settings: DatasetSettings, seed: int, downloads: Path) -> tuple[Rows, Rows]:
+    """The rows of `ITEMS` and of `ITEM_ROWS`."""
     benchmark = settings.benchmark_of(name)
     files = find_files(settings, benchmark, downloads)
-    train, dev = _train_and_dev(files, benchmark, settings, seed)
+    train, dev, unused = _train_and_dev(files, benchmark, settings, seed)
     items, splits = train + dev, ["train"] * len(train) + ["dev"] * len(dev)
     rationales = {key: text for file in files.rationales for key, text in read_rationales(file).items()}
     if rationales and not any(item.row.text("id") in rationales for item in items):
@@ -60,20 +65,26 @@ def load_items(name: str, settings: DatasetSettings, seed: int, downloads: Path)
                 "author": item.row.text("author") or _AUTHORS[benchmark],
             }
         )
-    return rows
+    placed = [*zip(items, splits, ids, strict=True), *((item, "test", None) for item in unused)]
+    return rows, [
+        {"dataset": name, "source": item.source, "source_row": item.row.number, "item_id": item_id}
+        | {"split": split, "question": item.question}
+        for item, split, item_id in sorted(placed, key=lambda each: (each[0].source, each[0].row.number))
+    ]
 
 
 def _train_and_dev(
     files: ItemFiles, benchmark: Benchmark, settings: DatasetSettings, seed: int
-) -> tuple[list[FileItem], list[FileItem]]:
+) -> tuple[list[FileItem], list[FileItem], list[FileItem]]:
+    """Then the test items that are not used."""
     found: dict[str, list[FileItem]] = {"train": [], "dev": [], "test": []}
     for split, sources in files.splits.items():
-        for item in (item for source in sources for item in read_items(source, benchmark)):
+        for item in (item for source in sources for item in read_items(source, benchmark, settings.columns)):
             found[split or _own_split(item)].append(item)
     labelled_test = found["test"] if any(item.label for item in found["test"]) else []
     train, dev = found["train"], found["dev"] or labelled_test
     if dev:
-        return train, dev
+        return train, dev, [] if dev is labelled_test else found["test"]
     # By content, so that neither the file's order nor a repeated item puts anything on both sides.
     contents = sorted(set(map(_content, train)), key=lambda content: digest(seed, "dev", content))
     if len(contents) < 2:
@@ -81,7 +92,11 @@ def _train_and_dev(
     count = min(len(contents) - 1, max(1, round(settings.dev_share * len(contents))))
     log.info("No labelled evaluation items come with the data set, so %d are held out", count)
     held = set(contents[:count])
-    return [i for i in train if _content(i) not in held], [i for i in train if _content(i) in held]
+    return (
+        [i for i in train if _content(i) not in held],
+        [i for i in train if _content(i) in held],
+        found["test"],
+    )
 
 
 def _own_split(item: FileItem) -> str:

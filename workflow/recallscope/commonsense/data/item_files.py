@@ -1,7 +1,7 @@
 """Items from one file, in any benchmark's layout or a user's own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 
@@ -10,7 +10,7 @@ from recallscope.config.items import Benchmark
 from recallscope.errors import RecallscopeError
 from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import Source, decode
-from recallscope.reading.table import read_rows
+from recallscope.reading.table import check_mapping, is_list, read_rows, warn_of_unused
 
 _LETTERS = ascii_lowercase[:10]
 _OPTION_COLUMNS = {
@@ -24,7 +24,7 @@ _COLUMNS = Columns(
     {
         "id": ["qid", "item_id", "question_id"],
         "split": [],
-        "context": [],
+        "context": ["passage", "premise"],
         "question": ["sentence", "stem"],
         "options": ["choices"],
         "answer": ["answerKey", "label", "correct", "correct_answer"],
@@ -35,11 +35,20 @@ _COLUMNS = Columns(
         "rationale": ["explanation"],
         "author": [],
     }
-    | _OPTION_COLUMNS
+    | _OPTION_COLUMNS,
+    needed="question, answer, and for multiple choice options, or option1, option2 and so on",
+    setting="commonsense.datasets.NAME.columns",
 )
 _RATIONALE_COLUMNS = Columns({"id": ["qid", "item_id", "question_id"], "rationale": ["explanation"]})
 _YES_OR_NO = dict.fromkeys(["yes", "y", "true", "t", "1"], 0) | dict.fromkeys(
     ["no", "n", "false", "f", "0"], 1
+)
+_TELLING = "option|choice|candidate|distractor|ending|context|paragraph|story|question"
+# The words by which COPA and its like say what is asked of a premise.
+_ASKED_OF_PREMISE = {"cause": "What was the cause?", "effect": "What happened as a result?"}
+_OPEN_QUESTION = re.compile(r"(who|whom|whose|what|which|why|how)\b[^,]*\?", re.IGNORECASE)
+_YES_NO_QUESTION = re.compile(
+    r"(am|is|are|was|were|do|does|did|has|have|had|can|[cw]ould|should|will)\b", re.I
 )
 _NUMBERED_FROM_ONE = ("winogrande", "socialiqa")
 
@@ -53,13 +62,30 @@ class FileItem:
     label: str | None
     """The answer as the file writes it."""
     concept: str | None
+    marks: tuple[str, ...] = ()
+    """What the row itself calls each option, in lower case."""
+    source: str = ""
+    """Its file's name."""
 
 
-def read_items(source: Source, benchmark: Benchmark) -> list[FileItem]:
+def read_items(
+    source: Source, benchmark: Benchmark, columns: Mapping[str, str | None] | None = None
+) -> list[FileItem]:
     """Answers come from the file itself, or from the `-labels.lst` file beside it."""
-    items = [_item(_unnested(row), benchmark) for row in read_rows(source, _COLUMNS)]
-    if (labels := source.beside(labels_name(source.name.name))) is None:
-        return items
+    rows = read_rows(source, _COLUMNS.mapped(columns or {}))
+    unnested = list(map(_unnested, rows))
+    check_mapping(source, [*rows, *unnested])
+    items = [_item(row, benchmark, source.name.name) for row in unnested]
+    if labels := source.beside(labels_name(source.name.name)):
+        items = _labelled(items, source, labels)
+    for item in items:
+        _check_no_option_is_missed(item)
+    if benchmark == "custom":
+        warn_of_unused(source, unnested, _TELLING)
+    return items
+
+
+def _labelled(items: list[FileItem], source: Source, labels: Source) -> list[FileItem]:
     lines = decode(labels, labels.read()).split()
     if len(lines) != len(items):
         raise RecallscopeError(f"{labels} has {len(lines)} labels, but {source} has {len(items)} items.")
@@ -116,6 +142,8 @@ def _readings(item: FileItem, benchmark: Benchmark) -> dict[str, int]:
     options = [option.casefold() for option in item.options or YES_NO]
     if item.row.has("answer_index"):
         found = {"plain": number}
+    elif (mark := digits[1] if digits else label) in item.marks:
+        found = {"plain": item.marks.index(mark)}
     elif not item.options:
         found = {"plain": _YES_OR_NO.get(digits[1] if digits else label.rstrip("."), -1)}
     elif benchmark in _NUMBERED_FROM_ONE and digits:
@@ -136,14 +164,19 @@ def _unnested(row: FileRow) -> FileRow:
     inner = row.cells.get("question")
     if not isinstance(inner, dict):
         return row
-    outer = [(column, value) for column, value in row.cells.items() if column != "question"]
-    return FileRow.of(row.place, [*outer, *inner.items()], _COLUMNS)
+    outer = [(header, cell) for header, cell in row.given if row.columns.of(header) != "question"]
+    return FileRow.of(row.place, [*outer, *inner.items()], row.columns, number=row.number)
 
 
-def _item(row: FileRow, benchmark: Benchmark) -> FileItem:
-    question, context, options = row.required("question"), row.text("context"), _options(row)
-    label = row.text("answer_index") or row.text("answer")
-    _check_no_option_is_missed(row, numbered_yes_no=not options and label in ("0", "1"))
+def _item(row: FileRow, benchmark: Benchmark, source: str) -> FileItem:
+    question, context = row.required("question"), row.text("context")
+    if context:
+        question = _ASKED_OF_PREMISE.get(question.casefold(), question)
+    row.as_question("question", question)
+    if scored := _scored_options(row):
+        (options, label), marks = scored, tuple(ascii_lowercase[: len(scored[0])])
+    else:
+        (options, marks), label = _options(row), row.text("answer_index") or row.text("answer")
     if benchmark == "winogrande" and "_" not in question:
         raise row.error("sentence", "has no _ for the options to fill")
     if not options and benchmark not in ("strategyqa", "custom"):
@@ -151,19 +184,54 @@ def _item(row: FileRow, benchmark: Benchmark) -> FileItem:
     if options and benchmark == "strategyqa" and tuple(map(str.casefold, options)) != YES_NO:
         raise row.error("options", "strategyqa items are yes/no; set 'benchmark: custom'")
     concept = row.text("concept") or (_person(question, context) if benchmark == "socialiqa" else None)
-    return FileItem(row, f"{context} {question}" if context else question, options, label, concept)
+    return FileItem(
+        row, f"{context} {question}" if context else question, options, label, concept, marks, source
+    )
 
 
-def _check_no_option_is_missed(row: FileRow, numbered_yes_no: bool) -> None:
+def _check_no_option_is_missed(item: FileItem) -> None:
     """Options under unknown names would shift the answers, or make 0 and 1 read as no and yes."""
+    row, setting = item.row, item.row.columns.setting
+    numbered_yes_no = not item.options and item.label in ("0", "1", "0.0", "1.0")
+    doubtful = numbered_yes_no and not _YES_NO_QUESTION.match(row.required("question"))
     for header in row.unknown:
         looks_like_option = re.fullmatch(r"(option|choice)[\W_]*(\d+|[a-z])|answer[\W_]*\d+", header, re.I)
         numbered = header.endswith("1") and {f"{header[:-1]}0", f"{header[:-1]}2"} & set(row.unknown)
-        if looks_like_option or (numbered and numbered_yes_no):
-            raise row.error(header, "name the options option1 to option10, or list them in 'options'")
+        lettered = header[-1:] in ("a", "A") and header[:-1] + chr(ord(header[-1]) + 1) in row.unknown
+        listed = is_list(row.unused.get(header))
+        if looks_like_option or (numbered and numbered_yes_no) or (doubtful and (listed or lettered)):
+            raise row.error(
+                header,
+                f"seems to hold options. In the setting {setting}, map a list of them to 'options', single "
+                "ones to option1 to option10, and anything else to null",
+            )
+    if numbered_yes_no and _OPEN_QUESTION.fullmatch(row.required("question")):
+        raise row.error("options", f"is missing, and this is no yes/no question. See the setting {setting}")
 
 
-def _options(row: FileRow) -> tuple[str, ...]:
+def _scored_options(row: FileRow) -> tuple[tuple[str, ...], str] | None:
+    """Options that each come with a score, as in BIG-bench, and the letter of the one that scores 1."""
+    for column in ("options", "answer"):
+        given = row.cells.get(column)
+        if not isinstance(given, dict) or (column == "options" and row.has("answer")):
+            continue
+        scores = {
+            row.as_text(column, option): str(score) for option, score in given.items() if score is not None
+        }
+        if set(scores.values()) <= {"0", "1", "0.0", "1.0"}:
+            right = [
+                letter
+                for letter, score in zip(ascii_lowercase, scores.values(), strict=False)
+                if float(score)
+            ]
+            if len(right) != 1 or None in scores:
+                raise row.error(column, "should give exactly one option the score 1")
+            return tuple(filter(None, scores)), right[0]
+    return None
+
+
+def _options(row: FileRow) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """With their marks, if the row gives any."""
     given = row.cells.get("options")
     if isinstance(given, dict) and "text" in given:  # CommonsenseQA on the hub
         entries, marks = given["text"], given.get("label")
@@ -175,11 +243,15 @@ def _options(row: FileRow) -> tuple[str, ...]:
         entries, marks = entries or [row.cells.get(column) for column in _OPTION_COLUMNS], None
     if not isinstance(entries, list):
         raise row.error("options", "should be a list")
-    if marks and all(marks):  # the answer refers to these marks, whatever their order in the file
-        order = [str(mark).casefold() for mark in marks]
-        if len(order) != len(entries) or sorted(order) != list(ascii_lowercase[: len(order)]):
-            raise row.error("options", "should be marked A, B, C and so on")
-        entries = [entries[order.index(mark)] for mark in sorted(order)]
+    order = (
+        [str(mark).casefold() for mark in marks] if marks and None not in marks and "" not in marks else []
+    )
+    in_turn = sorted(order, key=lambda mark: (len(mark), mark))
+    if order:  # the answer refers to these marks, whatever their order in the file
+        series = ascii_lowercase, map(str, range(1, 99)), map(str, range(99))
+        if len(order) != len(entries) or all(in_turn != list(each)[: len(order)] for each in series):
+            raise row.error("options", "should be marked A, B, C or 1, 2, 3 and so on")
+        entries = [entries[order.index(mark)] for mark in in_turn]
     options = [row.as_text("options", entry) for entry in entries]
     while options and options[-1] is None:
         options.pop()
@@ -187,7 +259,7 @@ def _options(row: FileRow) -> tuple[str, ...]:
         raise row.error(f"option{options.index(None) + 1}", "is empty, but a later option is not")
     if len(options) == 1:
         raise row.error("options", "holds only one option. Part them with |")
-    return tuple(filter(None, options))
+    return tuple(filter(None, options)), tuple(in_turn)
 
 
 def _person(question: str, context: str | None) -> str | None:

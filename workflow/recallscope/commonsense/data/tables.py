@@ -20,3 +20,14 @@ ITEMS = Table(
     rationale=text("The data set's own reasoning, if any: the facts joined, or an explanation."),
     author=text("Who wrote the item: the benchmark's authors, `user`, or `model-written`."),
 )
+
+ITEM_ROWS = Table(
+    "commonsense/item_rows/{dataset}.parquet",
+    "Where each item of a data set's files stands.",
+    dataset=text("The data set's name in the settings."),
+    source=text("The file's name."),
+    source_row=integer("The row or record in it."),
+    item_id=text("The item. Missing for a test item that is not used."),
+    split=text("`train`, `dev`, or `test` if it is not used."),
+    question=text("The question."),
+)

@@ -19,9 +19,11 @@ from recallscope.report.sheets import long_sheet, printed
 from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.tables.catalogue import final_table
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
+from recallscope.tables.fates import FATES, STUDIED
 from recallscope.tables.schema import Table
 
 TABLE_ROWS = 2000  # of each final table
+DROPPED_ROWS = 100  # for each model, source and fate
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Report:
     """The figures' names and colours, so that a condition looks the same in the explorers."""
     made_with: Mapping[str, Any] = field(default_factory=dict)
     """Each rule's settings, as the tables' provenance has them."""
+    accounts: Sequence[str] = ()
+    """The table `fates`, summed up."""
 
 
 def write_report(path: str | Path, report: Report) -> None:
@@ -67,10 +71,20 @@ def write_report(path: str | Path, report: Report) -> None:
         minimum_clusters=MINIMUM_CLUSTERS,
         studies=_studies(report),
         common=_as_yaml(report.settings["common"]),
+        dropped=_dropped(report.tables.get("fates", FATES.frame())),
         made_with=_as_yaml(report.made_with),
         models=report.models.to_dict("records"),
         tables=tables,
     )
+
+
+def _dropped(fates: pd.DataFrame) -> list[Record]:
+    groups = fates[fates.fate != STUDIED].groupby(["model", "dataset", "fate"], sort=False)
+    return [
+        {"model": model, "dataset": dataset, "fate": fate, "count": len(own)}
+        | {"rows": own.head(DROPPED_ROWS).to_dict("records")}
+        for (model, dataset, fate), own in groups
+    ]
 
 
 def _studies(report: Report) -> list[Record]:

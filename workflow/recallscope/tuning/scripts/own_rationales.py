@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from recallscope.commonsense.answers import answer_items
+from recallscope.commonsense.answers import answer_items, fitting
 from recallscope.commonsense.items import Item, seeded_items
 from recallscope.commonsense.prompts import few_shot_of
 from recallscope.config.grading import Grading
@@ -19,5 +19,6 @@ with start() as job:
         return from_answers(answer_items(few_shot, items, job.setting("rationale_tokens"), store, grades))
 
     items = seeded_items(job.read("item_table"), "train", None, job.setting("seed"))
+    items = list(fitting(few_shot, items, job.setting("rationale_tokens")))
     rows = collect(items, write, job.setting("count"), job.wildcards.trained_on)
     job.write("samples", SAMPLES, [run_columns(job) | {"made_by": "model"} | row for row in rows])

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -33,7 +33,12 @@ class _Path(NamedTuple):
 
 
 def find_chains(
-    graph: Wikidata, relations: Sequence[str], scores: PopularityScores, cut: Popularity, attrition: Attrition
+    graph: Wikidata,
+    relations: Sequence[str],
+    scores: PopularityScores,
+    cut: Popularity,
+    attrition: Attrition,
+    skip_checks: Collection[str] = (),
 ) -> list[CandidateChain]:
     """The usable chains whose subject is one of the scored items."""
     values = graph.values(scores, relations)
@@ -53,7 +58,10 @@ def find_chains(
     attrition.start(len(paths), "A fact's object must be the subject of another, both in dataset.relations.")
     paths = attrition.drop("several bridges", paths, lambda path: len(values[path[:2]]) > 1, _WIDEN)
     paths = attrition.drop(
-        "loop", paths, lambda path: is_loop(path.subject, path.bridge, values[path[2:]]), _WIDEN
+        "loop",
+        paths,
+        lambda path: "loop" not in skip_checks and is_loop(path.subject, path.bridge, values[path[2:]]),
+        _WIDEN,
     )
     popular = _popular(paths, values, scores, cut)
     paths = attrition.drop("not popular", paths, lambda path: not popular(path), _WIDEN)
@@ -61,7 +69,8 @@ def find_chains(
     attrition.record("no label", len(paths) - len(chains), "Items need an rdfs:label in 'en' or 'mul'.")
     outshone = _namesakes(chains, scores)
     chains = attrition.drop("namesake", chains, lambda c: {c.first.id, c.second.id} & outshone, _WIDEN)
-    return attrition.drop("name gives it away", chains, gives_away, _WIDEN)
+    step = "name gives it away"
+    return attrition.drop(step, chains, lambda chain: step not in skip_checks and gives_away(chain), _WIDEN)
 
 
 def is_loop(subject: str, bridge: str, answers: set[str]) -> bool:

@@ -93,6 +93,10 @@ class CandidateChain:
 @dataclass
 class Attrition:
     rows: list[dict[str, Any]] = field(default_factory=list)
+    fates: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """By a chain's id, the step that removed it and why. A graph's chains have none before sampling."""
+    sources: list[dict[str, Any]] = field(default_factory=list)
+    """The rows of a user's file, for `FILE_ROWS`."""
 
     def start(self, found: int, advice: str) -> None:
         self.rows.append({"step": "found", "removed": 0, "left": found})

@@ -1,42 +1,101 @@
 """A user's chains as candidates, held to the same rules as a graph's."""
 
 import logging
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from operator import itemgetter
+from typing import Any
 
+from recallscope.config.base import is_url
 from recallscope.errors import RecallscopeError
-from recallscope.twohop.data.chain_files import ChainRecord
+from recallscope.tables.schema import Row
+from recallscope.twohop.data.chain_files import ChainRecord, wikidata_id
 from recallscope.twohop.data.chains import gives_away, is_loop
 from recallscope.twohop.data.facts import Attrition, CandidateChain, CandidateFact, Entity, Relation
+from recallscope.twohop.data.source_rows import source_row, with_fates
 from recallscope.twohop.data.wording import bundled_wordings, plain_label, wording_key
 
 log = logging.getLogger(__name__)
 _ENTITIES, _RELATIONS = ("subject", "bridge", "answer"), ("relation1", "relation2")
-_ADVICE = "Each chain needs one bridge, and three different entities whose names do not hold each other."
+_PARTS = ("subject", "relation1", "bridge", "relation2", "answer")
+_REASONS = {
+    "no label": "{} is an id, and a question needs a name. If it is a name, give its row an id too.",
+    "several bridges": "The first hop must have one object, and the file gives it several.",
+    "loop": "Subject, bridge and answer must differ. dataset.skip_checks turns this check off.",
+    "name gives it away": "One of its names holds another. dataset.skip_checks turns this check off.",
+}
 _SHOWN = 10  # rows in the log, for each step
 Ids = dict[str, str]
 """A record's ids, by column."""
 
 
-def own_chains(records: Sequence[ChainRecord], attrition: Attrition) -> list[CandidateChain]:
+def own_chains(
+    records: Sequence[ChainRecord], attrition: Attrition, skip_checks: Collection[str] = ()
+) -> list[CandidateChain]:
     """The usable chains, in the file's order. Rows that share a fact pool its answers and paraphrases."""
     attrition.start(len(records), "The file given as 'chains' has none.")
+    records = _labelled(records, attrition)
     ids = list(_identified(records))
     facts = _facts(records, ids)
     chains: dict[str, CandidateChain] = {}
-    places = {}
+    firsts: dict[str, ChainRecord] = {}
     for record, id_ in zip(records, ids, strict=True):
         first, second = facts[id_["subject"], id_["relation1"]], facts[id_["bridge"], id_["relation2"]]
         chain = CandidateChain(first, second, question=record.question)
         if chain.id not in chains or not chains[chain.id].question:
-            chains[chain.id], places[chain.id] = chain, record.place
+            chains[chain.id] = chain
+        original = firsts.setdefault(chain.id, record)
+        for place, row in enumerate(_rows(record, chain.id)):
+            if place or original is not record:
+                row |= {"fate": "repeated", "reason": f"It is pooled with row {original.rows[0]}."}
+            attrition.sources.append(row)
     attrition.record("repeated", len(records) - len(chains))
     kept = list(chains.values())
     for step, unfit in (("several bridges", _forks), ("loop", _loops), ("name gives it away", gives_away)):
-        if rows := [places[chain.id] for chain in kept if unfit(chain)]:
-            log.warning("%s: %s%s", step, "; ".join(rows[:_SHOWN]), "; …" * (len(rows) > _SHOWN))
-        kept = attrition.drop(step, kept, unfit, _ADVICE)
+        dropped = dict.fromkeys(chain.id for chain in kept if step not in skip_checks and unfit(chain))
+        attrition.fates |= dict.fromkeys(dropped, (step, _REASONS[step]))
+        if places := [firsts[id_].place for id_ in dropped]:
+            log.info("%s: %s%s", step, "; ".join(places[:_SHOWN]), "; …" * (len(places) > _SHOWN))
+        attrition.record(step, len(dropped), _REASONS[step])
+        kept = [chain for chain in kept if chain.id not in dropped]
+    attrition.sources = sorted(with_fates(attrition.sources, attrition), key=itemgetter("source_row"))
     return kept
+
+
+def _rows(record: ChainRecord, chain_id: str | None) -> list[Row]:
+    return [source_row(number, chain_id, [getattr(record, c) for c in _PARTS]) for number in record.rows]
+
+
+def _labelled(records: Sequence[ChainRecord], attrition: Attrition) -> list[ChainRecord]:
+    """An id in a name's place takes the name that another row gives it. Without one, its row is dropped."""
+    names = {id_: wording.labels[0] for id_, wording in bundled_wordings().items()}
+    for record, column in product(records, _PARTS):
+        if (id_ := getattr(record, f"{column}_id")) and not _bare_id(record, column):
+            names.setdefault(id_, getattr(record, column))
+    kept = []
+    for record in records:
+        bare = {column: id_ for column in _PARTS if (id_ := _bare_id(record, column))}
+        if nameless := [id_ for id_ in bare.values() if id_ not in names]:
+            fate = {"fate": "no label", "reason": _REASONS["no label"].format(nameless[0])}
+            attrition.sources += [row | fate for row in _rows(record, None)]
+            continue
+        changes: dict[str, Any] = {column: names[id_] for column, id_ in bare.items()}
+        kept.append(replace(record, **changes, **{f"{column}_id": id_ for column, id_ in bare.items()}))
+    if len(kept) < len(records):
+        attrition.record("no label", len(records) - len(kept), _REASONS["no label"].format("Each"))
+    return kept
+
+
+def _bare_id(record: ChainRecord, column: str) -> str | None:
+    """What stands in the column, if it is an id. The car Q7 is a name where its row gives it another id."""
+    label, given = getattr(record, column), getattr(record, f"{column}_id")
+    id_ = wikidata_id(label)
+    if id_ and (id_[0] == "P") == (column in _RELATIONS) and not re.fullmatch(r"[pq]\d+", label):
+        return id_ if given in (None, id_) else None
+    return given or label if is_url(label) and column != "answer" else None  # a website can be an answer
 
 
 def _forks(chain: CandidateChain) -> bool:
@@ -82,7 +141,7 @@ def _facts(records: Sequence[ChainRecord], ids: Sequence[Ids]) -> dict[tuple[str
     relations: dict[str, Relation] = {}
     for record, id_ in zip(records, ids, strict=True):
         for column, aliases in zip(
-            _ENTITIES, ((), record.bridge_aliases, record.answer_aliases), strict=True
+            _ENTITIES, (record.subject_aliases, record.bridge_aliases, record.answer_aliases), strict=True
         ):
             names[id_[column]] |= dict.fromkeys([getattr(record, column), *aliases])
         for hop, own in enumerate((record.fact1_questions, record.fact2_questions)):

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from recallscope.twohop.data.facts import (
     Relation,
     distinct_facts,
 )
-from recallscope.twohop.data.wording import Wording, bundled_wordings, fill, spoken, wording_of
+from recallscope.twohop.data.wording import Wording, bundled_wordings, fill, spoken, wording_key, wording_of
 from recallscope.twohop.matching import normalise
 
 log = logging.getLogger(__name__)
@@ -32,6 +32,8 @@ FAULTS = {
     "repeated": "it repeats another question",
 }
 _LONGEST = 200  # characters beside the subject's name
+_TOO_FEW, _NO_QUESTION = "too few valid paraphrases", "no valid two-hop question"
+_TOO_FEW_WRITTEN = "Too few questions were written."
 _GIVE_UP = 100  # chains
 
 
@@ -75,6 +77,9 @@ class TemplateWriter:
         self.enough = min(paraphrases, ENOUGH)
         self.verdicts: Counter[tuple[str, str, str]] = Counter()
         """By author, kind and verdict."""
+        self.skip_checks: Collection[str] = ()
+        self.refused: dict[str, str] = {}
+        """By a fact's or a chain's id, its last faulty draft with the fault."""
         self._wordings = wordings
         self._found: dict[Relation, Wording] = {}
 
@@ -93,6 +98,9 @@ class TemplateWriter:
         found = wording_of(relation, self._wordings)
         return found in self._wordings.values() and found not in bundled_wordings().values()
 
+    def lacks_templates(self, relation: Relation) -> bool:
+        return relation.id not in self._wordings and not wording_key(relation.label, self._wordings)
+
     def single_hop(self, facts: Sequence[CandidateFact]) -> list[list[Question]]:
         """Each fact's valid paraphrases."""
         own = [self._accept(fact, [], [Question(text, USER) for text in fact.questions]) for fact in facts]
@@ -108,11 +116,13 @@ class TemplateWriter:
         for chain in chains:
             questions.append(None)
             for draft in [Question(chain.question, USER)] if chain.question else next(drafts):
-                problem = fault(draft.text, chain.first.subject, chain.hidden, draft.author)
+                subject = chain.first.subject
+                problem = fault(draft.text, subject, self._hidden(subject, chain.hidden), draft.author)
                 self.verdicts[draft.author, "two_hop", problem or "valid"] += 1
                 if problem is None:
                     questions[-1] = draft
                     break
+                self.refused[chain.id] = f"'{draft.text}': {problem}."
         return questions
 
     def draft_single_hop(self, facts: Sequence[CandidateFact]) -> list[list[Question]]:
@@ -135,13 +145,24 @@ class TemplateWriter:
     def _accept(
         self, fact: CandidateFact, kept: list[Question], drafts: Sequence[Question]
     ) -> list[Question]:
-        verdicts = verdicts_on([*kept, *drafts], fact.subject, fact.objects)[len(kept) :]
+        verdicts = verdicts_on([*kept, *drafts], fact.subject, self._hidden(fact.subject, fact.objects))[
+            len(kept) :
+        ]
         kept = list(kept)
         for draft, verdict in zip(drafts, verdicts, strict=True):
             self.verdicts[draft.author, "single_hop", verdict or "valid"] += 1
             if verdict is None and (draft.author == USER or len(kept) < self.paraphrases):
                 kept.append(draft)
+            elif verdict:
+                self.refused[fact.id] = f"'{draft.text}': {verdict}."
         return kept
+
+    def _hidden(self, subject: Entity, sought: Sequence[Entity]) -> list[Entity]:
+        """What a question must not name. Where its subject's name may give one away, the question may too."""
+        if "question gives it away" in self.skip_checks:
+            return []
+        allowed = {"loop", "name gives it away"} & {*self.skip_checks}
+        return [entity for entity in sought if not (allowed and entity.is_named_in(subject.label))]
 
 
 @dataclass
@@ -172,17 +193,27 @@ def write_data_set(
         tried += len(wave)
         fresh = [fact for fact in distinct_facts(wave) if fact.id not in paraphrases]
         paraphrases |= zip((fact.id for fact in fresh), writer.single_hop(fresh), strict=True)
-        ready = [c for c in wave if all(len(paraphrases[f.id]) >= writer.enough for f in (c.first, c.second))]
+        ready = []
+        for chain in wave:
+            if few := [f for f in (chain.first, chain.second) if len(paraphrases[f.id]) < writer.enough]:
+                attrition.fates[chain.id] = _TOO_FEW, writer.refused.get(few[0].id, _TOO_FEW_WRITTEN)
+            else:
+                ready.append(chain)
         too_few += len(wave) - len(ready)
-        kept += [(chain, q) for chain, q in zip(ready, writer.two_hop(ready), strict=True) if q]
+        for chain, question in zip(ready, writer.two_hop(ready), strict=True):
+            if question:
+                kept.append((chain, question))
+            else:
+                attrition.fates[chain.id] = _NO_QUESTION, writer.refused.get(chain.id, _TOO_FEW_WRITTEN)
     _log_verdicts(writer.verdicts)
     advice = "The log counts the faults. Choose another dataset.questions.writer, or mend the questions."
     attrition.record("not sampled", len(candidates) - tried)
-    attrition.record("too few valid paraphrases", too_few, advice)
-    attrition.record("no valid two-hop question", tried - too_few - len(kept), advice)
+    attrition.record(_TOO_FEW, too_few, advice)
+    attrition.record(_NO_QUESTION, tried - too_few - len(kept), advice)
     if size and len(kept) < size:
         log.warning("There are only %d of the %d chains that dataset.size asks for", len(kept), size)
     facts = distinct_facts(chain for chain, _ in kept)
+    _warn_of_made_up(facts, paraphrases, writer)
     _warn_of_english(kept, facts, paraphrases, writer)
     chains = [_chain_row(chain, question, writer) for chain, question in kept]
     clozes = _clozes(zip((chain for chain, _ in kept), chains, strict=True), facts, paraphrases, writer)
@@ -222,6 +253,24 @@ def _clozes(
         own = written.single_hop(fact)
         clozes |= {text: None if author == USER else next(own, "") for text, author in paraphrases[fact.id]}
     return clozes
+
+
+def _warn_of_made_up(
+    facts: Sequence[CandidateFact], paraphrases: Mapping[str, list[Question]], writer: TemplateWriter
+) -> None:
+    one_of_each = {fact.relation: fact for fact in reversed(facts)}
+    made_up = [
+        f"{relation.label} ('{text}')"
+        for relation, fact in reversed(one_of_each.items())
+        if writer.lacks_templates(relation)
+        for text in [text for text, author in paraphrases[fact.id] if author == TEMPLATE][:1]
+    ]
+    if made_up:
+        log.warning(
+            "These relations have no templates, so their questions were made from their labels: %s. An odd "
+            "question makes a known fact look unknown. Give better ones in dataset.questions.templates.",
+            "; ".join(made_up[:10]),
+        )
 
 
 def _warn_of_english(

@@ -64,6 +64,18 @@ _STEP = {
 
 ATTRITION = Table("dataset/attrition.parquet", "How many chains each step removed, in order.", **_STEP)
 
+_SOURCE_ROW = {
+    "source_row": integer("The row or record of the file; for a graph, the turn in sampling, from 1."),
+    "chain_id": text("Its chain. A row of more than two hops has several."),
+    "chain": text("Its entities and relations."),
+    "fate": text("The step that removed it. Missing if none has."),
+    "reason": text("Why."),
+}
+FILE_ROWS = Table("dataset/candidates/file_rows.parquet", "Each row of the file `chains`.", **_SOURCE_ROW)
+SOURCE_ROWS = Table(
+    "dataset/source_rows.parquet", "Each chain that came in, and whether the data set has it.", **_SOURCE_ROW
+)
+
 WRITING = Table(
     "dataset/writing.parquet",
     "How many of the questions and templates that were checked passed, and why the others did not.",

@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import yaml
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 
 from recallscope.bundle import prompts
 from recallscope.config.base import PromptText, Section
+from recallscope.config.yaml_files import refuse_repeated_keys
 from recallscope.errors import RecallscopeError
 from recallscope.twohop.data.facts import Entity, Relation
 
@@ -55,6 +56,7 @@ def load_wordings(path: str | None) -> dict[str, Wording]:
     """The bundled wordings, and over them those of the user's file."""
     if path is None:
         return bundled_wordings()
+    refuse_repeated_keys(path)
     try:
         return bundled_wordings() | _WORDINGS.validate_python(yaml.safe_load(Path(path).read_bytes()))
     except (yaml.YAMLError, OSError) as error:
@@ -103,16 +105,36 @@ def spoken(entity: Entity) -> str:
 
 
 def _from_label(label: str) -> Wording:
-    """A label is a noun ("spouse"), or begins a predicate ("named after", "shares border with")."""
-    words = label.replace(SLOT, "subject").replace("_", " ").split() or [label]
-    verb = words[0] in prompts("plain_relations")["verbs"]
-    if words[0] in ("has", "is") and len(words) > 1 and words[-1] not in _PREPOSITIONS:
-        words, verb = words[1:], False
-    predicate = verb or words[-1] in _PREPOSITIONS
-    text = " ".join(["is", *words] if predicate and not verb else words)
-    shape: dict[str, Any] = prompts("plain_relations")["predicate" if predicate else "noun"]
+    """A label is a noun ("spouse"), or says what the subject is ("named after") or does ("borders")."""
+    plain = prompts("plain_relations")
+    text = re.sub(r"(?<=[a-z]{2})([A-Z])(?=[a-z])", lambda found: f" {found[1].lower()}", label)
+    words = text.replace(SLOT, "subject").replace("_", " ").split() or [label]
+    words = [word.lower() if word.istitle() else word for word in words]
+    be, open_ended = "is", words[-1] in _PREPOSITIONS
+    if len(words) > 1 and words[0] in ("has", "is", "was") and (words[0] != "has" or not open_ended):
+        be, words = words[0].replace("has", "is"), words[1:]
+    verb = words[0]
+    if verb in plain["past_verbs"] and (not open_ended or verb == "died"):
+        shape, parts = "active", {"do": "did", "base": " ".join([plain["past_verbs"][verb], *words[1:]])}
+    elif verb in plain["verbs"] or (
+        open_ended and re.fullmatch(r"[a-z]+[^sui]s", verb) and words[-1] != "of"
+    ):
+        base = {"has": "have", "studies": "study", "teaches": "teach"}.get(verb, verb[:-1])
+        shape, parts = "active", {"do": "does", "base": " ".join([base, *words[1:]])}
+    elif open_ended:
+        words = ["a" if verb[0] not in "aeiou" else "an"] * (verb in plain["one_of_many"]) + words
+        shape, parts = "passive", {"be": be, "preposition": words[-1].title(), "start": " ".join(words[:-1])}
+    else:
+        shape, parts = "noun", {}
+    relation = " ".join(words)
+    # In "head of the family" and "head coach", the noun that tells is the last before any preposition.
+    noun = next((words[at - 1] for at, word in enumerate(words) if at and word in _PREPOSITIONS), words[-1])
+    person = noun in plain["people"] if shape == "noun" else relation in plain["to_people"]
+    parts |= plain["person" if person else "thing"] | {"relation": relation, "subject": SLOT}
+    forms = plain["noun_of_person" if person and shape == "noun" else shape]
     return Wording(
-        phrase=shape["phrase"].replace("{relation}", text),
-        stem=shape["stem"].replace("{relation}", text),
-        questions=[question.replace("{relation}", text) for question in shape["questions"]],
+        kind="person" if person else "entity",
+        phrase=forms["phrase"].format_map(parts),
+        stem=forms["stem"].format_map(parts),
+        questions=[question.format_map(parts) for question in forms["questions"]],
     )

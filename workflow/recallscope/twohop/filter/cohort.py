@@ -1,6 +1,6 @@
 """From the filter's answers to the chains that are followed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,9 +8,11 @@ import pandas as pd
 from recallscope.config.twohop import Cohort
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
+from recallscope.tables.fates import STUDIED
 from recallscope.twohop.demonstrations import Demonstration
 from recallscope.twohop.matching import normalise
 
+_BEYOND = "beyond the cohort's size"
 _KNOW_MORE = (
     "Sample more chains or more popular ones, use a larger model, or lower twohop.filter.known_share."
 )
@@ -25,11 +27,40 @@ def choose_cohort(
     settings: Cohort,
     seed: int,
     asked: int | None = None,
+    too_long: Collection[str] = (),
 ) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
     """The cohort, and how many chains each step removed.
 
     `knowledge` is of every model that has a say. With `asked`, it covers only that many of the first chains.
     """
+    steps = filter_checks(model, chains, knowledge, demonstrations, known_share, asked, too_long)
+    counts: list[dict[str, Any]] = []
+    kept = pd.Series(True, index=chains.index)
+    for step, passes, advice in steps:
+        counts.append(
+            {"step": step, "removed": int((kept & ~passes).sum()), "left": int((kept & passes).sum())}
+        )
+        kept &= passes
+        if not kept.any():
+            losses = "; ".join(f"{count['step']}: {count['removed']}" for count in counts)
+            raise RecallscopeError(
+                f"None of the {len(chains)} chains is left for {model} ({losses}). {advice}"
+            )
+    cohort = _evenly(chains[kept], seed).iloc[: settings.size]
+    counts.append({"step": _BEYOND, "removed": kept.sum() - len(cohort), "left": len(cohort)})
+    return cohort.assign(model=model), [{"model": model, **count} for count in counts]
+
+
+def filter_checks(
+    model: str,
+    chains: pd.DataFrame,
+    knowledge: pd.DataFrame,
+    demonstrations: Sequence[Demonstration],
+    known_share: float,
+    asked: int | None,
+    too_long: Collection[str],
+) -> list[tuple[str, pd.Series, str]]:
+    """Each step's name, which chains pass it, and what to do if none is left."""
     shown = {normalise(entity) for example in demonstrations for entity in example.entities}
     known = knowledge.groupby(["fact_id", "model"]).right.mean().unstack() >= known_share - 1e-9
     own = known.index[known[model]] if model in known else []
@@ -48,25 +79,28 @@ def choose_cohort(
             "Set twohop.cohort.shared to false, or sample more chains.",
         ),
     ]
+    if len(too_long):
+        steps.insert(
+            0,
+            (
+                "too long",
+                ~chains.chain_id.isin(too_long),
+                "Shorten the questions, or lower twohop.prompts.shots.",
+            ),
+        )
     if asked:
         steps.insert(0, ("not put to this model", chains.chain_id.isin(chains.chain_id.iloc[:asked]), ""))
-    counts: list[dict[str, Any]] = []
-    kept = pd.Series(True, index=chains.index)
-    for step, passes, advice in steps:
-        counts.append(
-            {"step": step, "removed": int((kept & ~passes).sum()), "left": int((kept & passes).sum())}
-        )
-        kept &= passes
-        if not kept.any():
-            losses = "; ".join(f"{count['step']}: {count['removed']}" for count in counts)
-            raise RecallscopeError(
-                f"None of the {len(chains)} chains is left for {model} ({losses}). {advice}"
-            )
-    cohort = _evenly(chains[kept], seed).iloc[: settings.size]
-    counts.append(
-        {"step": "beyond the cohort's size", "removed": kept.sum() - len(cohort), "left": len(cohort)}
-    )
-    return cohort.assign(model=model), [{"model": model, **count} for count in counts]
+    return steps
+
+
+def fates_in_filter(
+    chains: pd.DataFrame, cohort: pd.DataFrame, checks: Sequence[tuple[str, pd.Series, str]]
+) -> pd.DataFrame:
+    """The first check that each chain fails."""
+    fates = pd.Series(STUDIED, chains.index).where(chains.chain_id.isin(cohort.chain_id), _BEYOND)
+    for step, passes, _ in reversed(checks):
+        fates = fates.where(passes, step)
+    return pd.DataFrame({"chain_id": chains.chain_id, "fate": fates})
 
 
 def facts_of(chains: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:

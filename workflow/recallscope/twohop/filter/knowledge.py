@@ -1,5 +1,6 @@
 """The knowledge filter's measurement: does the model answer each single-hop question?"""
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,6 +8,8 @@ import pandas as pd
 
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.grader import Grader
+
+log = logging.getLogger(__name__)
 
 
 def ask_facts(
@@ -24,3 +27,17 @@ def ask_facts(
             "reply": reply.answer,
             **reply.graded(grader.is_right(row.question, reply.answer, row.answers)),
         }
+
+
+def too_long(asker: Asker, chains: pd.DataFrame, questions: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """The questions that do not fit the model, of the chains that have one of these questions' facts."""
+    unfit = questions.loc[[not asker.fits(Ask(question)) for question in questions.question]]
+    by_fact = unfit.groupby("fact_id").question.agg(list).to_dict() if len(unfit) else {}
+    first_hops = set(questions.fact_id)
+    for chain in chains.itertuples():
+        found = [*by_fact.get(chain.fact1_id, ()), *by_fact.get(chain.fact2_id, ())]
+        if chain.fact1_id in first_hops and not asker.fits(Ask(chain.question)):
+            found.append(chain.question)
+        for question in found:
+            log.warning("Too long for %s, so its chain is left out: %.80s…", asker.model.name, question)
+            yield {"model": asker.model.name, "chain_id": chain.chain_id, "question": question}

@@ -19,6 +19,20 @@ KNOWLEDGE = Table(
     reply=text("The model's answer, exactly as it wrote it."),
     **GRADE,
 )
+TOO_LONG = Table(
+    "twohop/{model}/too_long/{shard}.parquet",
+    "Questions that do not fit the model's context, with the worked examples and the reply.",
+    model=MODEL,
+    chain_id=text("A chain that has the question, and is left out."),
+    question=text("The question."),
+)
+CHAIN_FATES = Table(
+    "twohop/{model}/chain_fates.parquet",
+    "Whether the filter kept each chain of the data set.",
+    model=MODEL,
+    chain_id=text("The chain."),
+    fate=text("`studied`, or the first step that it failed."),
+)
 COHORT = Table(
     "twohop/{model}/cohort.parquet",
     "The chains that are followed for this model, in the order in which they were drawn.",

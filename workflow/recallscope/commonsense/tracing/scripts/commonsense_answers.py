@@ -1,4 +1,4 @@
-from recallscope.commonsense.answers import answer_items
+from recallscope.commonsense.answers import answer_items, fitting
 from recallscope.commonsense.items import seeded_items
 from recallscope.commonsense.prompts import few_shot_of
 from recallscope.commonsense.tables import ANSWERS
@@ -12,6 +12,7 @@ with start() as job:
     items = seeded_items(
         job.read("item_table"), job.wildcards.split, job.setting("candidates"), job.setting("seed")
     )
+    items = list(fitting(few_shot, items, job.setting("rationale_tokens")))
     store = job.store("commonsense_answers", *few_shot.scope)
     rows = answer_items(few_shot, items, job.setting("rationale_tokens"), store, grades)
     job.write(

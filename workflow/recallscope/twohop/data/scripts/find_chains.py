@@ -15,5 +15,5 @@ with start() as job:
     graph = Wikidata(open_graph(place, requests, job.store("sparql", place)))
     scores = popular_items(graph, relations, popularity, requests, job.store("page_views"))
     attrition = Attrition()
-    chains = find_chains(graph, relations, scores, popularity, attrition)
+    chains = find_chains(graph, relations, scores, popularity, attrition, job.setting("skip_checks"))
     write_candidates(job, sampling_order(chains, job.setting("seed")), attrition)

@@ -2,24 +2,25 @@ from recallscope.config.twohop import Cohort, Prompts
 from recallscope.job import Job, start
 from recallscope.twohop.clozes import as_answered, job_clozes
 from recallscope.twohop.demonstrations import read_demonstrations
-from recallscope.twohop.filter.cohort import choose_cohort
-from recallscope.twohop.filter.tables import COHORT, FILTER_STEPS
+from recallscope.twohop.filter.cohort import choose_cohort, fates_in_filter, filter_checks
+from recallscope.twohop.filter.tables import CHAIN_FATES, COHORT, FILTER_STEPS
 
 
 def run(job: Job) -> None:
     model, knowledge = job.wildcards.model, job.read("knowledge")
-    cohort, steps = choose_cohort(
+    chains = as_answered(job.read("chains"), knowledge[knowledge.model == model], job_clozes(job))
+    given = (
         model,
-        as_answered(job.read("chains"), knowledge[knowledge.model == model], job_clozes(job)),
+        chains,
         knowledge,
         read_demonstrations(job.setting("prompts", Prompts)),
         job.setting("known_share", float),
-        job.setting("cohort", Cohort),
-        job.setting("seed", int),
-        job.setting("chains"),
     )
+    limits = job.setting("chains"), set(job.read("too_long").chain_id) if job.paths("too_long") else set()
+    cohort, steps = choose_cohort(*given, job.setting("cohort", Cohort), job.setting("seed", int), *limits)
     job.write("cohort", COHORT, cohort)
     job.write("steps", FILTER_STEPS, steps)
+    job.save(CHAIN_FATES, fates_in_filter(chains, cohort, filter_checks(*given, *limits)).assign(model=model))
 
 
 if __name__ == "__main__":
