@@ -3,7 +3,7 @@
 A patch cannot affect a lower layer or an earlier position. So each cell is one row, which holds the tokens
 from its own position on, joins a walk up the layers at its own, and reads the clean keys and values before
 it (`_Branches`). Cells whose value is the clean one, or from which no attention leads to the last position,
-get no row.
+get no row. All is computed in float32, whatever the model's type.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,8 @@ from recallscope.errors import RecallscopeError
 from recallscope.model.attention import PackedRows, Prefix, Scoring
 from recallscope.model.batching import in_batches, pass_bytes
 from recallscope.model.model import Model, common_length
-from recallscope.model.patching import chosen_logits, whole_prefix
+from recallscope.model.patching import chosen_logits, logits_of_normed, whole_prefix
+from recallscope.model.precision import passes_in_float32
 from recallscope.model.sites import Place, StreamSite
 from recallscope.model.traces import Hook, by_site, capture, run, run_with_cache, shared_prefix
 
@@ -26,6 +27,15 @@ from recallscope.model.traces import Hook, by_site, capture, run, run_with_cache
 class Cell(NamedTuple):
     layer: int
     position: int
+
+
+class _Patching(NamedTuple):
+    clean: Sequence[int]
+    other: Sequence[int]
+    tokens: Sequence[int]
+    """Those whose logits are read."""
+    site: StreamSite
+    known: Prefix
 
 
 @torch.no_grad()
@@ -57,27 +67,22 @@ def patch_activations(
     if site == "resid_mid" and not model.anatomy.layers[0].parallel:
         site = "resid_post"
     tokens = [target] if rival is None else [target, rival]
-    patches = (_SharedPasses if model.described else _WholePasses)(
-        model, clean, counterfactual, tokens, site, prefix or Prefix()
-    )
-    if cells := patches.cells:
-        changes = torch.stack(in_batches(model, cells, patches.cost, lambda part: list(patches.run(part))))
-        effects[torch.tensor(cells).unbind(1)] = changes[:, 0] - changes[:, 1:].sum(1)
+    known = (prefix or Prefix()).cut(common_length([clean, counterfactual]))
+    known = Prefix(known.tokens, [(keys.float(), values.float()) for keys, values in known.layers])
+    method = _SharedPasses if model.described else _WholePasses
+    with passes_in_float32(model):
+        patches = method(model, _Patching(clean, counterfactual, tokens, site, known))
+        changes = in_batches(model, patches.cells, patches.cost, lambda part: patches.run(part).tolist())
+    for cell, (own, *rivals) in zip(patches.cells, changes, strict=True):
+        effects[cell] = own - sum(rivals)
     return effects
 
 
 class _SharedPasses:
     """Rows that start at their own layer and position."""
 
-    def __init__(
-        self,
-        model: Model,
-        clean: Sequence[int],
-        other: Sequence[int],
-        tokens: Sequence[int],
-        site: StreamSite,
-        known: Prefix,
-    ) -> None:
+    def __init__(self, model: Model, task: _Patching) -> None:
+        clean, other, tokens, site, known = task
         self._model, self._tokens = model, tokens
         self._first = first = common_length([clean, other])
         stream, self._lag = ("resid_pre", 0) if site == "resid_pre" else ("resid_post", 1)
@@ -100,7 +105,7 @@ class _SharedPasses:
 
     def cost(self, cell: Cell) -> float:
         length = len(self._keys)
-        return pass_bytes(self._model, length - cell.position, 2 * length - self._first)
+        return pass_bytes(self._model, length - cell.position, 2 * length - self._first, torch.float32)
 
     def run(self, cells: Sequence[Cell]) -> Tensor:
         """The change of each token's logit, [cells, tokens]."""
@@ -142,15 +147,8 @@ class _SharedPasses:
 class _WholePasses:
     """A hooked pass through all layers for each cell. It asks no more of a model than `run` does."""
 
-    def __init__(
-        self,
-        model: Model,
-        clean: Sequence[int],
-        other: Sequence[int],
-        tokens: Sequence[int],
-        site: StreamSite,
-        known: Prefix,
-    ) -> None:
+    def __init__(self, model: Model, task: _Patching) -> None:
+        clean, other, tokens, site, known = task
         self._model, self._tokens, self._site = model, list(tokens), site
         self._first = first = common_length([clean, other])
         self._shared = shared_prefix(model, [clean], first, known or None)
@@ -165,13 +163,13 @@ class _WholePasses:
         ]
 
     def cost(self, _: Cell) -> float:
-        return pass_bytes(self._model, self._length, self._length) + 12 * self._model.vocabulary
+        return pass_bytes(self._model, self._length, self._length, torch.float32)
 
     def run(self, cells: Sequence[Cell]) -> Tensor:
         """The change of each token's logit, [cells, tokens]."""
 
         def patch(layer: int, value: Tensor) -> Tensor:
-            rows = value.unflatten(0, (len(cells), -1)).clone()
+            rows = torch.unflatten(value, 0, (len(cells), -1)).clone()
             for row, cell in zip(rows, cells, strict=True):
                 if cell.layer == layer:
                     row[cell.position - self._length] = self._values[layer, cell.position - self._first].to(
@@ -184,7 +182,7 @@ class _WholePasses:
 
     def _last_logits(self, rows: int, hooks: dict[Place, Hook]) -> Tensor:
         states = run(self._model, PackedRows([self._own] * rows, self._shared), hooks)
-        return self._model.logits(states.unflatten(0, (rows, -1))[:, -1])[:, self._tokens].cpu()
+        return logits_of_normed(self._model, states.unflatten(0, (rows, -1))[:, -1], self._tokens).cpu()
 
 
 def _differing(clean: Tensor, other: Tensor, first: int) -> list[Cell]:
@@ -227,10 +225,12 @@ class _Branches:
             return padded
 
         def times_clean(packed: Tensor, matrix: Tensor) -> Tensor:
-            return (packed.flatten(1, 2) @ matrix).unflatten(1, (tokens, -1))
+            return torch.unflatten(packed.flatten(1, 2) @ matrix, 1, (tokens, -1))
 
         def times_own(packed: Tensor, matrices: Tensor) -> Tensor:
-            return (by_row(packed).flatten(2, 3) @ matrices).unflatten(2, (self._steps, -1))[:, row, step]
+            return torch.unflatten(by_row(packed).flatten(2, 3) @ matrices, 2, (self._steps, -1))[
+                :, row, step
+            ]
 
         clean_keys, clean_values = self._clean.layers[layer]
         keys, values = by_row(key.transpose(0, 1)), by_row(value.transpose(0, 1))

@@ -107,13 +107,14 @@ class PackedRows:
         row, step, slot, blocked = self._layout(query.device, scoring)
         count, (_, heads, size), groups = len(self.lengths), query.shape, key.shape[1]
         keys, values = self._own(layer, key, value, row, slot)
-        queries = query.new_zeros(count, groups, self._steps, heads // groups, size)
-        queries[row, :, step] = (query * scoring.scaling).view(-1, groups, heads // groups, size)
+        # Scores are float32 from the start: a score of 32 has steps of 0.25 in bfloat16.
+        queries = query.new_zeros(count, groups, self._steps, heads // groups, size, dtype=torch.float32)
+        queries[row, :, step] = (query.float() * scoring.scaling).view(-1, groups, heads // groups, size)
         queries = queries.flatten(2, 3)
-        scores = queries @ keys.mT
+        scores = queries @ keys.float().mT
         if shared := len(self.prefix):
             prefix_keys, prefix_values = self.prefix.layers[layer]
-            scores = torch.cat([_for_all_rows(queries, prefix_keys.mT), scores], -1)
+            scores = torch.cat([_for_all_rows(queries, prefix_keys.float().mT), scores], -1)
         weights = scoring.weights(scores.unflatten(2, (self._steps, -1)), blocked)
         if self.patterns is not None:
             self.patterns[layer] = weights[row[self.watched], :, step[self.watched]].flatten(1, 2)

@@ -39,10 +39,11 @@ def in_batches(
     return results
 
 
-def pass_bytes(model: Model, tokens: int, keys: int) -> float:
+def pass_bytes(model: Model, tokens: int, keys: int, dtype: torch.dtype | None = None) -> float:
     """The most that one layer holds at a time for a row of `tokens` that attend to `keys`."""
     tokens = tokens if model.described else max(tokens, keys)  # no prefix is shared then
-    return tokens * (model.dtype.itemsize * (4 * model.neurons + 8 * model.width) + 12 * model.heads * keys)
+    size = (dtype or model.dtype).itemsize
+    return tokens * (size * (4 * model.neurons + 8 * model.width) + 12 * model.heads * keys)
 
 
 def cache_bytes(model: Model, tokens: int) -> float:

@@ -209,9 +209,9 @@ class _Earlier:
         if (place := (query.device, scoring.window)) not in self._masks:
             self._masks[place] = scoring.blocked(self._distance)[:, None].to(query.device)
         rows, groups = len(query), key.shape[1]
-        queries = (query * scoring.scaling).unflatten(1, (groups, -1)).transpose(0, 1).contiguous()
+        queries = (query.float() * scoring.scaling).unflatten(1, (groups, -1)).transpose(0, 1).contiguous()
         key, value = key.transpose(0, 1)[:, :, None], value.transpose(0, 1)[:, :, None]
-        to_earlier = (queries.flatten(1, 2) @ keys.mT).unflatten(1, (rows, -1))
+        to_earlier = (queries.flatten(1, 2) @ keys.float().mT).unflatten(1, (rows, -1))
         scores = torch.cat([to_earlier, (queries * key).sum(-1, keepdim=True)], -1)
         weights = scoring.weights(scores, self._masks[place][:rows]).to(query.dtype)
         earlier, own = weights.split([keys.shape[1], 1], -1)

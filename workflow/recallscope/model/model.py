@@ -134,15 +134,26 @@ class Model:
         """Float32 logits of residual-stream vectors: final norm, unembedding and soft-cap."""
         return self.logits(self.normed(stream))
 
-    def normed(self, stream: Tensor) -> Tensor:
+    def normed(self, stream: Tensor, dtype: torch.dtype | None = None) -> Tensor:
         """Residual-stream vectors after the final norm."""
         weight = next(chain(self.anatomy.final_norm.parameters(), self.anatomy.unembedding.parameters()))
-        normed: Tensor = self.anatomy.final_norm(stream.to(weight.device, self.dtype))
+        normed: Tensor = self.anatomy.final_norm(stream.to(weight.device, dtype or self.dtype))
         return normed
 
     def logits(self, normed: Tensor) -> Tensor:
         """Float32 logits of vectors that have passed the final norm."""
-        return self.anatomy.finish_logits(self.anatomy.unembedding(normed).float())
+        unembedding = self.anatomy.unembedding
+        if self.dtype == torch.float32 or torch.is_autocast_enabled(normed.device.type):
+            return self.anatomy.finish_logits(unembedding(normed).float())
+        # Near 20, bfloat16 has steps of 0.125. Products are summed in float32, so a second one that
+        # subtracts the first gives what was rounded away.
+        weight, bias = weight_of(unembedding), getattr(unembedding, "bias", None)
+        rows = normed.reshape(-1, normed.shape[-1]).to(weight)
+        rounded = unembedding(rows)
+        with torch.no_grad():
+            rest = torch.addmm(rounded, rows, weight.T, beta=-1)
+        logits = rounded.float() + (rest if bias is None else rest + bias)
+        return self.anatomy.finish_logits(logits.view(*normed.shape[:-1], len(weight)))
 
     @property
     def logit_rows(self) -> int:

@@ -2,7 +2,8 @@
 
 Every head but the patched one keeps its clean output, so no attention is recomputed. What is left is that
 position's chain of MLPs. Each component is one row, which joins the batch as the walk up the layers passes
-its own, and carries only its difference from the clean residual stream, in float32.
+its own, and carries only its difference from the clean residual stream. The chain is computed in float32
+whatever the model's type.
 """
 
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from recallscope.model.anatomy import Layer, Site, weight_of
 from recallscope.model.attention import PackedRows, Prefix
 from recallscope.model.batching import pass_bytes
 from recallscope.model.model import Model
+from recallscope.model.precision import upcast
 from recallscope.model.sites import Activations
 from recallscope.model.traces import Hook, by_site, capture, run, run_with_cache, shared_prefix
 
@@ -104,11 +106,11 @@ def patch(
 
     The metric is the target's logit, less the rival's if there is one.
     """
-    shifts = torch.zeros(1, model.width)  # the first row stays clean, and is rounded as the others are
+    shifts = torch.zeros(1, model.width)  # the first row stays clean
     joined = []
     for index, layer in enumerate(model.anatomy.layers):
         device = weight_of(layer.down).device
-        heads = _head_shifts(model, layer, clean["heads"][index].to(device), other["heads"][index].to(device))
+        heads = _head_shifts(model, layer, *(each["heads"][index].to(device) for each in (clean, other)))
         mlp = (other["mlp_out"][index].float() - clean["mlp_out"][index].float()).to(device)[None]
         if mode == "direct":
             joined += [heads.to(model.device), mlp.to(model.device)]
@@ -127,9 +129,15 @@ def patch(
 
 @torch.no_grad()
 def chosen_logits(model: Model, streams: Tensor, tokens: Sequence[int]) -> Tensor:
-    """`model.unembed(streams)[..., tokens]`, without the rest of the vocabulary."""
+    """`model.unembed(streams)[..., tokens]`, in float32 throughout and without the rest of the vocabulary."""
+    with upcast(model.anatomy.final_norm):
+        return logits_of_normed(model, model.normed(streams, torch.float32), tokens)
+
+
+def logits_of_normed(model: Model, normed: Tensor, tokens: Sequence[int]) -> Tensor:
+    """`chosen_logits`, of float32 vectors that have passed the final norm."""
     anatomy, weight = model.anatomy, weight_of(model.anatomy.unembedding)
-    logits = model.normed(streams).to(weight.device).float() @ weight[list(tokens)].float().T
+    logits = normed.to(weight.device) @ weight[list(tokens)].float().T
     if (bias := getattr(anatomy.unembedding, "bias", None)) is not None:
         logits = logits + bias[list(tokens)]
     return anatomy.finish_logits(logits)
@@ -176,14 +184,16 @@ def _projected(model: Model, layer: Layer, heads: Tensor) -> Tensor:
 
 def _head_shifts(model: Model, layer: Layer, clean: Tensor, other: Tensor) -> Tensor:
     """How attention's contribution changes when each head alone is swapped, [heads, width]."""
-    shifts = _projected(model, layer, other - clean)
-    if not layer.after_attention:
-        return layer.added_by_attention(shifts)
-    whole = layer.attention_out(clean[None]).float()
-    normed = layer.added_by_attention(torch.cat([whole, whole + shifts]).to(model.dtype)).float()
+    with upcast(layer.attention_out, layer.after_attention):
+        shifts = _projected(model, layer, other.float() - clean.float())
+        if not layer.after_attention:
+            return layer.added_by_attention(shifts)
+        whole = layer.attention_out(clean[None].float())
+        normed = layer.added_by_attention(torch.cat([whole, whole + shifts]))
     return normed[1:] - normed[0]
 
 
 def _mlp_outputs(model: Model, layer: Layer, streams: Tensor) -> Tensor:
-    rows = max(1, int(model.batch_bytes / pass_bytes(model, 1, 0)))
-    return torch.cat([layer.run_mlp(part) for part in streams.to(model.dtype).split(rows)]).float()
+    rows = max(1, int(model.batch_bytes / pass_bytes(model, 1, 0, torch.float32)))
+    with upcast(layer.before_mlp, layer.mlp, layer.after_mlp):
+        return torch.cat([layer.run_mlp(part) for part in streams.split(rows)])

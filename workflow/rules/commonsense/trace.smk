@@ -94,7 +94,10 @@ rule trace_items:
         **model_resources((10_000 if CS.backtrace.mode == "direct" else 30_000) * CS.traced),
     params:
         settings=lambda w: use(
-            version=2, demonstrations=DEMONSTRATION_SETTINGS, traced=CS.traced, study=study_settings(w)
+            version=3 if MODELS[w.model].dtype == "bfloat16" else 2,
+            demonstrations=DEMONSTRATION_SETTINGS,
+            traced=CS.traced,
+            study=study_settings(w),
         ),
     script:
         f"{PACKAGE}/commonsense/tracing/scripts/trace_items.py"
