@@ -51,6 +51,9 @@ class TuningTask(BaseModel):
     def folder(self) -> Path:
         """Where this task's checkpoints are. No other task can pick them up."""
         own = self.model_dump(mode="json", exclude={"hardware", "device", "delta", "checkpoints"})
+        # Release 0.1.0's pins lack these columns, and its checkpoints must still be found.
+        unused = [("adapters", "[]"), ("adapters", None), ("family", None)]
+        own["pin"] = dict(column for column in own["pin"].items() if column not in unused)
         return self.checkpoints / digest(own)
 
 
