@@ -15,7 +15,7 @@ from snakemake.logging import logger
 
 from recallscope.errors import RecallscopeError
 from recallscope.freshness.leftovers import OUTDATED, aside, set_aside
-from recallscope.freshness.records import JobRecord, Recipe, Stamp, bytes_digest, rows_digest
+from recallscope.freshness.records import JobRecord, Recipe, Stamp, bytes_digest, content_digest
 from recallscope.freshness.steps import Step, Steps
 from recallscope.keys import digest
 from recallscope.tables.parquet import renew_provenance
@@ -181,7 +181,6 @@ class _RecordedDag(DAG):  # type: ignore[misc]
         for name in step.outputs:
             aside(results, name).unlink(missing_ok=True)
             if found := bytes_digest(results / name):
-                rows = rows_digest(results / name) if name.endswith(".parquet") else found
-                outputs[name] = Stamp(found, digest(rows, own))
+                outputs[name] = Stamp(found, digest(content_digest(results / name), own))
         if outputs:
             records.save(step.key, JobRecord(recipe=recipe, outputs=outputs))

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import os
 import time
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import BaseModel, ValidationError
 
 from recallscope.keys import digest
@@ -104,11 +107,15 @@ def _remembered_digest(path: Path, *state: int) -> str:
     return file_digest(path)
 
 
-def rows_digest(table: Path) -> str:
-    """Of a Parquet file up to its footer, which holds the provenance."""
-    with table.open("rb") as file:
-        end = file.seek(-8, 2)
-        left, found = end - int.from_bytes(file.read(4), "little"), hashlib.sha256()
+def content_digest(path: Path) -> str | None:
+    """Of a table's columns and rows, without the footer that holds its provenance. Of other files, whole."""
+    try:
+        columns = pq.read_schema(path).to_string(show_schema_metadata=False, truncate_metadata=False)
+    except (OSError, pa.ArrowException):
+        return bytes_digest(path)
+    with path.open("rb") as file:
+        end = file.seek(-8, os.SEEK_END)
+        left, found = end - int.from_bytes(file.read(4), "little"), hashlib.sha256(columns.encode())
         file.seek(0)
         while left > 0 and (block := file.read(min(left, 2**20))):
             found.update(block)
