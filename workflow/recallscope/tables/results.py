@@ -66,7 +66,7 @@ def _whole_shards(paths: list[Path]) -> list[Path]:
     whole = []
     for folder in dict.fromkeys(path.parent for path in paths):
         first = read_provenance(folder / "0.parquet")
-        *_, own = {}, *first.get("settings", {}).values()  # its own rule's come last
+        own: dict[str, int] = next(reversed(first.get("settings", {}).values()), {})  # its rule's come last
         count = own.get("shards") or sum(path.parent == folder for path in paths)
         for path in (folder / f"{shard}.parquet" for shard in range(count)):
             if read_provenance(path).get("settings") != first.get("settings"):

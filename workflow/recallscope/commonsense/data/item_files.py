@@ -173,6 +173,7 @@ def _item(row: FileRow, benchmark: Benchmark, source: str) -> FileItem:
     if context:
         question = _ASKED_OF_PREMISE.get(question.casefold(), question)
     row.as_question("question", question)
+    label: str | None
     if scored := _scored_options(row):
         (options, label), marks = scored, tuple(ascii_lowercase[: len(scored[0])])
     else:

@@ -123,7 +123,7 @@ def _flat(row: FileRow) -> ChainRecord:
 
 def _labels_and_ids(row: FileRow) -> dict[str, Any]:
     """Beside `XLabel`, as Wikidata's query service writes it, the column `X` holds the id."""
-    fields = {}
+    fields: dict[str, str | None] = {}
     for name in _LABELS:
         labelled = f"{name}_label" in row.cells
         fields[name] = (row.text(f"{name}_label") if labelled else None) or row.required(name)

@@ -83,7 +83,8 @@ def _labelled(records: Sequence[ChainRecord], attrition: Attrition) -> list[Chai
             attrition.sources += [row | fate for row in _rows(record, None)]
             continue
         changes: dict[str, Any] = {column: names[id_] for column, id_ in bare.items()}
-        kept.append(replace(record, **changes, **{f"{column}_id": id_ for column, id_ in bare.items()}))
+        changes |= {f"{column}_id": id_ for column, id_ in bare.items()}
+        kept.append(replace(record, **changes))
     if len(kept) < len(records):
         attrition.record("no label", len(records) - len(kept), _REASONS["no label"].format("Each"))
     return kept
