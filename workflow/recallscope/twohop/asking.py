@@ -1,9 +1,9 @@
 """Putting questions to a model, under one prompting, with any edit. Every reply is saved as it comes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -20,6 +20,8 @@ from recallscope.model.prompts import Prompt, token_at
 from recallscope.model.traces import compute_prefix
 from recallscope.tables.store import Store, Stores
 from recallscope.twohop.prompt_form import PromptForm
+
+T = TypeVar("T")
 
 
 def in_memory(*_: Any) -> Store:
@@ -112,9 +114,15 @@ class Asker:
             return compute_prefix(self.model, request.tokens[: request.watch_start])
 
     def ask(self, asks: Sequence[Ask], what: str) -> Iterator[Answered]:
-        for saved in self._store.complete(asks, self._reply, self._batch, what):
-            activations = saved.pop("activations")
-            yield Answered(**saved, activations=np.array(activations, np.float32) if activations else None)
+        return self._answered(asks, self.request, what)
+
+    def go_on(self, cases: Sequence[tuple[Ask, str]], what: str) -> Iterator[Answered]:
+        """For each (ask, beginning of a reply): the rest of that reply."""
+
+        def request(case: tuple[Ask, str]) -> Request:
+            return Request(tuple(self.model.encode(self.prompt(case[0]).text + case[1])))
+
+        return self._answered(cases, request, what)
 
     def log_odds(self, cases: Sequence[tuple[Ask, list[int], int]], direct: bool = False) -> list[float]:
         """For each (ask, reply so far, token): the log-odds that the token comes next.
@@ -130,8 +138,15 @@ class Asker:
 
         return list(self.stores(name, *self.scope).complete(cases, measure, self._batch, "log-odds"))
 
-    def _reply(self, asks: list[Ask]) -> list[dict[str, Any]]:
-        replies = generate(self.model, [self.request(ask) for ask in asks], self.stages, self.prefix)
+    def _answered(self, cases: Sequence[T], request: Callable[[T], Request], what: str) -> Iterator[Answered]:
+        for saved in self._store.complete(
+            cases, lambda part: self._reply(map(request, part)), self._batch, what
+        ):
+            activations = saved.pop("activations")
+            yield Answered(**saved, activations=np.array(activations, np.float32) if activations else None)
+
+    def _reply(self, requests: Iterable[Request]) -> list[dict[str, Any]]:
+        replies = generate(self.model, list(requests), self.stages, self.prefix)
         return [
             {
                 "answer": reply.texts[-1],
