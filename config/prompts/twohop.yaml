@@ -46,6 +46,9 @@ neutral:
     - " at one time or another in passing talk with a friend"
     - " at one time or another in passing talk with a friend on a slow day"
 
+# Beginnings of sentences that any name can end. The bridge study reads a name's direction there.
+before_names: [Yesterday we talked about, Here is a short note on, She wrote down the name]
+
 # Subjects that stand for nothing, for the null of the KN score.
 invented: [Brelvon, Quindrath, Zolmera, Tavrusk, Ombrelith, Fenzaro, Drosquel, Marnuvia]
 

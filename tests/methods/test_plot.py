@@ -4,7 +4,7 @@ import pytest
 import torch
 from matplotlib.figure import Figure
 
-from recallscope import RecallscopeError, plot
+from recallscope import BridgeEffects, RecallscopeError, plot
 
 FOUND = pd.DataFrame({"layer": [7, 2, 7], "neuron": [10, 300, 4], "score": [0.5, 0.2, 0.1]})
 PROMOTED = pd.DataFrame(
@@ -94,3 +94,8 @@ def test_an_activation_patching_map_leaves_out_a_long_start_with_no_effect(ax, s
 def test_a_bad_argument_is_explained(call, message):
     with pytest.raises(RecallscopeError, match=message):
         call()
+
+
+def test_the_paths_are_drawn_without_a_placebo_that_was_not_given():
+    ax = plot.bridge_effects(BridgeEffects(20, 10, 5, -4), Figure().subplots())
+    assert [bar.get_width() for bar in ax.patches] == [20, 10, 5, -4]

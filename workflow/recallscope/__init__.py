@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from recallscope.loading import load_model
     from recallscope.methods.activation_patching import activation_patch
     from recallscope.methods.attribution import attribute
+    from recallscope.methods.bridge import BridgeEffects, bridge_effects
     from recallscope.methods.generation import generate
     from recallscope.methods.grading.rule import grade
     from recallscope.methods.lens import logit_lens
@@ -25,11 +26,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "BridgeEffects",
     "Explanation",
     "Model",
     "RecallscopeError",
     "activation_patch",
     "attribute",
+    "bridge_effects",
     "explain",
     "find_neurons",
     "generate",
@@ -44,10 +47,12 @@ __all__ = [
 
 # Imported on first use: building the DAG must not wait for torch.
 _HOMES = {
+    "BridgeEffects": "recallscope.methods.bridge",
     "Explanation": "recallscope.explanation.telling",
     "Model": "recallscope.model.model",
     "activation_patch": "recallscope.methods.activation_patching",
     "attribute": "recallscope.methods.attribution",
+    "bridge_effects": "recallscope.methods.bridge",
     "explain": "recallscope.explanation.measure",
     "find_neurons": "recallscope.methods.localization",
     "generate": "recallscope.methods.generation",

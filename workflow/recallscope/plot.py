@@ -18,7 +18,15 @@ from numpy.typing import NDArray
 from recallscope.errors import RecallscopeError
 from recallscope.lettering import drawable
 
-__all__ = ["activation_patching", "attribution", "lens", "neurons", "patching", "promoted_tokens"]
+__all__ = [
+    "activation_patching",
+    "attribution",
+    "bridge_effects",
+    "lens",
+    "neurons",
+    "patching",
+    "promoted_tokens",
+]
 
 _MOST_LABELS = 60
 _LEAD = 4  # positions shown before the first effect
@@ -97,6 +105,21 @@ def patching(effects: Any, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="MLP" if of_mlps else "head", ylabel="layer")
     if of_mlps:
         ax.set_xticks([])
+    return ax
+
+
+def bridge_effects(effects: Any, ax: Axes | None = None) -> Axes:
+    """Each path's effect from `bridge_effects`, beside the total."""
+    if not hasattr(effects, "bridge_alone"):
+        raise RecallscopeError("This plot takes the result of bridge_effects.")
+    shown = pd.Series(vars(effects)).dropna()
+    ax = _axes(ax, 5.5, 2.4)
+    ax.bar_label(ax.barh(shown.index.str.replace("_", " "), shown), fmt="{:z.2f}", padding=3)
+    ax.set(
+        xlabel="change in the log-odds of the donor's answer, nats",
+        xmargin=0.12,
+        ylim=(len(shown) - 0.5, -0.5),
+    )
     return ax
 
 

@@ -67,8 +67,7 @@ def patch_activations(
     if site == "resid_mid" and not model.anatomy.layers[0].parallel:
         site = "resid_post"
     tokens = [target] if rival is None else [target, rival]
-    known = (prefix or Prefix()).cut(common_length([clean, counterfactual]))
-    known = Prefix(known.tokens, [(keys.float(), values.float()) for keys, values in known.layers])
+    known = (prefix or Prefix()).cut(common_length([clean, counterfactual])).in_float32()
     method = _SharedPasses if model.described else _WholePasses
     with passes_in_float32(model):
         patches = method(model, _Patching(clean, counterfactual, tokens, site, known))

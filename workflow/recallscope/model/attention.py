@@ -55,6 +55,9 @@ class Prefix:
     def __len__(self) -> int:
         return len(self.tokens)
 
+    def in_float32(self) -> "Prefix":
+        return Prefix(self.tokens, [(keys.float(), values.float()) for keys, values in self.layers])
+
     def cut(self, length: int) -> "Prefix":
         return Prefix(self.tokens[:length], [(k[:, :length], v[:, :length]) for k, v in self.layers])
 
