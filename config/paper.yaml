@@ -33,6 +33,8 @@ twohop:
   prompts: {answer_tokens: 24, reasoning_tokens: 256}
   filter: {shards: 2}
   cohort: {shared: true, size: null}
+  # Ours, not the paper's: the causal test of the bridge, on every chain that a model knows.
+  bridge: {bands: 16, scanned: 500, rewritten: [zero_shot, few_shot]}
   # Unlike the paper, layers whose sum has not converged are left out; keep_unconverged: true keeps them.
   locate: {method: exact, steps: 20, answer_prefix: greedy, shards: 16}
   placebos: {nulls: 4, passwords: 40}

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import AfterValidator, Field, model_validator
 
 from recallscope.config.base import Count, Distinct, ExistingPath, Section, Share, distinct
+from recallscope.config.bridge import Bridge, Calibration
 from recallscope.config.localizers import Localizers
 from recallscope.config.models import ModelNames, model_label
 from recallscope.config.reasoning import ReasoningStyle
@@ -187,6 +188,8 @@ class TwoHop(Section):
     prompts: Prompts = Prompts()
     filter: Filter = Filter()
     cohort: Cohort = Cohort()
+    bridge: Bridge = Bridge()
+    calibration: Calibration = Calibration()
     locate: Locate = Locate()
     localizers: Localizers = Localizers()
     selection: Selection = Selection()
@@ -219,6 +222,13 @@ class TwoHop(Section):
                 raise ValueError(f"per_model names '{name}', which is not in twohop.models")
             if extra := [prompting for prompting in own.promptings or [] if prompting not in self.promptings]:
                 raise ValueError(f"per_model gives '{name}' {extra[0]}, which is not in twohop.promptings")
+        return self
+
+    @model_validator(mode="after")
+    def _rewriting_needs_reasoning(self) -> Self:
+        reasoning = [name for name in get_args(Prompting) if name != "no_cot"]
+        if unfit := [name for name in self.bridge.rewritten if name not in reasoning]:
+            raise ValueError(f"bridge.rewritten takes {', '.join(reasoning)}, and not '{unfit[0]}'")
         return self
 
     @model_validator(mode="after")

@@ -56,6 +56,11 @@ class ChainEvidence(Evidence):
             return None
         return replace(self, left_out=self.values(GUESSES, "right") > 0)
 
+    @property
+    def hides_guessable(self) -> bool:
+        """For claims on another cohort, which must leave those chains out themselves."""
+        return self.left_out is not False
+
     @cached_property
     def bridges(self) -> NDArray[np.intp]:
         """Each chain's bridge, by its place among the sorted ids."""

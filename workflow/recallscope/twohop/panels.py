@@ -43,6 +43,8 @@ def by_model(table: pd.DataFrame, columns: Sequence[Any], panel: Panel, **size: 
             style.title(
                 axes, "\n".join(filter(None, [model, panel(axes, where(table, model=model), column)]))
             )
+    for axes in () if models else grid[0]:
+        style.say_empty(axes)
     style.legend(figure)
     return figure
 

@@ -12,10 +12,13 @@ from recallscope.model.model import Model
 from recallscope.tables.schema import Table
 from recallscope.tables.store import Stores
 from recallscope.twohop.asking import in_memory
+from recallscope.twohop.bridge.scripts import choose_donors, measure_bridge, rewrite_bridges
+from recallscope.twohop.bridge.tables import RESERVE
 from recallscope.twohop.conflicts.scripts import measure_conflicts
 from recallscope.twohop.filter.scripts import ask_facts, choose_cohort
 from recallscope.twohop.interventions.scripts import intervene
 from recallscope.twohop.neurons.scripts import locate_facts, locate_passwords, select_neurons
+from recallscope.twohop.neurons.tables import ATTRIBUTIONS
 from recallscope.twohop.scores.scripts import measure_baselines, measure_scores
 from recallscope.twohop.shortcuts.scripts import classify_shortcuts
 
@@ -33,6 +36,14 @@ STEPS = {
     "measure_conflicts": measure_conflicts.run,
     "classify_shortcuts": classify_shortcuts.run,
 }
+"""The paper's study."""
+BRIDGE_STEPS = {
+    "choose_donors": choose_donors.run,
+    "measure_bridge": measure_bridge.run,
+    "rewrite_bridges": rewrite_bridges.run,
+}
+"""These follow `ask_facts`."""
+_OPTIONAL = {table.name: table for table in RESERVE} | {"password_attributions": ATTRIBUTIONS}
 
 
 def run_steps(
@@ -45,20 +56,23 @@ def run_steps(
 ) -> Tables:
     """The given tables, such as `chains`, `facts` and `questions`, and those that the steps make."""
     shape = pd.DataFrame({"layers": [model.layers], "neurons": [model.neurons]})
-    tables = tables | {"model": shape}
+    tables = {name: table.frame() for name, table in _OPTIONAL.items()} | tables | {"model": shape}
     declared = dict(settings) | dict(settings.placebos) | {"seed": seed, "shards": 1, "grading": Grading()}
     declared |= {
         "chains": None,
+        "size": settings.bridge.size,
         "known_share": settings.filter.known_share,
         "draws": settings.interventions.draws,
     }
     prompted = dict.fromkeys(["measure_scores", "intervene"], settings.promptings)
     prompted["measure_conflicts"] = settings.conflicts.promptings
-    for name in (name for name in STEPS if name in steps):
+    prompted["rewrite_bridges"] = [name for name in settings.promptings if name in settings.bridge.rewritten]
+    for name, step in ((name, step) for name, step in (STEPS | BRIDGE_STEPS).items() if name in steps):
         jobs = [_InMemory(model, declared, tables, stores, each) for each in prompted.get(name, [None])]
         for job in jobs:
-            STEPS[name](job)
-        tables |= {key: pd.concat([job.made[key] for job in jobs], ignore_index=True) for key in jobs[0].made}
+            step(job)
+        made = {key for job in jobs for key in job.made}
+        tables |= {key: pd.concat([job.made[key] for job in jobs], ignore_index=True) for key in made}
     return tables
 
 

@@ -31,6 +31,20 @@ class Workload:
         return 2 * self.sampled * self.paraphrases * self._reply("no_cot") / self.study.filter.shards
 
     @property
+    def bridge(self) -> float:
+        """Three replies, then two runs and an edited row for each band and path, and a tenth of a map."""
+        bridge = self.study.bridge
+        rows = 14 + bridge.bands + bridge.mapped * _LAYERS * _QUESTION / 4
+        return self._paired * (3 * self._reply("no_cot") + rows * _QUESTION)
+
+    def rewrites(self, prompting: str) -> float:
+        return 3 * self._paired * self._reply(prompting)
+
+    @property
+    def _paired(self) -> int:
+        return min(self.study.bridge.size or self.sampled, self.sampled)
+
+    @property
     def locate(self) -> float:
         facts = 2 * self.followed / self.study.locate.shards
         return facts * (self.paraphrases - 1) * _ANSWER * self._attribution

@@ -5,6 +5,7 @@ from recallscope.bundle import prompts as bundled_prompts
 from recallscope.config.localizers import localizer_versions
 from recallscope.config.wording import is_english, read_wording
 from recallscope.tables.models import MODEL_PIN
+from recallscope.twohop.bridge.tables import REWRITTEN
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
 from recallscope.twohop.data.tables import CLOZES, FACTS
 from recallscope.twohop.demonstrations import BUNDLED
@@ -75,6 +76,8 @@ def parts(table, model=TWOHOP_MODELS, **wildcards):
     files = []
     for label in [model] if isinstance(model, str) else model:
         promptings = TWOHOP.conflicts.promptings if in_context else TWOHOP.promptings_of(label)
+        if table is REWRITTEN:
+            promptings = [name for name in promptings if name in TWOHOP.bridge.rewritten]
         files += expand(
             out(table), shard=range(sharded.shards), model=label, prompting=promptings, **wildcards
         )

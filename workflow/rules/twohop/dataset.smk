@@ -1,6 +1,7 @@
 # From a graph or a file to chains and questions.
 
 
+from recallscope.twohop.bridge.tables import RESERVE
 from recallscope.twohop.data.tables import (
     ATTRITION,
     CANDIDATE_TABLES,
@@ -108,6 +109,31 @@ rule write_questions:
         ),
     script:
         f"{PACKAGE}/twohop/data/scripts/write_questions.py"
+
+
+rule write_reserve:
+    input:
+        **CANDIDATE_FILES,
+        chains=out(CHAINS),
+        templates=rules.write_questions.input.templates,
+        wordings=rules.write_questions.input.wordings,
+        assistant=rules.write_questions.input.assistant,
+    output:
+        **by_name(*RESERVE),
+    log:
+        log_file("write_reserve"),
+    benchmark:
+        benchmark_file("write_reserve")
+    localrule: ASSISTANT_ON_SUBMIT_HOST or not ASSISTANT_WRITES
+    conda:
+        ENVIRONMENT
+    threads: ASSISTANT_THREADS if ASSISTANT_WRITES else 1
+    resources:
+        **(assistant_resources(TOKENS_PER_WRITTEN_CHAIN * S.dataset.size) if ASSISTANT_WRITES else {}),
+    params:
+        settings=use(**rules.write_questions.params.settings, answers=TWOHOP.bridge.reserve),
+    script:
+        f"{PACKAGE}/twohop/bridge/scripts/write_reserve.py"
 
 
 rule summarise_dataset:

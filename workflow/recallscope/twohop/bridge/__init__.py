@@ -1,0 +1,1 @@
+"""Does the answer run through the bridge? A causal test, which needs no localization."""
