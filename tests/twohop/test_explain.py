@@ -4,6 +4,7 @@ import pytest
 
 from recallscope import explain
 from recallscope.errors import RecallscopeError
+from recallscope.twohop.calibration.handmade import handmade_testbed
 
 CHAIN = ("town1", "landof", "land1", "tongueof", "tongue1")
 
@@ -56,3 +57,21 @@ def test_a_fact_that_the_model_does_not_know(planted):
 def test_a_bad_chain_is_refused_before_any_model_loads():
     with pytest.raises(RecallscopeError, match="need a name"):
         explain("./no/such/model", *CHAIN[:4], " ")
+
+
+@pytest.mark.parametrize(
+    ("name", "conclusion", "rewritten"),
+    [("composer", "In part, it seems", "'seat1': the donor's"), ("memoriser", "no sign", "still its own")],
+)
+def test_it_leads_with_the_bridge_and_shows_the_reasoning(name, conclusion, rewritten):
+    model, chain = handmade_testbed(name).model, ("town0", "landof", "land0", "seatof", "seat0")
+    text = str(explain(model, *chain, "What is seatof landof town0?", donor=("town3", "land1", "seat1")))
+    assert conclusion in text.splitlines()[2]
+    assert "The donor is town3 (land1, seat1)" in text and rewritten in text
+    assert "Its reasoning: 'land0'" in text
+
+
+def test_without_a_donor_it_says_how_to_give_one(planted):
+    assert "--donor SUBJECT BRIDGE ANSWER" in str(explain(planted, *CHAIN))
+    with pytest.raises(RecallscopeError, match="another answer"):
+        explain(planted, *CHAIN, donor=("town4", "land4", "tongue1"))

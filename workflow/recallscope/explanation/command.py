@@ -13,6 +13,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--question", help="the two-hop question; by default it is written from the relations"
     )
+    parser.add_argument(
+        "--donor",
+        nargs=3,
+        metavar=("SUBJECT", "BRIDGE", "ANSWER"),
+        help="another chain with the same relations; by default one is sought in the demo's graph",
+    )
     for part in ("bridge", "answer"):
         parser.add_argument(
             f"--{part}-alias", action="append", default=[], metavar="NAME", help="may be repeated"
@@ -36,7 +42,7 @@ def main(arguments: Namespace) -> None:
     from recallscope.model.batching import reuse_freed_memory
 
     reuse_freed_memory()
-    names = "model subject relation1 bridge relation2 answer question factor dtype device"
+    names = "model subject relation1 bridge relation2 answer question donor factor dtype device"
     explanation = explain(
         **{name: getattr(arguments, name) for name in names.split()},
         bridge_aliases=arguments.bridge_alias,

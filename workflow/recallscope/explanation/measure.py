@@ -7,9 +7,11 @@ from pathlib import Path
 from recallscope.config.dataset import Writing
 from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
+from recallscope.explanation.donors import given_donor, reserve_for
 from recallscope.explanation.telling import Explanation
 from recallscope.loading import load_model
 from recallscope.model.model import Model
+from recallscope.twohop.bridge.tables import BRIDGE_COHORT, BRIDGE_EFFECTS, REWRITTEN
 from recallscope.twohop.clozes import as_clozes, gets_clozes
 from recallscope.twohop.data.assistant_writer import open_writer
 from recallscope.twohop.data.chain_files import ChainRecord
@@ -17,8 +19,8 @@ from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
 from recallscope.twohop.data.questions import write_data_set
 from recallscope.twohop.data.tables import CHAINS, CLOZES, FACTS, QUESTIONS
-from recallscope.twohop.neurons.tables import ATTRIBUTIONS, KNOWLEDGE_NEURONS, NEURON_SETS
-from recallscope.twohop.pipeline import run_steps
+from recallscope.twohop.neurons.tables import KNOWLEDGE_NEURONS, NEURON_SETS
+from recallscope.twohop.pipeline import BRIDGE_STEPS, run_steps
 from recallscope.twohop.scores.tables import BASELINES
 from recallscope.twohop.shortcuts.classes import recall_ratios
 
@@ -32,6 +34,7 @@ def explain(
     answer: str,
     question: str | None = None,
     *,
+    donor: Sequence[str] | None = None,
     bridge_aliases: Sequence[str] = (),
     answer_aliases: Sequence[str] = (),
     factor: float = 2.0,
@@ -40,7 +43,10 @@ def explain(
     dtype: str = "float32",
     device: str = "auto",
 ) -> Explanation:
-    """Print the result to read it. `dtype` and `device` apply when `model` is a name or a folder."""
+    """Print the result to read it. `dtype` and `device` apply when `model` is a name or a folder.
+
+    `donor` is the (subject, bridge, answer) of another chain with the same relations.
+    """
     subject, relation1, bridge, relation2, answer = labels = [
         label.strip() for label in (subject, relation1, bridge, relation2, answer)
     ]
@@ -52,20 +58,20 @@ def explain(
         answer_aliases=tuple(answer_aliases),
     )
     attrition = Attrition()
-    data = write_data_set(own_chains([record], attrition), None, open_writer(Writing(), None), attrition)
+    (own,), writer = own_chains([record], attrition), open_writer(Writing(), None)
+    data = write_data_set([own], None, writer, attrition)
+    reserve = reserve_for(own, None if donor is None else given_donor(record, donor), writer, seed)
     edits = {"factor": factor, "doses": [], "controls": ["matched", "logit_bias"]}
     study = {"promptings": ["no_cot", "few_shot"], "placebos": {"nulls": 3}, "interventions": edits}
+    study |= {"bridge": {"bands": 1, "mapped": 0}}
     settings = load_settings({"twohop": study | {"locate": {"skip_layers": skip_layers}}}).twohop
     loaded = model if isinstance(model, Model) else load_model(model, dtype, device)
     loaded.anatomy.require_parts("explain")
     chains = CHAINS.frame(data.chains).assign(model=loaded.name)
     tables = {"facts": FACTS.frame(data.facts), "questions": QUESTIONS.frame(data.questions)}
-    tables |= {"chains": chains, "cohort": chains, "password_attributions": ATTRIBUTIONS.frame()}
-    tables |= {
-        "neurons": KNOWLEDGE_NEURONS.frame(),
-        "sets": NEURON_SETS.frame(),
-        "baselines": BASELINES.frame(),
-    }
+    tables |= {"chains": chains, "cohort": chains, **reserve}
+    tables |= {"neurons": KNOWLEDGE_NEURONS.frame(), "sets": NEURON_SETS.frame()}
+    tables |= {table.name: table.frame() for table in (BASELINES, BRIDGE_COHORT, BRIDGE_EFFECTS, REWRITTEN)}
     clozes = CLOZES.frame(data.clozes)
     # A base model gets clozes, and questions only if it does not know the facts that way.
     forms = [{"clozes": clozes, "cohort": as_clozes(chains, clozes)}] * gets_clozes(loaded.chat, None, clozes)
@@ -74,7 +80,7 @@ def explain(
         if known := (asked["knowledge"].groupby("fact_id").right.mean() >= settings.filter.known_share).all():
             break
     tables = asked
-    located = ["locate_facts", "select_neurons", "measure_baselines"] if known else []
+    located = ["locate_facts", "select_neurons", "measure_baselines", *BRIDGE_STEPS] if known else []
     tables = run_steps(loaded, settings, tables, [*located, "measure_scores", "classify_shortcuts"], seed)
     direct = settings.model_copy(update={"promptings": ["no_cot"]})
     tables = run_steps(loaded, direct, tables, ["intervene"], seed)

@@ -1,14 +1,16 @@
 """One chain's measurements, told in plain words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from recallscope.config.twohop import TwoHop
+from recallscope.explanation.bridge import tell_bridge
 from recallscope.report.groups import where
+from recallscope.twohop.bridge.tables import BRIDGE_COHORT, BRIDGE_EFFECTS, REWRITTEN
 from recallscope.twohop.columns import UNUSABLE
 
 _PROMPTINGS = {"no_cot": "Without reasoning", "few_shot": "With chain of thought"}
@@ -38,6 +40,9 @@ class Explanation:
     ratios: pd.DataFrame
     classes: pd.DataFrame
     edited: pd.DataFrame
+    bridge_cohort: pd.DataFrame = field(default_factory=BRIDGE_COHORT.frame)
+    bridge_effects: pd.DataFrame = field(default_factory=BRIDGE_EFFECTS.frame)
+    rewritten: pd.DataFrame = field(default_factory=REWRITTEN.frame)
 
     def __repr__(self) -> str:
         return "\n".join([self.chains.question.item(), "", *self._lines()])
@@ -50,6 +55,8 @@ class Explanation:
         write_chain_page(path, self.chains.question.item(), summary, *tables, knowledge=self.knowledge)
 
     def _lines(self) -> Iterator[str]:
+        yield from tell_bridge(self.bridge_cohort, self.bridge_effects, self.rewritten)
+        yield ""
         yield from self._knowledge()
         yield ""
         yield from self._answers()
@@ -77,6 +84,8 @@ class Explanation:
         classes = where(self.classes, position=self.settings.score.position, tau=tau)
         for row in self.answers.merge(classes).itertuples():
             yield f"{_PROMPTINGS[row.prompting]}: {row.reply!r}, which is {_outcome(row)}."
+            if row.reasoning:
+                yield f"  Its reasoning: {' '.join(row.reasoning.split())!r}"
             if len(self.neurons):
                 ratios, nulls = _by_hop(row.hop1_ratio, row.hop2_ratio), _by_hop(row.hop1_null, row.hop2_null)
                 yield f"  Its neurons' activity, against asking for each fact alone: {ratios}."
