@@ -57,7 +57,8 @@ def test_with_snakemakes_records_it_plans_what_a_fresh_run_does(study):
 def test_without_them_it_ends_as_a_fresh_run_does_and_asks_nothing_twice(study):
     shutil.rmtree(study / ".snakemake")
     before, results = saved_keys(study), study / "results"
-    snakemake(study, "--cores", "1")
+    quick = "--config", "twohop={calibration: {testbeds: []}}"
+    snakemake(study, "--cores", "1", *quick)
 
     for path in results.rglob("*.parquet"):
         stored = read_provenance(path)
@@ -81,7 +82,7 @@ def test_without_them_it_ends_as_a_fresh_run_does_and_asks_nothing_twice(study):
         path = results / "twohop" / place
         assert len(fresh[name])
         assert_frame_equal(read_table(*(path.rglob("*.parquet") if path.is_dir() else [path])), fresh[name])
-    assert planned(study) == []
+    assert planned(study, *quick) == []
 
 
 def test_its_tables_are_read_as_they_are_and_a_dry_run_touches_none(study):

@@ -9,6 +9,7 @@ twohop:
   models: [planted]
   promptings: [zero_shot, few_shot]
   prompts: {shots: 1, answer_tokens: 3, reasoning_tokens: 4}
+  calibration: {testbeds: []}
   locate: {method: adaptive}
   conflicts: {promptings: [few_shot]}
   interventions: {draws: 1, control_promptings: [few_shot]}

@@ -11,6 +11,8 @@ twohop:
   promptings: [no_cot]
   prompts: {shots: 2, answer_tokens: 6}
   cohort: {size: 2}
+  bridge: {bands: 2, reserve: 2}
+  calibration: {testbeds: [mixture]}
   locate: {method: exact, steps: 2, shards: 2}
   sensitivity: {thresholds: [0.3], sharings: []}
   interventions: {draws: 1, doses: [], controls: [matched]}

@@ -46,6 +46,22 @@ def test_each_chain_is_either_enhanced_or_suppressed(results):
     assert list(counted.rate) == list(counted.flipped / counted.n)
 
 
+def test_the_bridge_study_accounts_for_every_chain(results):
+    table = pd.read_parquet(results / "tables" / "bridge.parquet").set_index("path")
+    steps = pd.read_parquet(results / "tables" / "bridge_attrition.parquet")
+    assert list(table.index) == ["bridge", "answer", "bridge_alone", "placebo"]
+    assert table.n["bridge_alone"] == steps.left.iloc[-1] == 4 - steps.removed.sum() >= 2
+    assert table.total["bridge_alone"] > 1
+
+
+def test_the_papers_tests_are_calibrated_and_the_page_says_so_beside_the_verdicts(results):
+    table = pd.read_parquet(results / "tables" / "calibration.parquet").set_index("test")
+    assert (table.n > 0).all()
+    # Hop 1 is recalled in every chain of the mixture, and used in half.
+    assert list(table.right[["bridge_alone", "suppress_both", "kn_score_hop1"]]) == [1, 1, 0.5]
+    assert "The bridge alone: mixture 100%." in (results / "report" / "index.html").read_text()
+
+
 def test_every_figure_is_written_twice_and_is_on_the_page(results):
     pictures = sorted((results / "figures").glob("*.png"))
     assert {"kn_scores", "interventions", "heads", "ssft_accuracy", "top_features"} <= {

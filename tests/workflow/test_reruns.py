@@ -10,15 +10,18 @@ pytestmark = pytest.mark.xdist_group("finished")
 PAGE = {"write_report"}
 TABLES = {"export_tables"} | PAGE
 CLAIMS = {"judge_claims"} | TABLES
-SHORTCUTS = {"classify_shortcuts", "summarise_shortcuts", "break_down"} | CLAIMS
+SHORTCUTS = {"classify_shortcuts", "summarise_shortcuts", "cross_bridge", "break_down"} | CLAIMS
 INTERVENE = {"intervene", "summarise_interventions", "break_down"} | CLAIMS
 CONFLICTS = {"measure_conflicts", "summarise_conflicts"} | CLAIMS
 SCORES = {"measure_scores", "summarise_scores"} | INTERVENE | SHORTCUTS
 SELECT = {"select_neurons", "summarise_neurons", "measure_baselines"} | SCORES | CONFLICTS
 LOCATE = {"locate_facts", "locate_passwords"} | SELECT
 COHORT = {"choose_cohort", "account_for_rows", "summarise_filter"} | LOCATE
-ASK = {"ask_facts"} | COHORT
-QUESTIONS = {"write_questions", "summarise_dataset"} | ASK
+BRIDGE = {"measure_bridge", "summarise_bridge", "cross_bridge"} | CLAIMS
+DONORS = {"choose_donors"} | BRIDGE
+TESTBEDS = {"run_testbed", "summarise_calibration"} | TABLES
+ASK = {"ask_facts"} | COHORT | DONORS
+QUESTIONS = {"write_questions", "write_reserve", "summarise_dataset"} | ASK
 
 TUNED_FEATURES = {"judge_tuned_features", "tuned_feature_table", "tuned_feature_figure"} | CLAIMS
 JUDGE_FEATURES = {"judge_features", "feature_tables", "feature_figures"} | TUNED_FEATURES
@@ -35,25 +38,27 @@ ANSWERS = {"commonsense_answers"} | ANCHORS
 ITEMS = {"items", "given_rationales"} | ANSWERS
 
 RERUNS = {
-    "seed": (1, {"find_chains"} | QUESTIONS | ITEMS),
+    "seed": (1, {"find_chains"} | QUESTIONS | ITEMS | TESTBEDS),
     "runtime.dtype": ("bfloat16", {"fetch_model", "check_tuning"} | ASK | ANSWERS),
     "dataset.popularity.top": (20, {"find_chains"} | QUESTIONS),
     "dataset.size": (5, QUESTIONS),
     "twohop.prompts.shots": (3, ASK),
     "twohop.per_model": ({"HuggingFaceTB/SmolLM2-135M-Instruct": {"chains": 3}}, ASK),
-    "twohop.filter.known_share": (0.75, COHORT),
+    "twohop.filter.known_share": (0.75, COHORT | DONORS),
     "twohop.cohort.size": (3, COHORT),
-    "twohop.locate.steps": (3, LOCATE),
-    "twohop.selection.threshold": (0.25, SELECT),
+    "twohop.bridge.reserve": (3, {"write_reserve"} | DONORS),
+    "twohop.bridge.mapped": (1, BRIDGE),
+    "twohop.locate.steps": (3, LOCATE | TESTBEDS),
+    "twohop.selection.threshold": (0.25, SELECT | TESTBEDS),
     "twohop.sensitivity.sharings": ([0.5], SELECT),
-    "twohop.placebos.nulls": (3, SCORES),
-    "twohop.interventions.factor": (3, INTERVENE),
+    "twohop.placebos.nulls": (3, SCORES | TESTBEDS),
+    "twohop.interventions.factor": (3, INTERVENE | TESTBEDS),
     "twohop.conflicts.promptings": (["no_cot", "few_shot"], CONFLICTS),
     "twohop.score.position": (
         "strict",
-        {"summarise_scores", "summarise_interventions", "summarise_conflicts"} | SHORTCUTS,
+        {"summarise_scores", "summarise_interventions", "summarise_conflicts"} | SHORTCUTS | TESTBEDS,
     ),
-    "twohop.shortcuts.tau": (0.6, SHORTCUTS),
+    "twohop.shortcuts.tau": (0.6, SHORTCUTS | TESTBEDS),
     "commonsense.datasets": (
         {"demo": {"benchmark": "strategyqa", "source": "demo", "dev_share": 0.2}},
         ITEMS,

@@ -25,6 +25,7 @@ twohop:
   shards: 1
   filter: {shards: 1}
   cohort: {size: 4}
+  calibration: {testbeds: []}
   locate: {method: exact, steps: 2, shards: 1}
   placebos: {passwords: 1}
   sensitivity: {thresholds: [0.3], sharings: []}

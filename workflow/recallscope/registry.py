@@ -18,6 +18,8 @@ from recallscope.tables.schema import Table
 PACKAGE = Path(__file__).parent
 STUDIES = ("twohop", "commonsense")
 BUILT_IN = (
+    "twohop/bridge",
+    "twohop/calibration",
     "twohop/data",
     "twohop/filter",
     "twohop/neurons",

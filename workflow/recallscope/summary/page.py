@@ -14,6 +14,7 @@ from recallscope.summary.cautions import cut_off_replies, noisy_neurons, small_s
 from recallscope.summary.fates import fates_in_words
 from recallscope.tables.models import MODEL_PIN
 from recallscope.tables.parquet import read_provenance, read_table
+from recallscope.twohop.calibration.summary import calibration_notes
 from recallscope.twohop.explorer import CONDITIONS as CHAIN_CONDITIONS
 from recallscope.twohop.explorer import Chains
 
@@ -61,5 +62,6 @@ def job_report(job: Job) -> Report:
         accounts=fates_in_words(final["fates"]),
         made_with={rule: used for rule, used in job.provenance["settings"].items() if rule != "write_report"},
         conditions=CONDITIONS,
+        calibration=calibration_notes(final["calibration"]) if "calibration" in final else {},
         libraries=read_provenance(job.paths("tables")[0])["libraries"],
     )

@@ -45,6 +45,8 @@ class Report:
     experiments: Sequence[Experiment] = ()
     conditions: Mapping[str, Any] = field(default_factory=dict)
     """The figures' names and colours, so that a condition looks the same in the explorers."""
+    calibration: Mapping[str, str] = field(default_factory=dict)
+    """By claim, how often its test is right where the truth is known."""
     made_with: Mapping[str, Any] = field(default_factory=dict)
     """Each rule's settings, as the tables' provenance has them."""
     accounts: Sequence[str] = ()

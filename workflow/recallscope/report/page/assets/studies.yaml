@@ -4,11 +4,13 @@ twohop:
   paper: Wang, Chen et al. 2024, arXiv 2408.03247
   text: >-
     "What is the capital of the country where Mount Fuji is?" takes two steps, or hops: from Mount Fuji to
-    Japan, and from Japan to Tokyo. This study keeps only questions whose two facts the model knows, finds the
-    neurons that carry each fact, and asks whether the model uses them when it must join the two.
+    Japan, and from Japan to Tokyo. This study keeps only questions whose two facts the model knows. It first
+    tests whether the answer runs through the bridge. It then follows the paper: it finds the neurons that carry
+    each fact, and asks whether the model uses them when it must join the two.
   terms:
     chain: Two facts that lead from a subject (Mount Fuji) over a bridge (Japan) to an answer (Tokyo).
     cohort: The chains that are studied. The model knows both facts of each.
+    donor: Another chain with the same two relations, and another bridge and answer.
     knowledge neurons: The neurons of the model's feed-forward layers (MLPs) that most raise the probability of a fact's answer.
     KN score: How active a fact's knowledge neurons are. It stands for how strongly the fact is recalled.
     CoT: Chain of thought. The model reasons aloud before it answers, because it is told to (zero-shot) or shown examples (few-shot).

@@ -1,0 +1,1 @@
+"""The two-hop tests, run on small models whose mechanism is known."""
