@@ -20,6 +20,7 @@ include: "workflow/rules/twohop/conflicts.smk"
 include: "workflow/rules/twohop/breakdown.smk"
 include: "workflow/rules/twohop/localizers.smk"
 include: "workflow/rules/twohop/by_localizer.smk"
+include: "workflow/rules/twohop/comparison.smk"
 include: "workflow/rules/commonsense/common.smk"
 include: "workflow/rules/commonsense/items.smk"
 include: "workflow/rules/commonsense/trace.smk"
@@ -54,10 +55,15 @@ TARGETS = {
     "report": REPORT_OUTPUTS,
     "partial_report": lambda wildcards: [*outputs_of(*covered()), *SUMMARY],
 }
+if not TRACED_MODELS:
+    TARGETS["trace"] = TARGETS["commonsense"] = refusal(CANNOT_APPLY["lens"])
+    if not running(*S.studies):
+        sys.exit(CANNOT_APPLY["lens"])
+
 for target in EXPERIMENTS:
     if target in TARGETS or workflow.is_rule(target):
         sys.exit(f"There is a rule or target named '{target}' already. Give your experiment another name.")
-    TARGETS[target] = outputs_of(target)
+    TARGETS[target] = refusal(CANNOT_APPLY.get(target)) or outputs_of(target)
 TARGETS["filter"] += [*rules.account_for_rows.output, *rules.export_fates.output]
 
 for target, files in TARGETS.items():

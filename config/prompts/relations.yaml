@@ -18,10 +18,10 @@ P17:
     - In what country can you find {subject}?
     - To which country does {subject} belong?
   clozes:
-    - "{subject} is located in the country of"
-    - "{subject} is in the country of"
     - The country where {subject} is located is
-    - "{subject} can be found in the country of"
+    - The name of the country that {subject} is in is
+    - "{subject} is located in the country called"
+    - "{subject} is in the country of"
     - "{subject} belongs to the country of"
 P19:
   labels: [place of birth, birthplace, born in]

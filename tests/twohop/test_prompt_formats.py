@@ -20,7 +20,7 @@ from recallscope.model.prompts import format_in_words
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.clozes import gets_clozes
 from recallscope.twohop.data.assistant_writer import open_writer
-from recallscope.twohop.data.facts import Attrition
+from recallscope.twohop.data.facts import Attrition, Relation
 from recallscope.twohop.data.questions import write_data_set
 from recallscope.twohop.data.tables import CHAINS, CLOZES, FACTS, QUESTIONS
 from recallscope.twohop.pipeline import run_steps
@@ -129,7 +129,7 @@ def test_a_base_model_is_studied_on_clozes_and_a_chat_model_on_questions(tiny, f
     tables = run_steps(tiny(family), settings, tables_of(written([chain()])[0]), ["ask_facts"])
     asked = set(tables["knowledge"].question)
     assert len(asked) == 12 and {text.endswith("?") for text in asked} == {not cloze}
-    assert ({"Banff is located in the country of", "The capital of Canada is"} <= asked) == cloze
+    assert ({"The country where Banff is located is", "The capital of Canada is"} <= asked) == cloze
     tables["knowledge"] = tables["knowledge"].assign(right=True)
     (row,) = run_steps(tiny(family), settings, tables, ["choose_cohort"])["cohort"].itertuples()
     frame = "The capital of {} is" if cloze else "What is the capital of {}?"
@@ -153,6 +153,14 @@ def test_the_prompts_of_a_cloze(tiny):
     assert asker.prompt(Ask("Who?")) == plain.prompt(Ask("Who?")) and asker.scope != plain.scope
     prompt = Asker(model, SHORT, "few_shot", cloze=True).prompt(Ask(cloze))
     assert prompt.text[prompt.user_start :] == f"{cloze} what?\nThoughts:\n1."
+
+
+def test_relations_that_have_no_clozes_keep_their_questions_unless_clozes_are_asked_for():
+    clozes = tables_of(written([chain(first=Relation("x", "land"), second=Relation("y", "seat"))])[0])[
+        "clozes"
+    ]
+    assert [gets_clozes(False, setting, clozes) for setting in (None, True)] == [False, True]
+    assert "The seat of the land of Banff is" in set(clozes.cloze)
 
 
 def in_german(*questions):

@@ -1,4 +1,4 @@
-"""Writes docs/settings.md and docs/tables.md from the declarations: `python -m recallscope.reference`."""
+"""Writes the settings, tables and families pages from the declarations: `python -m recallscope.reference`."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from recallscope.bundle import ROOT
+from recallscope.config.families import bundled_families, tested_others
 from recallscope.config.settings import Settings
 from recallscope.tables.catalogue import declared
 from recallscope.tables.files import write_text
@@ -25,6 +26,17 @@ _TABLES = """# Tables
 Every Parquet file under the results folder; [results.md](results.md) shows how to use them. A part of a
 path in braces varies. In the final tables, rates are shares from 0 to 1, and an empty group has a missing
 value with n = 0."""
+_FAMILIES = """# Families and methods
+
+"Tested" means compared with plain hooks on a tiny random model of that type. [models.md](models.md) explains
+the families, and how to add one."""
+_UNTESTED = """These types get every method too, and are checked only when they are loaded: {checked}.
+Any other decoder is checked at load, and gets the methods that `mixtral` does."""
+_METHODS = {
+    **dict.fromkeys(["Generation, filter", "Bridge study", "Lens", "Activation patching"], True),
+    **dict.fromkeys(["Localizers", "Neuron edits", "Path patching", "Autoencoders' sites", "Tuning"], False),
+}
+"""Whether each needs only the residual stream and generation."""
 _FOLDERS = {
     "tables": "Final tables",
     "dataset": "The two-hop data set",
@@ -127,7 +139,17 @@ def _type(kind: pa.DataType) -> str:
     return f"list of {kind.value_type}" if pa.types.is_list(kind) else str(kind)
 
 
-PAGES = {"settings.md": settings_page, "tables.md": tables_page}
+def families_page() -> str:
+    """The tests take their families from the same lists."""
+    rows = [[f"`{name}`", *["tested"] * len(_METHODS)] for name in bundled_families("tested")]
+    others = ["tested" if on_stream else "refused" for on_stream in _METHODS.values()]
+    rows += [[f"`{name}`", *others] for name in tested_others()]
+    checked = ", ".join(f"`{name}`" for name in bundled_families("checked"))
+    table = _markdown_table(["`model_type`", *_METHODS], rows)
+    return "\n\n".join([_GENERATED, _FAMILIES, table, _UNTESTED.format(checked=checked)]) + "\n"
+
+
+PAGES = {"settings.md": settings_page, "tables.md": tables_page, "families.md": families_page}
 
 if __name__ == "__main__":
     for file, page in PAGES.items():

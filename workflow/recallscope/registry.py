@@ -29,6 +29,7 @@ BUILT_IN = (
     "twohop/conflicts",
     "twohop/breakdown",
     "twohop/localizers",
+    "twohop/comparison",
     "commonsense/tracing",
     "commonsense/features",
     "tuning",

@@ -17,7 +17,9 @@ from recallscope.freshness.dag import go_by_records
 from recallscope.freshness.steps import Steps
 from recallscope.keys import canonical
 from recallscope.registry import PACKAGE, load_experiments
+from recallscope.services.model_sources import outline_of
 from recallscope.tables.models import MODEL_PIN
+from recallscope.tables.store import Store
 
 if Path("config/config.yaml").exists():
 
@@ -60,6 +62,43 @@ NOT_RUN = {}
 # Likewise, what its target makes besides its tables and figures.
 FURTHER_OUTPUTS = {}
 
+# What each model allows. A real run fetches a new model's small files; a dry run assumes the best.
+STUDIED = {"twohop": S.twohop.models, "commonsense": [*S.commonsense.models, *(S.tuning.models or [])]}
+OUTLINES = {
+    model_label(name): outline_of(
+        S.model(name),
+        Store(f"{OUT}/cache/outlines"),
+        download=study in S.studies
+        and bool(workflow.is_main_process and workflow.executor_plugin)
+        and not workflow.dryrun,
+    )
+    for study, names in STUDIED.items()
+    for name in names
+}
+# By an experiment's name, why it can run on none of its models; and the same in a sentence for each model.
+CANNOT_APPLY, LEFT_OUT = {}, []
+
+
+def with_neurons(study, experiments):
+    """A study's models whose heads and neurons can be read. These experiments leave the others out."""
+    names = list(dict.fromkeys(STUDIED[study]))
+    reasons = {
+        name: f"{model_label(name)} is a '{kind}' model, of which only the residual stream can be read"
+        for name in names
+        if (kind := OUTLINES[model_label(name)].undescribed)
+    }
+    if study in S.studies:
+        LEFT_OUT.extend(
+            f"{reason}, so these are not run on it: {', '.join(experiments)}." for reason in reasons.values()
+        )
+    if all(name in reasons for name in getattr(S, study).models):
+        for name in experiments:
+            CANNOT_APPLY[name] = NOT_RUN[name] = (
+                f"`{name}` needs heads or neurons, and {'; '.join(reasons.values())}."
+            )
+    return [name for name in names if name not in reasons]
+
+
 # What every rule that grades replies declares.
 GRADING_FILES = {
     "corrections": local_files(S.grading.corrections),
@@ -91,6 +130,8 @@ for name, value in shared_request(S.cluster).items():
 
 
 onstart:
+    for sentence in LEFT_OUT:
+        print(sentence, file=sys.stderr)
     try:
         if any(job.name == "find_chains" for job in workflow.dag.needrun_jobs()):
             S.dataset.check_contact(S.graph)

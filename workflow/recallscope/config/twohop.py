@@ -30,7 +30,7 @@ class Prompts(Section):
     """Your own instructions and labels, in the form of `config/prompts/twohop.yaml`."""
     cloze: bool | None = None
     """Whether a model completes sentences in place of answering questions. By default those without a chat
-    template do, unless you wrote some of the questions yourself."""
+    template do, unless you wrote some of the questions yourself, or no relation's templates have `clozes`."""
     shots: Count = 4
     """Worked examples in a prompt."""
     answer_tokens: Count = 12

@@ -72,14 +72,10 @@ def explain(
     tables |= {"chains": chains, "cohort": chains, **reserve}
     tables |= {"neurons": KNOWLEDGE_NEURONS.frame(), "sets": NEURON_SETS.frame()}
     tables |= {table.name: table.frame() for table in (BASELINES, BRIDGE_COHORT, BRIDGE_EFFECTS, REWRITTEN)}
-    clozes = CLOZES.frame(data.clozes)
-    # A base model gets clozes, and questions only if it does not know the facts that way.
-    forms = [{"clozes": clozes, "cohort": as_clozes(chains, clozes)}] * gets_clozes(loaded.chat, None, clozes)
-    for form in [*forms, {}]:
-        asked = run_steps(loaded, settings, tables | form, ["ask_facts"], seed)
-        if known := (asked["knowledge"].groupby("fact_id").right.mean() >= settings.filter.known_share).all():
-            break
-    tables = asked
+    if gets_clozes(loaded.chat, None, clozes := CLOZES.frame(data.clozes)):
+        tables |= {"clozes": clozes, "cohort": as_clozes(chains, clozes)}
+    tables = run_steps(loaded, settings, tables, ["ask_facts"], seed)
+    known = (tables["knowledge"].groupby("fact_id").right.mean() >= settings.filter.known_share).all()
     located = ["locate_facts", "select_neurons", "measure_baselines", *BRIDGE_STEPS] if known else []
     tables = run_steps(loaded, settings, tables, [*located, "measure_scores", "classify_shortcuts"], seed)
     direct = settings.model_copy(update={"promptings": ["no_cot"]})

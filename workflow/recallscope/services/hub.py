@@ -5,6 +5,7 @@ The hub's client is imported where it is used: every job parses the rules, and t
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from recallscope.errors import RecallscopeError
@@ -13,6 +14,7 @@ from recallscope.services.model_folders import (
     ADAPTER_CONFIG,
     BESIDE_WEIGHTS,
     CONFIG,
+    TEMPLATE_FILES,
     WEIGHTS,
     folder_revision,
     has_weights,
@@ -52,15 +54,24 @@ def needs_download(source: str, revision: str | None = None) -> bool:
     return True
 
 
-def configured(source: str, revision: str | None, download: bool) -> Path | None:
+def fetch_outline(source: str, revision: str | None) -> Path:
+    """The folder in the hub's cache with a model's configuration and chat template, but no weights."""
+    with hub_errors(source, _UNKNOWN.format(source), revision):
+        folder = cached_folder(source, revision)
+        if not (folder and _is_complete(folder)):
+            folder = _download_configuration(source, revision)
+            for name in TEMPLATE_FILES:
+                _fetched(source, folder, name)
+    return folder
+
+
+def cached_folder(source: str, revision: str | None) -> Path | None:
     """The folder in the hub's cache that has a model's or an adapter's configuration, weights or not."""
     from huggingface_hub import try_to_load_from_cache
 
     with hub_errors(source, _UNKNOWN.format(source), revision):
-        for name in WEIGHTS:
-            if isinstance(path := try_to_load_from_cache(source, name, revision=revision), str):
-                return Path(path).parent
-        return _download_configuration(source, revision) if download else None
+        paths = (try_to_load_from_cache(source, name, revision=revision) for name in WEIGHTS)
+        return next((Path(path).parent for path in paths if isinstance(path, str)), None)
 
 
 @contextmanager
@@ -80,7 +91,7 @@ def hub_errors(name: str, if_absent: str, revision: str | None = None) -> Iterat
 
 
 def _is_cached(source: str, revision: str | None) -> bool:
-    folder = configured(source, revision, download=False)
+    folder = cached_folder(source, revision)
     return bool(folder and _is_complete(folder))
 
 
@@ -115,18 +126,19 @@ def _download_configuration(source: str, revision: str | None) -> Path:
         return Path(hf_hub_download(source, ADAPTER_CONFIG, revision=revision)).parent
 
 
-def _download_by_name(source: str, revision: str | None) -> Path:
+def _fetched(source: str, folder: Path, name: str) -> bool:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
+    try:
+        return bool(hf_hub_download(source, name, revision=folder.name))
+    except RemoteEntryNotFoundError:  # any other failure must stop us: it may hide the chat template
+        return False
+
+
+def _download_by_name(source: str, revision: str | None) -> Path:
     folder = _download_configuration(source, revision)
-
-    def fetched(name: str) -> bool:
-        try:
-            return bool(hf_hub_download(source, name, revision=folder.name))
-        except RemoteEntryNotFoundError:  # any other failure must stop us: it may hide the chat template
-            return False
-
+    fetched = partial(_fetched, source, folder)
     for name in BESIDE_WEIGHTS:
         fetched(name)
     for config in [config for config in WEIGHTS if fetched(config)]:  # weights last: with them it is whole

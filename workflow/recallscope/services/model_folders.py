@@ -20,6 +20,7 @@ WEIGHTS = {
 }
 """For each kind of configuration, its weights' file in the order in which transformers and peft look."""
 VOCABULARIES = ("tokenizer.json", "tokenizer.model", "vocab.json", "vocab.txt", "spiece.model", "tekken.json")
+TEMPLATE_FILES = ("chat_template.jinja", "tokenizer_config.json")
 BESIDE_WEIGHTS = (
     *VOCABULARIES,
     *("generation_config.json", "tokenizer_config.json", "merges.txt", "special_tokens_map.json"),
@@ -67,6 +68,14 @@ def holds_model(folder: Path) -> bool:
 
 def has_tokenizer(folder: Path) -> bool:
     return any(os.path.lexists(folder / name) for name in VOCABULARIES)
+
+
+def chat_template(folder: Path) -> str | None:
+    """Empty if the tokenizer has none, and None if the folder does not say."""
+    own, config = (folder / name for name in TEMPLATE_FILES)
+    if own.is_file():
+        return own.read_text("utf-8", "replace")
+    return str(read_json(config).get("chat_template") or "") if config.is_file() else None
 
 
 def model_files(folder: Path) -> list[Path]:

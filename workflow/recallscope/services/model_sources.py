@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_json
 
-from recallscope.config.families import family_of
+from recallscope.config.families import OTHER, family_of
 from recallscope.config.models import ModelSettings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
 from recallscope.services import hub
 from recallscope.services import model_folders as folders
 from recallscope.services.model_folders import ADAPTER_CONFIG, CONFIG, read_json
+from recallscope.tables.store import Store
 
 _MOST_ADAPTERS = 8
 
@@ -80,24 +81,39 @@ def local_folders(settings: ModelSettings) -> list[str]:
     return []
 
 
-def undescribed_type(settings: ModelSettings, download: bool = False) -> str | None:
-    """A model's `model_type`, if only its residual stream can be read. It is None while that is unknown.
+class Outline(NamedTuple):
+    """What a model allows, as far as that is known before it is loaded."""
 
-    With `download`, the configuration of a model on the hub is fetched if need be, and nothing else.
-    """
-    with suppress(RecallscopeError):
-        base = _stack(settings, lambda *name: folders.own_folder(name[0]) or hub.configured(*name, download))[
-            0
-        ]
-        model_type = str(read_json(base.folder / CONFIG).get("model_type")) if base.folder else None
-        if (model_type or settings.family) and not family_of(model_type or "", settings.family):
-            return model_type or str(settings.family)
-    return None
+    undescribed: str | None = None
+    """Its `model_type`, if only its residual stream can be read."""
+    template: str | None = None
+    """Its chat template; empty if it has none."""
+
+
+def outline_of(settings: ModelSettings, seen: Store, download: bool) -> Outline:
+    """`seen` remembers where the hub's small files are. Only with `download` is the hub's client needed."""
+
+    def find(source: str, revision: str | None) -> Path | None:
+        key = source, revision
+        if own := folders.own_folder(source):
+            return own
+        if download and not (key in seen and Path(seen[key]).is_dir()):
+            seen.save([(key, str(hub.fetch_outline(source, revision)))])
+        return Path(seen[key]) if key in seen else None
+
+    with suppress(RecallscopeError):  # `pin_model` will name the fault
+        stack = [each.folder for each in _stack(settings, find)]
+        if stack[0] and (known := list(filter(None, stack))) == stack:
+            model_type = str(read_json(stack[0] / CONFIG).get("model_type"))
+            templates = [text for text in map(folders.chat_template, known) if text is not None]
+            described = family_of(model_type, settings.family)
+            return Outline(None if described else model_type, templates[-1] if templates else None)
+    return Outline("other" if settings.family == OTHER else None)
 
 
 def lacks_files(settings: ModelSettings) -> bool:
     """Whether `pin_model` has weights to fetch. It fails as that would, but downloads no weights."""
-    stack = _stack(settings, lambda *name: folders.own_folder(name[0]) or hub.configured(*name, False))
+    stack = _stack(settings, lambda *name: folders.own_folder(name[0]) or hub.cached_folder(*name))
     for each in stack:
         if each.folder and folders.own_folder(each.source):
             folders.check_folder(each.folder)

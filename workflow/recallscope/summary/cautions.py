@@ -12,6 +12,8 @@ from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.summary.fates import fates_in_words
 from recallscope.tables.fates import FATES
 from recallscope.tables.parquet import read_table
+from recallscope.twohop.filter.cohort import KNOW_MORE
+from recallscope.twohop.filter.tables import FUNNEL
 from recallscope.twohop.interventions.tables import INTERVENTIONS
 from recallscope.twohop.neurons.tables import LOCALIZATION
 
@@ -56,6 +58,16 @@ def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> l
                 "commonsense.datasets and commonsense.traced."
             )
     return cautions
+
+
+def unknowing_models(attrition: pd.DataFrame | None) -> list[str]:
+    if attrition is None:
+        return []
+    left = attrition.groupby("model", sort=False).left.last()
+    return [
+        f"{model} knows none of the chains, so none was followed for it. {KNOW_MORE}"
+        for model in left.index[left == 0]
+    ]
 
 
 def noisy_neurons(localization: pd.DataFrame | None) -> list[str]:
@@ -108,6 +120,7 @@ def closing_words(
                 f"Each row's fate is in {folder / FATES.path}, and in the report.",
             ]
         lines += small_samples(_existing(cohorts), _existing(traced))
+        lines += unknowing_models(_existing([str(folder / FUNNEL.path)] if cohorts else []))
         lines += noisy_neurons(_existing([str(folder / LOCALIZATION.path)] if cohorts else []))
         lines += cut_off_replies(_existing([str(folder / INTERVENTIONS.path)] if cohorts else []))
     except RecallscopeError as error:  # a file that this run did not need must not make it fail

@@ -10,7 +10,13 @@ from recallscope.commonsense.tracing.figures.lens import TOKENS
 from recallscope.job import Job
 from recallscope.registry import job_experiments
 from recallscope.report.page.report import Report
-from recallscope.summary.cautions import cut_off_replies, noisy_neurons, small_samples, unfinished_experiments
+from recallscope.summary.cautions import (
+    cut_off_replies,
+    noisy_neurons,
+    small_samples,
+    unfinished_experiments,
+    unknowing_models,
+)
 from recallscope.summary.fates import fates_in_words
 from recallscope.tables.models import MODEL_PIN
 from recallscope.tables.parquet import read_provenance, read_table
@@ -53,6 +59,8 @@ def job_report(job: Job) -> Report:
         items=items,
         cautions=[
             *unfinished_experiments({titles[name]: why for name, why in unfinished.items()}),
+            *job.setting("cannot_apply"),
+            *unknowing_models(final.get("attrition")),
             *small_samples(cohort, traced),
             *noisy_neurons(final.get("localization")),
             *cut_off_replies(final.get("interventions")),

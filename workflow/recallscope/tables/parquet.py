@@ -73,7 +73,7 @@ def inherited_provenance(inputs: Iterable[str | Path], rule: str, own: Mapping[s
     models: dict[str, Any] = {}
     for upstream in (read_provenance(path) for path in inputs if str(path).endswith(".parquet")):
         settings |= upstream.get("settings", {})
-        models |= upstream.get("models", {})
+        _add_models(models, upstream.get("models", {}))
     settings[rule] = own
     seed = next((used["seed"] for used in settings.values() if "seed" in used), None)
     return {"settings": settings, "seed": seed, "models": models}
@@ -84,8 +84,14 @@ def renew_provenance(path: Path, inputs: Iterable[Path], rule: str) -> None:
     with suppress(RecallscopeError):  # a rule of the user's may write plain Parquet
         metadata = read_provenance(path)
         renewed = inherited_provenance(inputs, rule, metadata.get("settings", {}).get(rule, {}))
-        renewed["models"] = metadata.get("models", {}) | renewed["models"]
+        renewed["models"] = _add_models(metadata.get("models", {}), renewed["models"])
         _write(path, pq.ParquetFile(path).read(), metadata | renewed)
+
+
+def _add_models(models: dict[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """A model's pin gives its revision, and each job that prompts it adds how."""
+    models |= {name: models.get(name, {}) | entry for name, entry in later.items()}
+    return models
 
 
 def _write(path: str | Path, content: pa.Table, metadata: Mapping[str, Any]) -> None:

@@ -17,10 +17,10 @@ def job_clozes(job: Job) -> pd.DataFrame | None:
 
 
 def gets_clozes(chat: bool, setting: bool | None, clozes: pd.DataFrame | None) -> bool:
-    """By default a base model does, unless some questions are the user's, which are never reworded."""
+    """By default a base model does, unless it would lose the user's own questions or get only frames."""
     if setting is not None:
         return setting
-    return not chat and clozes is not None and bool(clozes.cloze.notna().all())
+    return not chat and clozes is not None and bool(clozes.cloze.notna().all() and clozes.idiomatic.any())
 
 
 def as_clozes(rows: pd.DataFrame, clozes: pd.DataFrame | None) -> pd.DataFrame:

@@ -39,6 +39,8 @@ def job_grader(job: Job) -> Grader:
     for name, (question, column) in _ASKED_IN.items():
         for text, value in job.read(name)[[question, column]].to_numpy() if job.paths(name) else ():
             grader.ids.setdefault(text, {})[column] = value
-    for question, cloze in job.read("clozes").dropna().to_numpy() if job.paths("clozes") else ():
+    for question, cloze in (
+        job.read("clozes").dropna()[["question", "cloze"]].to_numpy() if job.paths("clozes") else ()
+    ):
         grader.ids[cloze] = grader.ids.get(question, {}) | grader.ids.get(cloze, {})
     return grader

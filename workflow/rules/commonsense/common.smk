@@ -12,7 +12,11 @@ from recallscope.tables.models import MODEL_PIN
 from recallscope.tuning.requests import RESOURCES, training_request
 
 CS = S.commonsense
-TRACED_MODELS = [model_label(name) for name in CS.models]
+READABLE = with_neurons(
+    "commonsense",
+    [name for name, each in EXPERIMENTS.items() if each.study == "commonsense" and each not in OWN],
+)
+TRACED_MODELS = [model_label(name) for name in CS.models if name in READABLE]
 DEMONSTRATION_FILES = local_files(CS.demonstrations) + [str(ROOT / "config/prompts/commonsense.yaml")]
 # A script may call `few_shot_of(job)` if its rule has the inputs FEW_SHOT and the setting `demonstrations`.
 DEMONSTRATION_SETTINGS = {
@@ -28,7 +32,7 @@ TRACE_RUN = "{model}/{dataset}/{split}"
 
 FS = S.features
 with stop_on_error():
-    FEATURE_MODELS = {model_label(name): name for name in FS.studied(CS.models)}
+    FEATURE_MODELS = {model_label(name): name for name in FS.studied(CS.models) if name in READABLE}
 
 PUBLISHED_AUTOENCODERS = {model_label(name): each for name, each in FS.published.items()}
 FEATURE_REQUESTS = [str(ROOT / "config/prompts/features.yaml")] if S.assistant.kind != "none" else []
@@ -36,7 +40,9 @@ FEATURE_ITEMS = len(CS.datasets) * CS.traced
 
 TUNING = S.tuning
 TUNED_NAMES = {
-    model_label(name): name for name in TUNING.models or CS.models if TUNING.models or not S.model(name).delta
+    model_label(name): name
+    for name in TUNING.models or CS.models
+    if name in READABLE and (TUNING.models or not S.model(name).delta)
 }
 TUNING_RUNS = [
     run._replace(model=model_label(run.model)) for run in TUNING.runs(TUNED_NAMES.values(), CS.datasets)

@@ -137,7 +137,7 @@ def page_files(wildcards):
     models = {"twohop": TWOHOP_MODELS, "commonsense": [*TRACED_MODELS, *TUNED_NAMES]}
     files = {}
     for study in (study for study in covered_studies() if at_hand(list(explorers[study].values()))):
-        files |= explorers[study]
+        files |= explorers[study] if study != "twohop" or NEURON_MODELS else {}
     pins = parts(MODEL_PIN, model=[model for study in covered_studies() for model in models[study]])
     return files | {
         "tables": [

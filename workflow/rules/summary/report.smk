@@ -25,7 +25,13 @@ rule write_report:
     conda:
         ENVIRONMENT
     params:
-        settings=lambda w: use(version=1, shown=shown_settings(), not_run=NOT_RUN, unfinished=unfinished()),
+        settings=lambda w: use(
+            version=1,
+            shown=shown_settings(),
+            not_run=NOT_RUN,
+            cannot_apply=LEFT_OUT,
+            unfinished=unfinished(),
+        ),
     script:
         f"{PACKAGE}/summary/scripts/write_report.py"
 

@@ -3,19 +3,28 @@
 
 from recallscope.bundle import prompts as bundled_prompts
 from recallscope.config.localizers import localizer_versions
+from recallscope.config.reasoning import cannot_think, style_of
 from recallscope.config.wording import is_english, read_wording
 from recallscope.tables.models import MODEL_PIN
 from recallscope.twohop.bridge.tables import REWRITTEN
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
 from recallscope.twohop.data.tables import CLOZES, FACTS
 from recallscope.twohop.demonstrations import BUNDLED
-from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE, TOO_LONG
+from recallscope.twohop.filter.tables import CHAIN_FATES, COHORT, FILTER_STEPS, KNOWLEDGE, TOO_LONG
 from recallscope.twohop.localizers.tables import LOCALIZER_CONTEXT_SCORES
 from recallscope.twohop.neurons.tables import ATTRIBUTIONS, KNOWLEDGE_NEURONS, MATCHES, NEURON_SETS
 from recallscope.twohop.workload import Workload
 
 TWOHOP = S.twohop
 TWOHOP_MODELS = [model_label(name) for name in TWOHOP.models]
+# These need only the residual stream and generation.
+FOR_ANY_DECODER = ("dataset", "filter", "bridge", "calibrate", "comparison")
+ON_NEURONS = [
+    name
+    for name, each in EXPERIMENTS.items()
+    if each.study == "twohop" and each not in OWN and name not in FOR_ANY_DECODER
+]
+NEURON_MODELS = [model_label(name) for name in with_neurons("twohop", ON_NEURONS)]
 WORK = Workload.of(S)
 TWOHOP_EXAMPLES = TWOHOP.prompts.demonstrations or str(BUNDLED)
 with stop_on_error():
@@ -64,7 +73,17 @@ wildcard_constraints:
 DESIGN = {"promptings": TWOHOP.promptings, "score": TWOHOP.score, "seed": S.seed, "version": 2}
 
 
-def parts(table, model=TWOHOP_MODELS, **wildcards):
+for label in TWOHOP_MODELS if "twohop" in S.studies else []:
+    template = "" if MODELS[label].chat is False else OUTLINES[label].template
+    thinks = "thinking" in [*TWOHOP.promptings_of(label), *TWOHOP.conflicts.promptings]
+    if thinks and template is not None and not style_of(template, TWOHOP.prompts.reasoning_styles):
+        sys.exit(f"The settings cannot be used:\n  {cannot_think(label)}")
+
+# The per-model tables that exist for any decoder. `parts` gives the others for NEURON_MODELS alone.
+OF_ANY_DECODER = [KNOWLEDGE, TOO_LONG, FILTER_STEPS, CHAIN_FATES]
+
+
+def parts(table, model=None, **wildcards):
     """Every file of a table, once."""
     sharded = {
         KNOWLEDGE: TWOHOP.filter,
@@ -74,6 +93,8 @@ def parts(table, model=TWOHOP_MODELS, **wildcards):
     }.get(table, TWOHOP)
     in_context = table in (CONTEXT_ANSWERS, CONTEXT_SCORES, LOCALIZER_CONTEXT_SCORES)
     files = []
+    if model is None:
+        model = TWOHOP_MODELS if table in OF_ANY_DECODER else NEURON_MODELS
     for label in [model] if isinstance(model, str) else model:
         promptings = TWOHOP.conflicts.promptings if in_context else TWOHOP.promptings_of(label)
         if table is REWRITTEN:
@@ -84,6 +105,6 @@ def parts(table, model=TWOHOP_MODELS, **wildcards):
     return list(dict.fromkeys(files))
 
 
-def ranking_parts(table, localizer, model=TWOHOP_MODELS):
+def ranking_parts(table, localizer, model=NEURON_MODELS):
     """Every file of a table that is sharded by fact, for one localizer or several."""
     return expand(out(table), model=model, localizer=localizer, shard=range(TWOHOP.locate.shards))

@@ -8,7 +8,7 @@ from recallscope.twohop.filter.tables import COHORT, KNOWLEDGE
 from recallscope.twohop.localizers.tables import LOCALIZER_TRIALS, PLANTINGS, RANKED_MATCHES, RANKINGS
 
 COMPARED = {name: localizer_versions()[name] for name in TWOHOP.localizers.compared_names()}
-PLANTED_MODELS = [model_label(name) for name in TWOHOP.localizers.planted.models or TWOHOP.models]
+PLANTED_MODELS = [model_label(name) for name in TWOHOP.localizers.planted.models or []] or NEURON_MODELS
 NEIGHBOURS = {"known_share": TWOHOP.filter.known_share, "shards": TWOHOP.locate.shards, "seed": S.seed}
 
 if not TWOHOP.localizers.in_report:

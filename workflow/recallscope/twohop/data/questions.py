@@ -229,7 +229,7 @@ def write_data_set(
             {"author": author, "kind": kind, "verdict": verdict, "count": count}
             for (author, kind, verdict), count in sorted(writer.verdicts.items())
         ],
-        [{"question": question, "cloze": cloze} for question, cloze in clozes.items()],
+        [{"question": text, "cloze": cloze, "idiomatic": own} for text, (cloze, own) in clozes.items()],
     )
 
 
@@ -238,20 +238,24 @@ def _clozes(
     facts: Sequence[CandidateFact],
     paraphrases: Mapping[str, list[Question]],
     writer: TemplateWriter,
-) -> dict[str, str | None]:
+) -> dict[str, tuple[str | None, bool]]:
     """The rows of `CLOZES`. A chain's question that has no valid cloze stands for itself."""
     written = ClozeWriter(writer.wording, writer.prompts["cloze"]["frames"])
-    clozes: dict[str, str | None] = {}
+    clozes: dict[str, tuple[str | None, bool]] = {}
     for chain, row in chains:
         made = {
             "direct_question": written.direct(chain),
             "blank_question": written.two_hop(chain, BLANK),
             "question": written.two_hop(chain, spoken(chain.first.subject)),
         }
-        clozes |= {row[name]: None if row["author"] == USER else made[name] or row[name] for name in made}
+        idiomatic = bool(writer.wording(chain.second.relation).clozes)
+        clozes |= {
+            row[key]: (None if row["author"] == USER else made[key] or row[key], idiomatic) for key in made
+        }
     for fact in facts:
-        own = written.single_hop(fact)
-        clozes |= {text: None if author == USER else next(own, "") for text, author in paraphrases[fact.id]}
+        own, idiomatic = written.single_hop(fact), bool(writer.wording(fact.relation).clozes)
+        for text, author in paraphrases[fact.id]:
+            clozes[text] = None if author == USER else next(own, ""), idiomatic
     return clozes
 
 

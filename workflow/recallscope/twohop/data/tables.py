@@ -1,6 +1,6 @@
 """Tables of the two-hop data set."""
 
-from recallscope.tables.schema import Table, integer, number, text, texts
+from recallscope.tables.schema import Table, flag, integer, number, text, texts
 
 CHAINS = Table(
     "dataset/chains.parquet",
@@ -54,6 +54,7 @@ CLOZES = Table(
     "Each question as a sentence to complete, which base models get in its place.",
     question=text("A question of `questions` or `chains`."),
     cloze=text("The sentence. It is missing for the user's own questions, and empty if a fact has no more."),
+    idiomatic=flag("Whether its relation has `clozes` among its templates. If not, it is made from a frame."),
 )
 
 _STEP = {

@@ -1,6 +1,9 @@
 """From the filter's answers to the chains that are followed."""
 
+import logging
 from collections.abc import Collection, Sequence
+from functools import reduce
+from operator import and_
 from typing import Any
 
 import pandas as pd
@@ -12,10 +15,10 @@ from recallscope.tables.fates import STUDIED
 from recallscope.twohop.demonstrations import Demonstration
 from recallscope.twohop.matching import normalise
 
+_HOPS = ["fact1_id", "fact2_id"]
 _BEYOND = "beyond the cohort's size"
-_KNOW_MORE = (
-    "Sample more chains or more popular ones, use a larger model, or lower twohop.filter.known_share."
-)
+log = logging.getLogger(__name__)
+KNOW_MORE = "Sample more chains or more popular ones, use a larger model, or lower twohop.filter.known_share."
 
 
 def choose_cohort(
@@ -28,10 +31,12 @@ def choose_cohort(
     seed: int,
     asked: int | None = None,
     too_long: Collection[str] = (),
+    may_know_none: bool = False,
 ) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
     """The cohort, and how many chains each step removed.
 
     `knowledge` is of every model that has a say. With `asked`, it covers only that many of the first chains.
+    With `may_know_none`, a model that knows no chain gets an empty cohort and not an error.
     """
     steps = filter_checks(model, chains, knowledge, demonstrations, known_share, asked, too_long)
     counts: list[dict[str, Any]] = []
@@ -41,6 +46,9 @@ def choose_cohort(
             {"step": step, "removed": int((kept & ~passes).sum()), "left": int((kept & passes).sum())}
         )
         kept &= passes
+        if may_know_none and advice == KNOW_MORE and not kept.any():
+            log.warning("%s knows none of the chains. %s", model, advice)
+            break
         if not kept.any():
             losses = "; ".join(f"{count['step']}: {count['removed']}" for count in counts)
             raise RecallscopeError(
@@ -62,21 +70,13 @@ def filter_checks(
 ) -> list[tuple[str, pd.Series, str]]:
     """Each step's name, which chains pass it, and what to do if none is left."""
     shown = {normalise(entity) for example in demonstrations for entity in example.entities}
-    known = knowledge.groupby(["fact_id", "model"]).right.mean().unstack() >= known_share - 1e-9
+    known = known_facts(knowledge, known_share).unstack(fill_value=False)
     own = known.index[known[model]] if model in known else []
-    everyones = known.index[known.all(axis=1)]
     steps = [
         (
             "shares an entity with the worked examples",
             ~chains[["subject", "bridge", "answer"]].map(normalise).isin(shown).any(axis=1),
             "Give other examples in twohop.prompts.demonstrations.",
-        ),
-        ("first hop not known", chains.fact1_id.isin(own), _KNOW_MORE),
-        ("second hop not known", chains.fact2_id.isin(own), _KNOW_MORE),
-        (
-            "not known to every model",
-            chains.fact1_id.isin(everyones) & chains.fact2_id.isin(everyones),
-            "Set twohop.cohort.shared to false, or sample more chains.",
         ),
     ]
     if len(too_long):
@@ -90,7 +90,25 @@ def filter_checks(
         )
     if asked:
         steps.insert(0, ("not put to this model", chains.chain_id.isin(chains.chain_id.iloc[:asked]), ""))
-    return steps
+    eligible = pd.concat([passes for _, passes, _ in steps], axis=1).all(axis=1)
+    by_model = [chains[_HOPS].isin(list(known.index[known[name]])).all(axis=1) for name in known]
+    # A model that knows no chain has no say, or it would leave none to any other.
+    say = [knows for knows in by_model if (knows & eligible).any()]
+    return [
+        *steps,
+        ("first hop not known", chains.fact1_id.isin(own), KNOW_MORE),
+        ("second hop not known", chains.fact2_id.isin(own), KNOW_MORE),
+        (
+            "not known to every model",
+            reduce(and_, say, pd.Series(True, chains.index)),
+            "Set twohop.cohort.shared to false, or sample more chains.",
+        ),
+    ]
+
+
+def known_facts(knowledge: pd.DataFrame, known_share: float) -> pd.Series:
+    """By fact and model."""
+    return knowledge.groupby(["fact_id", "model"]).right.mean() >= known_share - 1e-9
 
 
 def fates_in_filter(

@@ -11,6 +11,8 @@ from recallscope.twohop.neurons.locate import locate_facts
 
 def locate_passwords(asker: Asker, count: int, settings: Locate, seed: int) -> Rows:
     """The rows of `PASSWORD_ATTRIBUTIONS`, for those passwords that the model copies at least once."""
+    if not count:
+        return []
     wording = asker.wording["password"]
     facts = pd.DataFrame(
         {"fact_id": word, "subject": "password", "relation_id": "password", "answers": [word]}

@@ -6,6 +6,7 @@ from recallscope.config.twohop import Score, Shortcuts
 from recallscope.report.groups import where
 from recallscope.twohop.columns import GRADE
 from recallscope.twohop.scores.tables import NULL_SCORES
+from recallscope.twohop.shortcuts.tables import CLASSES
 
 
 def recall_classes(
@@ -17,6 +18,8 @@ def recall_classes(
     nulls: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """The `CLASSES` table. `nulls` is a table of `NULL_SCORES`."""
+    if answers.empty:
+        return CLASSES.frame()
     parts, keys = [], ["model", "prompting", "chain_id"]
     nulls = NULL_SCORES.frame() if nulls is None else nulls
     grades = answers.reindex(columns=list(GRADE), fill_value=False).reset_index(drop=True)

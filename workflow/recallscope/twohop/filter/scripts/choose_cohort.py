@@ -17,7 +17,9 @@ def run(job: Job) -> None:
         job.setting("known_share", float),
     )
     limits = job.setting("chains"), set(job.read("too_long").chain_id) if job.paths("too_long") else set()
-    cohort, steps = choose_cohort(*given, job.setting("cohort", Cohort), job.setting("seed", int), *limits)
+    cohort, steps = choose_cohort(
+        *given, job.setting("cohort", Cohort), job.setting("seed", int), *limits, may_know_none=True
+    )
     job.write("cohort", COHORT, cohort)
     job.write("steps", FILTER_STEPS, steps)
     job.save(CHAIN_FATES, fates_in_filter(chains, cohort, filter_checks(*given, *limits)).assign(model=model))
