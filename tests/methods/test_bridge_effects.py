@@ -6,6 +6,7 @@ import torch
 from recallscope import RecallscopeError, bridge_effects, load_model
 from recallscope.bundle import prompts
 from recallscope.twohop.calibration.handmade import handmade_testbed
+from tests.methods.hooks import blocks_of, final_norm
 
 PROMPT = "Question: What is the capital of the country of Osaka town? Answer:"
 OWN, DONOR = ("Osaka", "Japan", "Tokyo"), ("the old Milan", "France", "river")
@@ -14,7 +15,7 @@ PLACEBO = ("book", "author")
 
 def hooked(model, plain, tokens, edit=lambda layer, stream: None):
     """The last logits and each layer's output, from transformers' own pass."""
-    blocks, seen = plain.base_model.h if hasattr(plain.base_model, "h") else plain.base_model.layers, []
+    blocks, seen = blocks_of(plain), []
 
     def hook(block, inputs, output):
         edit(len(seen), output[0])
@@ -40,8 +41,10 @@ def by_plain_hooks(model, plain, own, donor, site, layers):
     prompt, other, tokens = prompt + first[:lead], other + first[:lead], [first[lead], second[lead]]
     (before, _), (replaced, streams) = hooked(model, plain, prompt), hooked(model, plain, other)
 
-    norm = plain.base_model.ln_f if hasattr(plain.base_model, "h") else plain.base_model.norm
-    said = plain.lm_head.weight[tokens].diff(dim=0)[0] * (norm.weight + ("Gemma" in type(norm).__name__))
+    norm = final_norm(plain)
+    said = plain.lm_head.weight[tokens].diff(dim=0)[0] * (
+        norm.weight + type(norm).__name__.startswith(("Gemma", "Qwen3Next"))
+    )
     said = said - said.mean() * isinstance(norm, torch.nn.LayerNorm)
     directions = {"bridge": code(donor[1]) - code(own[1]), "answer": code(donor[2]) - code(own[2])}
     spanned = torch.stack([directions["answer"], said.expand(model.layers, -1), directions["bridge"]], -1)

@@ -22,6 +22,8 @@ from recallscope.model.patching import head_outputs, read
 from recallscope.model.traces import capture, compute_prefix, run
 from recallscope.tuning.parameters import selective_size
 from tests.methods import hooks
+from tests.methods import test_bridge_effects as bridge
+from tests.methods import test_localizers as localizers
 from tests.methods.hooks import OTHER, PROMPT
 from tests.tiny import plain_model, save_tiny_model
 from tests.tuning import test_parameters as tuning
@@ -114,6 +116,17 @@ def test_activation_patching(model, plain):
             assert_close(ours[layer, position], theirs, **CLOSE)
 
 
+@every
+def test_bridge_effects(model, plain):
+    layers, names = range(2), (bridge.OWN, bridge.DONOR)
+    ours = recallscope.bridge_effects(
+        model, bridge.PROMPT, *names, placebo=bridge.PLACEBO, site="subject", layers=layers
+    )
+    assert vars(ours) == pytest.approx(
+        bridge.by_plain_hooks(model, plain, *names, "subject", layers), abs=5e-4
+    )
+
+
 @described
 def test_attribution(model, plain):
     tokens, answer = model.encode_answer(PROMPT, " France")
@@ -121,6 +134,13 @@ def test_attribution(model, plain):
         ours = recallscope.attribute(model, PROMPT, " France", 4, "exact")
     theirs = hooks.attribution(plain, tokens, *answer, 4)[0]
     assert_close(ours / theirs.abs().max(), theirs / theirs.abs().max(), **CLOSE)
+
+
+@described
+def test_the_other_localizers(model, plain, monkeypatch):
+    localizers.test_contrast_equals_plain_hooks(model, plain, localizers.EXAMPLE)
+    localizers.test_mask_equals_plain_hooks(model, plain, monkeypatch)
+    localizers.test_direct_equals_plain_hooks_and_its_tangent_finds_the_top(model, plain, monkeypatch)
 
 
 @described

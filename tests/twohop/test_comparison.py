@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from recallscope.config.twohop import Cohort, Interventions, Score
+from recallscope.config.twohop import Cohort, Interventions, Score, TwoHop
 from recallscope.errors import RecallscopeError
 from recallscope.report.groups import where
 from recallscope.summary.cautions import unknowing_models
@@ -12,7 +12,8 @@ from recallscope.twohop.comparison import figures
 from recallscope.twohop.comparison.summary import known_chains, model_differences, neuron_overlap
 from recallscope.twohop.comparison.tables import MODEL_DIFFERENCES, NEURON_OVERLAP
 from recallscope.twohop.filter.cohort import choose_cohort
-from tests.twohop.pipeline import run_study
+from recallscope.twohop.pipeline import BRIDGE_STEPS, run_steps
+from tests.twohop.pipeline import SETTINGS, run_study
 from tests.twohop.planted import planted_data
 
 
@@ -46,6 +47,21 @@ def test_a_model_that_knows_no_chain_has_no_say_in_the_shared_cohort(planted_stu
 def test_every_step_takes_an_empty_cohort(tiny):
     study = run_study(tiny("gpt2"), *planted_data())
     assert len(study.knowledge) and study.cohort.empty and study.edited.empty and study.classes.empty
+
+
+@pytest.mark.parametrize(("family", "knows"), [("qwen3_next", True), ("gpt2", False)])
+def test_the_bridge_study_runs_on_any_decoder_and_on_no_chain(tiny, family, knows):
+    chains, facts, questions = planted_data()
+    data = {"chains": chains, "facts": facts, "questions": questions}
+    data |= {f"reserve_{name}": rows[:0] for name, rows in data.items()}
+    settings = TwoHop.model_validate(
+        {"promptings": ["few_shot"], "prompts": SETTINGS.prompts, "bridge": {"size": 2}}
+    )
+    data = run_steps(tiny(family), settings, data, ["ask_facts"])
+    data["knowledge"] = data["knowledge"].assign(right=knows)
+    made = run_steps(tiny(family), settings, data, BRIDGE_STEPS)
+    assert len(made["bridge_replies"]) == len(made["rewritten"]) == 2 * knows
+    assert (made["bridge_effects"].effect.abs() > 1e-4).any() == knows
 
 
 def test_a_planted_difference_is_found_and_a_copy_has_none(planted_study):

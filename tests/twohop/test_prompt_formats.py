@@ -4,6 +4,7 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 from numpy.testing import assert_allclose
@@ -18,11 +19,13 @@ from recallscope.config.wording import read_wording
 from recallscope.model import generation
 from recallscope.model.prompts import format_in_words
 from recallscope.twohop.asking import Ask, Asker
+from recallscope.twohop.bridge.rewrites import rewrite_bridges
 from recallscope.twohop.clozes import gets_clozes
 from recallscope.twohop.data.assistant_writer import open_writer
 from recallscope.twohop.data.facts import Attrition, Relation
 from recallscope.twohop.data.questions import write_data_set
 from recallscope.twohop.data.tables import CHAINS, CLOZES, FACTS, QUESTIONS
+from recallscope.twohop.grader import Grader
 from recallscope.twohop.pipeline import run_steps
 from tests.methods import hooks
 from tests.model.test_generation import plain_pass
@@ -92,6 +95,41 @@ def test_scores_and_edits_cover_the_thinking_and_its_budget_is_kept(reasoners, s
     assert edited.cut_off and model.decode(edited.tokens[6 : edited.answer_start]) == THINKS[style][2]
     values = plain_pass(plain, [*request.tokens, *watched.tokens])[1][:, :, request.watch_start :]
     assert_allclose(watched.activations[..., 0], (values[:, 0, :, 3] + values[:, 1, :, 7]) / 2, atol=1e-4)
+
+
+@pytest.mark.parametrize("style", TEMPLATES)
+def test_the_bridge_is_rewritten_inside_the_thinking(reasoners, style, monkeypatch):
+    model, read = load_model(reasoners[style]), []
+
+    def think(_, states, writers):
+        """Names the bridge if the thinking has not, and answers with the capital of the one that it holds."""
+        for writer in writers:
+            given = model.decode(writer.request.tokens).rpartition(THINKS[style][0][4:])[2]
+            whole = (
+                (" so" if given else "It lies in Japan so")
+                + THINKS[style][2]
+                + (" Rome" if " in Italy" in given else " Tokyo")
+            )
+            read.append(given)
+            yield model.encode(whole.removeprefix(model.decode(writer.reply.tokens)) + "\n")[1]
+
+    monkeypatch.setattr(generation, "_choose", lambda *given: list(think(*given)))
+    names = {"bridges": ["Japan"], "answers": ["Tokyo"], "donor_bridge": "Italy", "donor_answers": ["Rome"]}
+    asked = {
+        "chain_id": "a",
+        "question": "Osaka?",
+        "subject_start": 0,
+        "subject_end": 5,
+        "donor_subject": "Milan",
+    }
+    cohort, asker = pd.DataFrame([names | asked | {"left_out": None}]), Asker(model, Prompts(), "thinking")
+    rows = {row["rewritten"]: row for row in rewrite_bridges(asker, cohort, Grader(FACTS.frame()))}
+    assert {name: (row["reply"], row["follows"]) for name, row in rows.items()} == {
+        "nothing": ("Tokyo", False),
+        "bridge": ("Rome", True),
+        "other_word": ("Tokyo", False),
+    }
+    assert set(read) == {"", "It lies in Italy", "Italy lies in Japan"}
 
 
 def test_thinking_is_refused_where_the_template_does_not_allow_it(tiny, reasoners):

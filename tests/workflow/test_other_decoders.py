@@ -26,7 +26,7 @@ def test_only_what_applies_to_a_model_is_planned_for_it(project):
     llama, mixtral = (
         {job.rule for job in jobs if job.wildcards.get("model") == name} for name in ("llama", "mixtral")
     )
-    assert {"fetch_model", "ask_facts", "choose_cohort"} <= mixtral
+    assert {"fetch_model", "ask_facts", "choose_cohort", "measure_bridge"} <= mixtral
     assert {"locate_facts", "measure_scores", "intervene", "trace_items", "tune"} <= llama - mixtral
     assert {"compare_models", "write_report"} <= {job.rule for job in jobs}
 

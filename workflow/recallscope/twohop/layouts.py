@@ -53,7 +53,7 @@ def kn_scores(scores: pd.DataFrame) -> Sheet:
 def interventions(edits: pd.DataFrame, accuracy: pd.DataFrame) -> Sheet:
     models, columns = model_columns(edits, "accuracy", "ER or SR")
     edits, note = _main_edits(edits)
-    prompting = promptings_in(edits)[0]
+    prompting = next(iter(promptings_in(edits)), "no_cot")
     unedited = (stat_at(accuracy, "rate", model=model, prompting=prompting, chains="all") for model in models)
     rows: list[list[Any]] = [["none", "none", *(cell for stat in unedited for cell in (stat, None))]]
     for action, edit in _ACTIONS.items():

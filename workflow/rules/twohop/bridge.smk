@@ -14,6 +14,7 @@ BRIDGE_MEASURED = (
     bridge.BRIDGE_LENS,
     bridge.BRIDGE_CELLS,
 )
+OF_ANY_DECODER.extend([bridge.BRIDGE_COHORT, bridge.BRIDGE_STEPS, *BRIDGE_MEASURED, bridge.REWRITTEN])
 
 
 rule choose_donors:
@@ -131,7 +132,7 @@ rule cross_bridge:
     params:
         settings=use(
             version=1,
-            models=TWOHOP_MODELS,
+            models=NEURON_MODELS,
             position=TWOHOP.score.position,
             tau=TWOHOP.shortcuts.tau,
             seed=S.seed,

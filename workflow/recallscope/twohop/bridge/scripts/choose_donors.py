@@ -28,6 +28,7 @@ def run(job: Job) -> None:
         demonstrations=read_demonstrations(job.setting("prompts", Prompts)),
         known_share=job.setting("known_share", float),
         seed=seed,
+        may_know_none=True,
         too_long=set(job.read("too_long").chain_id),
     )
     size = Cohort(size=job.setting("size"))
