@@ -59,15 +59,19 @@ def scaled_logits(hf, tokens, multipliers, positions):
 
 def plain_mask(hf, probe, shape):
     pull, budget, clean = torch.zeros(shape), mask.FIRST_BUDGET, None
+    echo = replace(probe, prompt=list(probe.prompt))
+    echo.prompt[probe.subject.start : probe.subject.stop] = probe.answer
     for step in range(mask.STEPS):
         floor = max(pull.ravel().sort(descending=True).values[min(budget, pull.numel() - 1)], 1e-12)
         multipliers = (1 - (pull / floor - 1).clamp(0, 1)).requires_grad_()
         odds = []
-        for each in (probe, *probe.spared):
+        for each in (probe, *probe.spared, echo):
             logits, _ = scaled_logits(hf, each.prompt, multipliers, range(each.start, len(each.prompt)))
             odds.append(logits.double().softmax(-1)[each.answer[0]].logit())
         clean = clean or [value.detach() for value in odds]
-        loss = softplus(odds[0] - mask.BROKEN) + mask.SPARING * softplus(clean[1] - odds[1])
+        loss = softplus(odds[0] - mask.BROKEN) + mask.SPARING * sum(
+            softplus(clean[i] - odds[i]) for i in (1, 2)
+        )
         pull += torch.autograd.grad(loss, multipliers)[0]
         if step:
             budget = budget * 2 if odds[0] > mask.BROKEN else max(budget // 2, 1)

@@ -3,6 +3,9 @@
 Each prompt learns its own, which act from the subject on. They are learnt by dual averaging (Xiao 2010): a
 neuron's score is the mean, over the steps so far, of the loss's slope in its multiplier, and the multipliers
 follow from the scores. So every neuron has a rank, and a set of any size can be taken.
+
+The cheapest way to break a fact is to keep the model from saying the answer at all. So one more prompt is
+spared: the same wording with the answer in the subject's place.
 """
 
 from collections.abc import Sequence
@@ -21,30 +24,37 @@ from recallscope.model.model import Model
 VERSION = 1
 READS = ("subject", "rivals")
 
-STEPS = 6
+STEPS = 4
 FIRST_BUDGET = 16
 """How many multipliers may fall below 1. It doubles while the fact stands, and halves once it is broken."""
 BROKEN = -2.0
 """The answer's log-odds at which the fact counts as broken."""
 SPARING = 2.0
-"""The weight of the spared facts' loss."""
+"""The weight of each spared prompt's loss."""
 
 
 def score(
     model: Model, probes: Sequence[Probe], settings: Locate, prefix: Prefix | None
 ) -> list[Attribution]:
     def cost(probe: Probe) -> float:
-        return sum(pass_cost(model, each) for each in (probe, *probe.spared))
+        return sum(pass_cost(model, each) for each in (probe, *_spared(probe)))
 
     return in_batches(model, probes, cost, lambda batch: _learn(model, batch, settings.skip_layers, prefix))
 
 
+def _spared(probe: Probe) -> tuple[Probe, ...]:
+    if not probe.subject:
+        return probe.spared
+    before, after = probe.prompt[: probe.subject.start], probe.prompt[probe.subject.stop :]
+    echo = Probe(before + probe.answer + after, probe.answer, range(len(before), len(before + probe.answer)))
+    return *probe.spared, echo
+
+
 def _learn(model: Model, probes: list[Probe], skipped: list[int], prefix: Prefix | None) -> list[Attribution]:
     count, device = len(probes), model.device
-    spared = [(index, other) for index, probe in enumerate(probes) for other in probe.spared]
+    spared = [(index, other) for index, probe in enumerate(probes) for other in _spared(probe)]
     rows = [*probes, *(other for _, other in spared)]
     owner = torch.tensor([*range(count), *(index for index, _ in spared)], device=device)
-    weights = torch.tensor([SPARING / len(probes[index].spared) for index, _ in spared], device=device)
     targets = torch.tensor([row.answer[:1] for row in rows], device=device)
     seen: list[Tensor] = []
 
@@ -53,7 +63,7 @@ def _learn(model: Model, probes: list[Probe], skipped: list[int], prefix: Prefix
         odds = logits.gather(1, targets)[:, 0] - logits.scatter(1, targets, -torch.inf).logsumexp(1)
         seen.append(odds.detach())
         lost = (seen[0] - odds)[count:]
-        return softplus(odds[:count] - BROKEN).sum() + (weights * softplus(lost)).sum()
+        return softplus(odds[:count] - BROKEN).sum() + SPARING * softplus(lost).sum()
 
     tails = tails_of(model, rows, prefix)
     pull = torch.zeros(count, model.layers, model.neurons, device=device)
