@@ -17,10 +17,13 @@ from recallscope.config.twohop import Locate
 from recallscope.methods.localizers import direct, localize, mask
 from recallscope.methods.probes import make_probe, sparing_one_each
 from recallscope.model.traces import compute_prefix
+from tests.conftest import FAMILIES
 from tests.methods import hooks
+from tests.model.test_families import FURTHER
 from tests.twohop.planted import PLANTED
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*probability")
+every_family = pytest.mark.parametrize("family", FAMILIES + FURTHER)
 EXAMPLE = "Question: Who, where and when? Answer: yes\n"
 WORDINGS = ["The author of {} was born in", "{} runs through", "Which language is spoken in {}"]
 RIVALS = {"the old town": " France", "Tokyo": " that"}
@@ -110,6 +113,7 @@ def test_the_subjects_positions_spell_the_subject(model):
             assert spelt == name if name else spelt in RIVALS
 
 
+@every_family
 @pytest.mark.parametrize("lead", ["", EXAMPLE])
 def test_contrast_equals_plain_hooks(model, plain, lead):
     facts = [probes_for(model, lead), probes_for(model, lead, "Japan", " river")]
@@ -127,6 +131,7 @@ def test_contrast_equals_plain_hooks(model, plain, lead):
             assert_close(ours.probabilities, logits.softmax(-1)[probe.answer[:1]], atol=1e-6, rtol=1e-3)
 
 
+@every_family
 def test_mask_equals_plain_hooks(model, plain, monkeypatch):
     monkeypatch.setattr(mask, "FIRST_BUDGET", 4)
     monkeypatch.setattr(mask, "BROKEN", -7.0)  # near a random model's log-odds, so budgets rise and fall
@@ -137,6 +142,7 @@ def test_mask_equals_plain_hooks(model, plain, monkeypatch):
         assert_close(ours.scores, expected, atol=2e-3 * float(expected.max()), rtol=0)
 
 
+@every_family
 def test_direct_equals_plain_hooks_and_its_tangent_finds_the_top(model, plain, monkeypatch):
     probe = probes_for(model)[0]
     expected = plain_direct(plain, probe.prompt, probe.answer[0], model.neurons)
@@ -203,8 +209,6 @@ def test_the_subject_is_its_last_whole_mention(tiny):
         ({"subject": "Italy"}, "'Italy' is not in the prompt"),
         ({"subject": " "}, "`subject` must be text"),
         ({"subject": 3}, "`subject` must be text"),
-        ({"rivals": ()}, "needs `rivals`"),
-        ({"rivals": [" the river"]}, "another token than the answer"),
         ({"rivals": " that"}, "a list of answers"),
         ({"rivals": [None]}, "`rivals` must be text"),
         ({"rivals": RIVALS, "subject": None, "localizer": "mask"}, "whose place they take"),
@@ -215,6 +219,20 @@ def test_a_bad_argument_is_explained(tiny, options, message):
     options = {"localizer": "contrast", "subject": "the book", "rivals": [" that"]} | options
     with pytest.raises(RecallscopeError, match=message):
         find_neurons(tiny("qwen2"), hooks.PROMPT, " the", **options)
+
+
+@pytest.mark.parametrize("rivals", [(), [" the river"]])
+def test_with_no_rival_that_begins_otherwise_all_tokens_stand_in(tiny, rivals):
+    model = tiny("qwen2")
+    with pytest.warns(UserWarning, match="no `rivals`"):
+        found = find_neurons(
+            model, hooks.PROMPT, " the", localizer="contrast", subject="book", rivals=rivals, top=5
+        )
+    probe = make_probe(model, hooks.PROMPT, " the", (18, 22))
+    ((against_all,),) = localize(
+        model, "contrast", [[replace(probe, rivals=tuple(range(model.vocabulary)))]], Locate()
+    )
+    assert found.score.tolist() == pytest.approx(against_all.scores.ravel().topk(5).values.tolist(), rel=1e-4)
 
 
 def test_the_warning_on_a_norm_after_the_mlp_names_what_to_use(tiny, recwarn):

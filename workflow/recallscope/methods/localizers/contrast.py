@@ -1,5 +1,6 @@
 """Activation times the gradient of the answer's logit less its rivals' mean, over the subject's tokens."""
 
+import warnings
 from collections.abc import Sequence
 
 import torch
@@ -22,12 +23,17 @@ def score(
     if not all(probe.subject for probe in probes):
         raise RecallscopeError("`contrast` needs the `subject`, as it stands in the prompts.")
     if not all(probe.rivals for probe in probes):
-        raise RecallscopeError("`contrast` needs `rivals` that begin with another token than the answer.")
+        warnings.warn(
+            "`contrast` has no `rivals` that begin with another token than the answer, so the mean of all "
+            "logits stands in. Its neurons may then stand for the kind of answer, and not for the fact.",
+            stacklevel=2,
+        )
 
     def measure(batch: list[Probe]) -> list[Attribution]:
         weights = torch.zeros(len(batch), model.vocabulary)
         for row, probe in zip(weights, batch, strict=True):
-            row[list(probe.rivals)], row[probe.answer[0]] = -1 / len(probe.rivals), 1
+            row[list(probe.rivals) or slice(None)] = -1 / (len(probe.rivals) or model.vocabulary)
+            row[probe.answer[0]] += 1
         found = tails_of(model, batch, prefix).slopes(
             lambda logits: (logits * weights.to(logits)).sum(), counts=[len(probe.subject) for probe in batch]
         )
