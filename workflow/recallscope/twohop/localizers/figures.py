@@ -36,9 +36,10 @@ def effect_and_damage(table: pd.DataFrame) -> Figure:
                 axes.hlines(y.estimate, x.low, x.high, color=colour, alpha=0.3, linewidth=0.8)
                 axes.vlines(x.estimate, y.low, y.high, color=colour, alpha=0.3, linewidth=0.8)
                 axes.plot(x.estimate, y.estimate, marker="o", color=colour, label=name, clip_on=False)
-                for size, *point in zip(x.index, x.estimate, y.estimate, strict=True):
-                    options = {"textcoords": "offset points", "color": colour, "fontsize": 7}
-                    axes.annotate(str(size), (point[0], point[1]), (4, -7), **options)
+                for size, at, up in zip(x.index, x.estimate, y.estimate, strict=True):
+                    axes.annotate(
+                        str(size), (at, up), (4, -7), textcoords="offset points", color=colour, size=7
+                    )
         as_share(axes, "effect: the fact's own answers broken")
         most = where(rows, measure="others")[["estimate", "high"]].max(axis=None)
         axes.set(xlim=(0, min(1, max(0.2, 1.05 * most))), xlabel="damage: other facts broken")

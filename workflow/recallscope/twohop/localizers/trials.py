@@ -57,10 +57,10 @@ class Examiner:
             for size in sizes:
                 top = pairs(row)[:size]
                 matched = [(at[0], int(match)) for at in top for match in nearest[row.fact_id, *at]]
-                for kind, neurons, posed in [("own", top, own + others), ("matched", matched, own)]:
+                for kind, neurons, questions in [("own", top, own + others), ("matched", matched, own)]:
                     name = {key: getattr(row, key) for key in ("model", "localizer", "fact_id")}
                     name |= {"size": size, "neurons": kind, "count": len(neurons)}
-                    cases += [(name, each, _edited(each, neurons, factor)) for each in posed]
+                    cases += [(name, each, _edited(each, neurons, factor)) for each in questions]
         replies = self._asker.ask([ask for _, _, ask in cases], "edited replies")
         for (name, posed, _), reply in zip(cases, replies, strict=True):
             asked = {"asked": posed.asked, "question": posed.question, "action": posed.action}
