@@ -23,11 +23,6 @@ KINDS: dict[str, Callable[[Fact, Fact], bool]] = {
 }
 
 
-def known_facts(facts: pd.DataFrame, knowledge: pd.DataFrame, known_share: float) -> pd.DataFrame:
-    shares = knowledge.groupby("fact_id").right.mean()
-    return facts[facts.fact_id.isin(shares.index[shares >= known_share - 1e-9])]
-
-
 class Neighbours:
     """`facts` is the data set's whole table, and `known` its rows that the model knows."""
 
