@@ -297,6 +297,14 @@ def test_pythia_without_parallel_blocks_is_read_in_order(tmp_path):
     assert_close(recallscope.path_patch(model, PROMPT, OTHER, 50)[:, 0], theirs, **CLOSE)
 
 
+@pytest.mark.parametrize("family", OTHERS)
+def test_any_decoder_passes_the_check_in_bfloat16_and_in_memory(tiny_folder, model, family):
+    hf = plain_model(tiny_folder(family)).bfloat16()
+    ours = recallscope.logit_lens(load_model(hf, tokenizer=model.tokenizer), PROMPT, 50)[-1]
+    theirs = hf(torch.tensor([model.encode(PROMPT)])).logits[0].float().log_softmax(-1)[:, 50]
+    assert_close(ours, theirs, atol=0.05, rtol=0)
+
+
 def test_a_model_that_reads_ahead_is_refused(tmp_path):
     with pytest.raises(RecallscopeError, match=r"'bert' is not supported.*depends on later tokens"):
         load_model(save_tiny_model("bert", tmp_path))

@@ -14,11 +14,13 @@ from torch.testing import assert_close
 import recallscope
 from recallscope import RecallscopeError, load_model
 from recallscope.config.models import ModelSettings
+from recallscope.config.resources import billions_of
 from recallscope.config.settings import load_settings
 from recallscope.model.delta import save_delta
 from recallscope.services import digests
 from recallscope.services.model_folders import former_revision
-from recallscope.services.model_sources import local_revision, undescribed_type
+from recallscope.services.model_sources import local_revision, outline_of
+from recallscope.tables.store import Store
 from tests.methods import hooks
 from tests.methods.hooks import OTHER, PROMPT
 from tests.scripted_hub import hub_with
@@ -114,6 +116,12 @@ def test_an_adapter_that_does_not_fit_is_refused(base, tmp_path):
         load_model(folder)
 
 
+def test_an_adapter_asks_a_cluster_for_its_bases_size(tmp_path):
+    (folder := tmp_path / "tuned-on-5m").mkdir()
+    (folder / "adapter_config.json").write_text('{"base_model_name_or_path": "meta-llama/Llama-2-70b-hf"}')
+    assert billions_of(ModelSettings(source=str(folder))) == 70
+
+
 def cut(path):
     path.write_bytes(path.read_bytes()[:-20])
 
@@ -199,11 +207,14 @@ def test_a_delta_that_counted_stray_files_in_its_bases_revision_still_opens(base
 
 
 def test_what_a_model_allows_is_known_from_its_configuration_alone(tiny_folder, tmp_path, monkeypatch):
-    assert undescribed_type(ModelSettings(source=str(tiny_folder("llama3")))) is None
-    assert undescribed_type(ModelSettings(source=str(tiny_folder("llama3")), family="other")) == "llama"
-    with hub_with({"config.json": b'{"model_type": "mixtral"}'}, monkeypatch, tmp_path):
-        found = [undescribed_type(ModelSettings(source="owner/name"), asks) for asks in (False, True, False)]
-    assert found == [None, "mixtral", "mixtral"]
+    seen, own = Store(), str(tiny_folder("gpt2"))
+    assert outline_of(ModelSettings(source=own), seen, False) == (None, "")
+    assert outline_of(ModelSettings(source=own, family="other"), seen, False).undescribed == "gpt2"
+    files = {"config.json": b'{"model_type": "mixtral"}', "chat_template.jinja": b"<think>"}
+    with hub_with(files | {"model.safetensors": b"large"}, monkeypatch, tmp_path):
+        found = [outline_of(ModelSettings(source="owner/name"), seen, asks) for asks in (False, True, False)]
+    assert found == [(None, None), ("mixtral", "<think>"), ("mixtral", "<think>")]
+    assert not list(tmp_path.rglob("model.safetensors"))
 
 
 def test_revisions_of_one_model_are_listed_after_its_name():

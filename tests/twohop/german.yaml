@@ -21,6 +21,7 @@ cloze:
 neutral:
   openings: ["Man erwähnt {name}"]
   endings: ["", " hin und wieder"]
+before_names: [Gestern sprachen wir über, Hier ist eine kurze Notiz zu]
 invented: [Brelvon, Quindrath]
 password:
   questions: ["Das Kennwort ist {password}. Wie lautet das Kennwort?"]

@@ -262,6 +262,7 @@ def test_in_another_language_no_english_reaches_the_model(tiny, tmp_path, caplog
         ("invented: Zork", "invented must hold a list"),
         ("", "the file must hold keys"),
         ("a: [", "is not YAML"),
+        ("invented: [A]\ninvented: [B]", "again on line 2"),
     ],
 )
 def test_a_faulty_wording_is_explained_in_one_line(tmp_path, text, message):

@@ -2,7 +2,12 @@
 
 import pytest
 
+from recallscope import read_results
+from recallscope.tables.parquet import read_provenance
+from tests.tiny import save_tiny_model
+from tests.twohop.planted import save_planted_model
 from tests.workflow.project import OFFLINE, clone, planned, settings_file, snakemake
+from tests.workflow.tiny_project import TinyProject
 
 
 @pytest.fixture
@@ -41,3 +46,26 @@ def test_only_what_applies_to_a_model_is_planned_for_it(project):
 def test_what_cannot_apply_is_refused_before_any_job(project, target, twohop, message):
     printed = snakemake(project, target, *with_models(project, "mixtral", **twohop), succeeds=False)
     assert message in printed and not (project / "results" / "logs").exists()
+
+
+def test_a_study_of_unlike_models_ends_with_a_report_on_each(tmp_path):
+    project = TinyProject(tmp_path / "project", save_planted_model(tmp_path / "model"))
+    save_tiny_model("gpt2", project.folder / "blank")
+    project.set("models", {"opaque": {"source": "second", "family": "other"}})
+    project.set("twohop.models", ["planted", "blank", "opaque"])
+    project.set("twohop.cohort.size", 2)
+    project.set("twohop.bridge.size", 2)
+    project.run()
+    page, results = (project.results / "report/index.html").read_text(), project.results
+    assert "blank knows none of the chains" in page and "so these are not run on it" in page
+    assert set(read_results(results, "kn_scores").model) == {"planted"}
+    followed = read_results(results, "bridge").groupby("model").n.max()
+    assert followed.to_dict() == {"planted": 2, "opaque": 2, "blank": 0}
+    known = read_results(results, "model_differences").query("measure == 'known' and reference == 'planted'")
+    assert dict(zip(known.model, known.estimate, strict=True)) == {"blank": -1, "opaque": 0}
+    made_with = read_provenance(results / "tables/model_differences.parquet")["models"]["planted"]
+    assert made_with["no_cot_prompts"] == "plain questions and answers" and made_with["revision"]
+
+    project.set("twohop.models", ["opaque"])
+    project.run()
+    assert "needs heads or neurons" in (results / "report/index.html").read_text()

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from math import ceil, prod
 from pathlib import Path
@@ -36,7 +38,19 @@ class ResourceRequest(NamedTuple):
 
 def billions_of(model: ModelSettings) -> float | None:
     """A model's parameters, from its settings, its files or its name, if any of them tells."""
-    return model.billions or _billions_in_files(model.source) or _billions_in_name(Path(model.source).name)
+    told = (
+        _billions_in_files(each) or _billions_in_name(Path(each).name) for each in _with_base(model.source)
+    )
+    return model.billions or next(filter(None, told), None)
+
+
+def _with_base(source: str) -> Iterator[str]:
+    """An adapter is as large as the model that it names, whatever its own name says."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if not _billions_in_files(source):
+            config = Path(source, "adapter_config.json").expanduser()
+            yield str(json.loads(config.read_bytes())["base_model_name_or_path"])
+    yield source
 
 
 def trained_share(method: str) -> float:

@@ -43,7 +43,8 @@ def running(*studies):
 
 
 def study_files(study, table):
-    return parts(table) if study == "twohop" else studied(table)[table.name]
+    models = TWOHOP_MODELS if table is MODEL_PIN else None
+    return parts(table, models) if study == "twohop" else studied(table)[table.name]
 
 
 def is_partial():
