@@ -35,6 +35,8 @@ def study(tmp_path):
     folder = clone(tmp_path / "study")
     with tarfile.open(Path(__file__).with_name("study.tar.xz")) as archive:
         archive.extractall(folder, filter="data")
+    config = folder / "config/config.yaml"  # a base model got questions then, and gets clozes by default now
+    config.write_text(config.read_text().replace("prompts: {", "prompts: {cloze: false, "))
     (folder / "copied").touch()
     now = (folder / "copied").stat().st_mtime
     for path in folder.glob("results/**/*"):
