@@ -6,18 +6,24 @@ import runpy
 import signal
 import sys
 import traceback
+from importlib import import_module
 from pathlib import Path
 from subprocess import CalledProcessError
+
+from PIL import Image
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["tests.workflow.preloaded"])
 
 
-def snakemake(folder, *arguments, succeeds=True, kill_at_write=None):
-    """All that it printed. With `kill_at_write`, all dies as that many files have been put in place."""
+def snakemake(folder, *arguments, succeeds=True, kill_at_write=None, draws=True):
+    """All that it printed. With `kill_at_write`, all dies as that many files have been put in place.
+
+    Without `draws`, figures are blank, which saves much of the time.
+    """
     printed = Path(folder, "printed.txt")
     words = [*map(str, arguments), "--cores", "1", "--scheduler", "greedy"]
-    process = _CONTEXT.Process(target=_main, args=(folder, printed, words, kill_at_write))
+    process = _CONTEXT.Process(target=_main, args=(folder, printed, words, kill_at_write, draws))
     process.start()
     process.join(1200)
     if process.is_alive():
@@ -27,7 +33,7 @@ def snakemake(folder, *arguments, succeeds=True, kill_at_write=None):
     return text
 
 
-def _main(folder, printed, words, kill_at_write):
+def _main(folder, printed, words, kill_at_write, draws):
     from snakemake.cli import main
     from snakemake.script import PythonScript
 
@@ -37,6 +43,8 @@ def _main(folder, printed, words, kill_at_write):
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
     PythonScript.execute_script = _run_forked
+    if not draws:
+        import_module("recallscope.report.style").save_figures = _save_blank
     if kill_at_write:
         writes = multiprocessing.get_context("fork").RawValue("i", 0)
 
@@ -65,3 +73,8 @@ def _run_forked(self, script, edit=False):
         traceback.print_exc()
         os._exit(1)
     os._exit(0)
+
+
+def _save_blank(paths, drawings):
+    for path in paths:
+        Image.new("RGB", (1, 1)).save(path)

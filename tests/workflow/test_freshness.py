@@ -30,7 +30,7 @@ def model(tmp_path_factory):
 
 @pytest.fixture
 def project(tmp_path, model):
-    return TinyProject(tmp_path / "project", model)
+    return TinyProject(tmp_path / "project", model, draws=False)
 
 
 def setting(key, *values):
@@ -83,7 +83,7 @@ def killed_run(project, rng):
     """Under a seed that is then taken back."""
     seed = project.settings["seed"]
     project.set("seed", seed + 7)
-    project.run(TARGET, kill_at_write=rng.randrange(1, 60 if SEQUENCES else 6), succeeds=False)
+    project.run(TARGET, kill_at_write=rng.randrange(1, 50 if SEQUENCES else 6), succeeds=False)
     project.run("--unlock")
     project.set("seed", seed)
 
@@ -140,7 +140,7 @@ def test_after_any_changes_every_table_and_export_is_a_fresh_runs(project, seed)
 @pytest.fixture(scope="module")
 def studied(tmp_path_factory, model):
     """The whole study under the default `studies`."""
-    project = TinyProject(tmp_path_factory.mktemp("studied") / "project", model)
+    project = TinyProject(tmp_path_factory.mktemp("studied") / "project", model, draws=False)
     del project.settings["studies"]
     project.set("twohop.shards", 2)
     project.printed = project.run("twohop")
@@ -203,6 +203,14 @@ def test_a_job_whose_inputs_came_out_the_same_is_passed_over(copied):
     pd.testing.assert_frame_equal(read_results(copied.results, "localization"), before)
     made = read_provenance(copied.results / "tables/localization.parquet")
     assert made["settings"]["ask_facts"]["grading"]["function"] == "idle.py:grade"
+
+
+def test_a_dropped_model_leaves_the_provenance_of_tables_that_are_kept(project):
+    project.set("twohop.models", ["planted", "second"])
+    project.run(kept := "results/twohop/planted/password_attributions.parquet")
+    project.set("twohop.models", ["planted"])
+    assert "Kept the results of locate_passwords" in project.run(kept)
+    assert list(read_provenance(project.folder / kept)["models"]) == ["planted"]
 
 
 def test_a_branch_that_cannot_go_on_leaves_a_report_of_the_rest(project):

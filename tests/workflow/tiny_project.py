@@ -35,7 +35,8 @@ _NOT_RESULTS = {"cache", "records", "logs", "benchmarks"}
 
 
 class TinyProject:
-    def __init__(self, folder, model):
+    def __init__(self, folder, model, draws=True):
+        self.draws = draws
         self.folder, self.model, self.settings = clone(folder), Path(model), yaml.safe_load(SETTINGS)
         self.settings["results"] = "results"
         for name in ("planted", "second"):
@@ -55,7 +56,7 @@ class TinyProject:
 
     def run(self, *arguments, **options):
         (self.folder / "config/config.yaml").write_text(yaml.safe_dump(self.settings))
-        return snakemake(self.folder, *arguments, **options)
+        return snakemake(self.folder, *arguments, draws=self.draws, **options)
 
     def write_old(self, name, text):
         """As `mv` or `rsync -a` would: the new file is older than every result."""

@@ -84,7 +84,10 @@ def renew_provenance(path: Path, inputs: Iterable[Path], rule: str) -> None:
     with suppress(RecallscopeError):  # a rule of the user's may write plain Parquet
         metadata = read_provenance(path)
         renewed = inherited_provenance(inputs, rule, metadata.get("settings", {}).get(rule, {}))
-        renewed["models"] = _add_models(metadata.get("models", {}), renewed["models"])
+        kept = {
+            name: entry for name, entry in metadata.get("models", {}).items() if name in renewed["models"]
+        }
+        renewed["models"] = _add_models(kept, renewed["models"])
         _write(path, pq.ParquetFile(path).read(), metadata | renewed)
 
 
