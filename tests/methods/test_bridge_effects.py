@@ -5,6 +5,9 @@ import torch
 
 from recallscope import RecallscopeError, bridge_effects, load_model
 from recallscope.bundle import prompts
+from recallscope.methods.mediation import pair_with_donor
+from recallscope.methods.transfers import PairEdits, Transfer, transfer_effects
+from recallscope.model.traces import compute_prefix
 from recallscope.twohop.calibration.handmade import handmade_testbed
 from tests.methods.hooks import blocks_of, final_norm
 
@@ -140,3 +143,21 @@ def test_bfloat16_weights_do_not_round_the_edit_away(tiny_folder):
     )
     assert found["total"] == pytest.approx(expected["total"], abs=1e-4)
     assert found == pytest.approx(expected, abs=0.01)
+
+
+def test_a_batch_of_unlike_pairs_and_edits_equals_each_alone(model):
+    cases = []
+    for prompt, answers in [
+        (PROMPT, (" Tokyo", " river")),
+        ("Osaka runs. Answer:", (" the book", " the town")),
+    ]:
+        start = prompt.index("Osaka")
+        pair = pair_with_donor(model, f"yes no {prompt}", (start + 7, start + 12), "the old Milan", answers)
+        direction = torch.nn.functional.normalize(torch.randn(model.layers, model.width))
+        edits = [Transfer("any", site, range(first, 3)) for first in (0, 1) for site in ("subject", "last")]
+        cases.append(PairEdits(pair, {"any": direction}, edits))
+    together = transfer_effects(model, cases, compute_prefix(model, model.encode("yes no Question:")))
+    for case, found in zip(cases, together, strict=True):
+        alone = [transfer_effects(model, [case._replace(transfers=[edit])])[0] for edit in case.transfers]
+        assert found.total == pytest.approx(alone[0].total, abs=1e-4)
+        assert found.effects == pytest.approx([each.effects[0] for each in alone], abs=1e-4)

@@ -10,14 +10,8 @@ from recallscope.bundle import prompts
 from recallscope.config.bridge import PatchSite
 from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import check_choice, check_text, prompt_tokens
-from recallscope.methods.mediation import (
-    NameCodes,
-    PairedRuns,
-    Transfer,
-    UnfitDonor,
-    pair_with_donor,
-    path_directions,
-)
+from recallscope.methods.mediation import NameCodes, UnfitDonor, pair_with_donor, path_directions
+from recallscope.methods.transfers import PairEdits, Transfer, transfer_effects
 from recallscope.model.model import Model
 
 
@@ -89,9 +83,9 @@ def bridge_effects(
     sentences = prompts("twohop")["before_names"]
     codes = NameCodes(model, sentences).of(name for names in contrasted for name in names)
     directions = path_directions(model, pair, *(codes[other] - codes[name] for name, other in contrasted))
-    runs = PairedRuns(model, pair)
-    effects = runs.effects(directions, [Transfer(path, site, layers) for path in directions])
-    return BridgeEffects(runs.total, **dict(zip(directions, effects, strict=True)))
+    edits = PairEdits(pair, directions, [Transfer(path, site, layers) for path in directions])
+    (found,) = transfer_effects(model, [edits])
+    return BridgeEffects(found.total, **dict(zip(directions, found.effects, strict=True)))
 
 
 def checked_names(argument: str, given: Sequence[str], count: int) -> list[str]:

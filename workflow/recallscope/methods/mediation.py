@@ -5,28 +5,19 @@
 2. A name's *code* in a layer is the mean residual at its last token in a few neutral sentences.
    A path's direction is the difference of two codes.
 3. In the prompt's own run, the residual's coordinate along that direction is set to the donor run's.
-   The path's effect is the change in the same log-odds.
+   The path's effect is the change in the same log-odds. `transfers.py` does this step.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import groupby
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from recallscope.config.bridge import PatchSite
 from recallscope.model.anatomy import weight_of
-from recallscope.model.attention import PackedRows, Prefix
-from recallscope.model.batching import in_batches, pass_bytes
 from recallscope.model.model import Model, common_length
-from recallscope.model.patching import chosen_logits
-from recallscope.model.precision import passes_in_float32
 from recallscope.model.prompts import token_at
-from recallscope.model.sites import Place
-from recallscope.model.traces import Hook, capture, compute_prefix, run
+from recallscope.model.traces import capture, compute_prefix
 
 _NEGLIGIBLE = 1e-3  # of a direction's length: what is left of it after a projection is then rounding
 
@@ -122,69 +113,3 @@ def _logit_direction(model: Model, own: int, donor: int) -> Tensor:
     with torch.enable_grad():
         normed = model.normed(zero)
     return torch.autograd.grad(normed, zero, (rows[1] - rows[0]).to(normed))[0]
-
-
-class Transfer(NamedTuple):
-    """One edit: a path's coordinate, set to the donor run's at a site in some layers."""
-
-    path: str
-    site: PatchSite
-    layers: range
-
-
-class PairedRuns:
-    """A pair's two runs, and the own one under edits. Nothing before the subject's last token is repeated."""
-
-    @torch.no_grad()
-    def __init__(self, model: Model, pair: DonorPair, prefix: Prefix | None = None) -> None:
-        self._model, self._pair = model, pair
-        ends = [range(-pair.from_subject, 0)] * 2
-        with passes_in_float32(model):  # an edit along one direction would be lost in bfloat16's rounding
-            self._keys = compute_prefix(model, pair.own[: -pair.from_last], (prefix or Prefix()).in_float32())
-            seen = capture(model, [pair.own, pair.donor], ends, ["resid_post"], prefix=self._keys)
-        self.streams = torch.stack([each["resid_post"] for each in seen])
-        """[own and donor, layers, positions from the subject's last token on, width]"""
-
-    @cached_property
-    def total(self) -> float:
-        own, donor = self._log_odds(self.streams[:, -1, -1])
-        return donor - own
-
-    @torch.no_grad()
-    def effects(self, directions: Mapping[str, Tensor], transfers: Sequence[Transfer]) -> list[float]:
-        """In nats. Each batch has an unedited row of its own, so that both round alike."""
-        pair, effects = self._pair, dict[Transfer, float]()
-        for site, same in groupby(sorted(set(transfers), key=lambda t: t.site), lambda t: t.site):
-            count = pair.from_subject if site == "subject" else pair.from_last
-            run_batch = partial(self._run, self._keys.cut(len(pair.own) - count), directions)
-            cost = pass_bytes(self._model, count, len(pair.own), torch.float32)
-            own = list(same)
-            effects |= zip(own, in_batches(self._model, own, lambda _, c=cost: c, run_batch), strict=True)
-        return [effects[each] for each in transfers]
-
-    def _run(
-        self, prefix: Prefix, directions: Mapping[str, Tensor], transfers: list[Transfer]
-    ) -> list[float]:
-        tokens = self._pair.own[len(prefix) :]
-        edited = len(tokens) - (self._pair.from_last if transfers[0].site == "subject" else 0)
-        final: list[Tensor] = []
-
-        def transfer(layer: int, value: Tensor) -> Tensor:
-            rows = value.unflatten(0, (len(transfers) + 1, -1)).clone()
-            units = [directions[each.path][layer] * (layer in each.layers) for each in transfers]
-            along = torch.stack(units)[:, None].to(value.device)
-            donor = self.streams[1, layer, -len(tokens) :][:edited].to(along)
-            own = rows[1:, :edited]
-            rows[1:, :edited] = own + ((donor - own) * along).sum(-1, keepdim=True) * along
-            final[:] = [rows[:, -1]]
-            return rows.flatten(0, 1)
-
-        layers = {self._model.layers - 1, *(layer for each in transfers for layer in each.layers)}
-        hooks: dict[Place, Hook] = {(layer, "resid_post"): partial(transfer, layer) for layer in layers}
-        with passes_in_float32(self._model):
-            run(self._model, PackedRows([tokens] * (len(transfers) + 1), prefix), hooks, stop_early=True)
-        plain, *others = self._log_odds(final[0])
-        return [each - plain for each in others]
-
-    def _log_odds(self, streams: Tensor) -> list[float]:
-        return chosen_logits(self._model, streams, self._pair.answers).diff()[:, 0].tolist()

@@ -11,7 +11,8 @@ from torch import Tensor
 from recallscope.config.bridge import Bridge, PatchSite
 from recallscope.methods.bridge import usual_layers
 from recallscope.methods.lens import lens
-from recallscope.methods.mediation import DonorPair, NameCodes, PairedRuns, Transfer, path_directions
+from recallscope.methods.mediation import DonorPair, NameCodes, path_directions
+from recallscope.methods.transfers import PairEdits, Transfer, transfer_effects
 from recallscope.model.activation_patching import patch_activations
 from recallscope.model.model import common_length
 from recallscope.model.prompts import token_at
@@ -113,12 +114,15 @@ class _Meter:
         def measure(batch: list[Any]) -> Iterator[Row]:
             contrasted = [_contrasted(chain, placebo=read_out) for chain in batch]
             codes = self._codes.of(name for own in contrasted for names in own for name in names)
+            cases = []
             for chain, own in zip(batch, contrasted, strict=True):
                 pair = donor_pair(self._asker, chain)
-                runs = PairedRuns(self._model, pair, self._asker.prefix)
                 directions = path_directions(self._model, pair, *(codes[b] - codes[a] for a, b in own))
-                found = {"total": runs.total, "effects": runs.effects(directions, edits(chain))}
-                yield found | {"lens": self._read_out(chain, pair, runs.streams) if read_out else []}
+                cases.append(PairEdits(pair, directions, edits(chain)))
+            measured = transfer_effects(self._model, cases, self._asker.prefix)
+            for chain, case, found in zip(batch, cases, measured, strict=True):
+                read = self._read_out(chain, case.pair, found.streams) if read_out else []
+                yield {"total": found.total, "effects": found.effects, "lens": read}
 
         store = self._asker.stores("bridge_effects", self._asker.scope, self._sentences, read_out)
         saved = store.complete(chains, measure, _TOGETHER, what, lambda c: [_key(c), described(c)])

@@ -94,5 +94,5 @@ def _studied(chains: Tensor) -> list[list[int]]:
     rows = []
     for pair in pairs[counts.argsort(descending=True, stable=True)[:_STUDIED_PAIRS]]:
         places = (chains[:, 1:3] == pair).all(1).nonzero()[:, 0]
-        rows += chains[[*places[places < seen], places[-1]]].tolist()
+        rows += [*chains[places[places < seen]].tolist(), chains[places[-1]].tolist()]
     return [row for row in rows if len({row[0], row[3], row[4]}) == 3]
