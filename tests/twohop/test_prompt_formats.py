@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 import pytest
@@ -269,6 +270,12 @@ def test_a_faulty_wording_is_explained_in_one_line(tmp_path, text, message):
     (tmp_path / "own.yaml").write_text(text)
     with pytest.raises(RecallscopeError, match=f"^{tmp_path}[^\n]*{message}[^\n]*$"):
         read_wording("twohop", str(tmp_path / "own.yaml"))
+
+
+def test_a_wording_reads_the_same_as_macos_and_windows_save_it(tmp_path):
+    text = normalize("NFD", Path(GERMAN).read_text("utf-8")).replace("\n", "\r\n")
+    (tmp_path / "own.yaml").write_bytes(text.replace("jede Frage", "jede\xa0Frage").encode("utf-16"))
+    assert read_wording("twohop", str(tmp_path / "own.yaml")) == read_wording("twohop", GERMAN)
 
 
 def test_the_commonsense_prompts_take_a_wording_too(tiny, tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from string import Formatter
 from typing import Any
+from unicodedata import normalize
 
 import yaml
 
@@ -12,6 +13,7 @@ from recallscope.config.yaml_files import refuse_repeated_keys
 from recallscope.errors import RecallscopeError, suggest
 
 ENGLISH = ("english", "en")
+_KINDS: dict[type, str] = {dict: "keys with their values", list: "a list of texts", str: "text"}
 
 
 def read_wording(name: str, path: str | None) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def is_english(wording: Mapping[str, Any]) -> bool:
 
 
 def _merged(bundled: Any, own: Any, key: str) -> Any:
-    kind = {dict: "keys with their values", list: "a list of texts", str: "text"}[type(bundled)]
+    kind = _KINDS[type(bundled)]
     if type(own) is not type(bundled) or (not own and not isinstance(own, str)):
         raise ValueError(
             f"{key or 'the file'} must hold {kind}. Put quotes around text with a colon or a brace."
@@ -60,7 +62,7 @@ def _merged(bundled: Any, own: Any, key: str) -> Any:
         raise ValueError(f"{key} is empty.")
     if (slots := _slots(bundled)) and _slots(own) != slots:
         raise ValueError(f"{key} must hold {{{min(slots)}}} and no other brace, unlike {own!r}.")
-    return own.replace("\xa0", " ")
+    return normalize("NFC", own).replace("\xa0", " ")  # either would be spelt in other tokens
 
 
 def _slots(text: str) -> set[str]:
