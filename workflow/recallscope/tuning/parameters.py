@@ -29,8 +29,8 @@ def make_trainable(model: Model, method: str, components: Components, shared_key
     """Afterwards exactly the parameters that the method trains require a gradient."""
     names = {module: name for name, module in model.hf.named_modules()}
     if method == "sft":
-        for part in (model.anatomy.body, model.anatomy.unembedding):  # and no vision tower
-            part.requires_grad_(True)
+        for module in (model.anatomy.body, model.anatomy.unembedding):  # and no vision tower
+            module.requires_grad_(True)
     elif method == "lora":
         targets = projections(model)
         ranks = lora_ranks(

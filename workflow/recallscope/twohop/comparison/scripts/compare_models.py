@@ -20,7 +20,7 @@ with start() as job:
         "pins": MODEL_PIN,
         "neurons": KNOWLEDGE_NEURONS,
     }
-    *raw, pins, neurons = (
+    answers, edited, classes, pins, neurons = (
         job.read(name) if job.paths(name) else table.frame() for name, table in tables.items()
     )
     chains, seed = job.read("chains"), job.setting("seed", int)
@@ -30,7 +30,8 @@ with start() as job:
         job.setting("score", Score),
         job.setting("tau", float),
     )
-    rows = model_differences(job.setting("models"), chains, known, chain_measures(*raw, *settings), seed)
+    measured = chain_measures(answers, edited, classes, *settings)
+    rows = model_differences(job.setting("models"), chains, known, measured, seed)
     differences = job.save(MODEL_DIFFERENCES, rows)
     overlap = job.save(NEURON_OVERLAP, neuron_overlap(pins, neurons, job.read("facts"), seed))
     drawings = {
