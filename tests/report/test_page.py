@@ -3,6 +3,7 @@ from functools import partial
 import pandas as pd
 import pytest
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 from playwright.sync_api import expect
 
 from recallscope.commonsense.explorer import item_entries, strongest_route
@@ -43,8 +44,9 @@ def report(tmp_path_factory):
     """Three models and both studies, with markup wherever a user or a model writes."""
     folder = tmp_path_factory.mktemp("report")
     figures = [str(folder / f"{name}.png") for name in ("kn_scores", "stages")]
+    (about := PngInfo()).add_text("Description", "n = 7 chains.")
     for figure in figures:
-        Image.new("RGBA", (1500, 400), "orange").save(figure)
+        Image.new("RGBA", (1500, 400), "orange").save(figure, pnginfo=about)
     report = built_in_report(
         tables=final_tables(MODELS),
         figures=figures,
@@ -70,7 +72,7 @@ def test_the_claims_come_first_then_figures_with_captions_and_n(browser, report)
         expect(page.locator("#commonsense .notice")).to_have_text("Not run. They need sae.")
         expect(page.locator(".sheet")).to_have_count(5)
         expect(page.locator("#twohop li").first).to_have_text("m: 12 chains")
-        expect(figure).to_contain_text("kn_scores (n = 7)")
+        expect(figure).to_contain_text("n = 7 chains.")
         figure.get_by_role("link").click()
         page.locator("#table-kn_scores input").fill("few_shot xxx")
         expect(page.locator("#table-kn_scores tbody tr")).to_have_count(2)

@@ -43,6 +43,7 @@ def test_the_names_promised_to_rule_files_exist_and_planning_stays_light(fresh):
         ("HINTS = ", "", "declares no Experiment"),
         ('{"hints": [', '{"other": [', r"needs a caption, and there is no \S+captions/other.rst"),
         ('{"hints": [', '{"accuracy": [', "there is a figure named 'accuracy' already"),
+        ("claims=[HELPS]", 'leading=["hint"]', "`leading` names 'hint', which is none of its figures"),
         ("tables/hints", "tables/accuracy", "there is a table named 'accuracy' already"),
         ("tables/hints", "tables/claims", "clashes with 'tables/claims.parquet'"),
         ("hints/{model}/replies", "twohop/{model}/cohort", "clashes with 'twohop/{model}/cohort.parquet'"),

@@ -34,7 +34,7 @@ def test_every_table_is_exported(finished):
 def test_the_page_shows_the_whole_run(finished):
     results = finished / "results"
     with chromium() as browser, opened(browser, results / "report" / "index.html", PHONE) as page:
-        expect(page.locator("figure img")).to_have_count(len(list(results.glob("figures/*.png"))))
+        expect(page.locator("[id^=figure-]")).to_have_count(len(list(results.glob("figures/*.png"))))
         expect(page.locator("main > .notice")).to_contain_text("too small for conclusions")
         for explorer, drawing in [("chains", ".activation"), ("items", "polyline")]:
             page.locator(f"#{explorer} .entries a").first.click()

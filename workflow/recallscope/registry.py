@@ -90,6 +90,8 @@ def _faults(own: Experiment, others: list[Experiment], studies: Sequence[str]) -
             yield f"a final table's path must be tables/NAME.parquet, and '{table.path}' is not."
     for caption in (own.caption(name) for name in own.figures if not own.caption(name).is_file()):
         yield f"every figure needs a caption, and there is no {caption}."
+    for name in (name for name in own.leading or () if name not in own.figures):
+        yield f"`leading` names '{name}', which is none of its figures."
     for claim in own.claims:
         if claim.study != own.study:
             yield f"the claim '{claim.name}' must be of its experiment's study, '{own.study}'."

@@ -20,6 +20,8 @@ class Experiment:
     _: KW_ONLY
     figures: Mapping[str, Sequence[Table]] = field(default_factory=dict)
     """Each figure's name, and the final tables that hold its numbers."""
+    leading: Sequence[str] | None = None
+    """The figures that the report shows at once, by default all. It folds the others."""
     tables: Sequence[Table] = ()
     """Final tables that no figure shows."""
     claims: Sequence[Claim] = ()
@@ -31,6 +33,9 @@ class Experiment:
     @property
     def final_tables(self) -> dict[str, Table]:
         return {table.name: table for own in (*self.figures.values(), self.tables) for table in own}
+
+    def leads_with(self, figure: str) -> bool:
+        return self.leading is None or figure in self.leading
 
     def caption(self, figure: str) -> Path:
         """A title, an empty line and the text."""

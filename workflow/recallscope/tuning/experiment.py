@@ -13,6 +13,7 @@ SSFT = Experiment(
         "ssft_losses": [tables.SSFT_LOSSES, tables.SSFT_COSTS],
         "ssft_lens": [tables.SSFT_LENS, tables.SSFT_LENS_ITEMS],
     },
+    leading=["ssft_accuracy"],
     claims=claims.CLAIMS,
     layouts={"ssft": Layout(ssft, ("ssft",))},
 )

@@ -14,6 +14,7 @@ FEATURES = Experiment(
         "feature_relevance": [tables.FEATURE_RELEVANCE],
         "feature_precision": [tables.FEATURE_PRECISION],
     },
+    leading=[],
     claims=claims.CLAIMS,
 )
 
@@ -23,4 +24,5 @@ TUNED_FEATURES = Experiment(
     "Features after tuning",
     "Whether the same latents fit the concept better once the model is tuned.",
     figures={"tuned_feature_precision": [tables.TUNED_FEATURE_PRECISION]},
+    leading=[],
 )

@@ -11,6 +11,7 @@ STAGES = Experiment(
         "trace_attrition": [tables.ATTRITION, tables.OUTCOMES],
         "failures": [tables.FAILURES],
     },
+    leading=["stages"],
     claims=claims.CLAIMS,
 )
 
@@ -26,6 +27,7 @@ LENS = Experiment(
         "lens_connective": [tables.LENS],
         "lens_response": [tables.LENS],
     },
+    leading=[],
 )
 
 HEADS = Experiment(
@@ -42,4 +44,5 @@ HEADS = Experiment(
         "backtrace": [tables.BACKTRACE],
         "backtrace_example": [],
     },
+    leading=["heads"],
 )

@@ -134,22 +134,19 @@ def _figure(path: str, experiment: Experiment, report: Report) -> Record:
         # Every pixel is kept, in less than half of the PNG's bytes.
         image.convert("RGB").save(packed, "WEBP", lossless=True, method=1, quality=20)
         width, height = image.size
+        # Drawing leaves in the file its own n, or why it has nothing to show.
+        about, empty = image.info.get("Description", ""), image.info.get("Warning", "")
     return {
         "name": name,
         "title": title,
-        "caption": " ".join(caption.split()),
+        "caption": empty or " ".join(f"{caption} {about}".split()),
+        "empty": bool(empty),
+        "leads": experiment.leads_with(name) and not empty,
         "image": base64.b64encode(packed.getvalue()).decode(),
         "width": width,
         "height": height,
-        "tables": {table: _range_of_n(report.tables[table]) for table in tables},
+        "tables": tables,
     }
-
-
-def _range_of_n(table: pd.DataFrame) -> str:
-    if "n" not in table or table.empty:
-        return ""
-    low, high = int(table.n.min()), int(table.n.max())
-    return f"n = {low:,}" if low == high else f"n from {low:,} to {high:,}"
 
 
 def _table(table: Table, frame: pd.DataFrame) -> Record:

@@ -16,6 +16,7 @@ BRIDGE = Experiment(
         "bridge_states": [tables.BRIDGE_STATES, tables.BRIDGE_DIAGNOSES],
         "bridge_rewrites": [tables.BRIDGE_REWRITES],
     },
+    leading=["bridge", "bridge_layers"],
     tables=[tables.BRIDGE_ATTRITION],
     claims=claims.CLAIMS,
 )
@@ -25,4 +26,5 @@ BRIDGE_SHORTCUTS = Experiment(
     "The bridge in the paper's shortcuts",
     "If knowledge neurons tell recall from shortcuts, a shortcut should make less use of the bridge.",
     figures={"bridge_shortcuts": [tables.BRIDGE_SHORTCUTS]},
+    leading=[],
 )

@@ -8,4 +8,5 @@ CALIBRATE = Experiment(
     "Each test is also run on small models that we built: composers, which use the bridge, and memorisers, "
     "which look the answer up. A test that cannot tell them apart says little about your model.",
     figures={"calibration": [CALIBRATION]},
+    leading=[],
 )

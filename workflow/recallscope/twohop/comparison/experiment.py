@@ -7,4 +7,5 @@ COMPARISON = Experiment(
     "How the models differ",
     "Differences between models on the same chains, and whether they keep a fact in the same neurons.",
     figures={"model_differences": [tables.MODEL_DIFFERENCES], "neuron_overlap": [tables.NEURON_OVERLAP]},
+    leading=[],
 )

@@ -10,5 +10,6 @@ CONFLICTS = Experiment(
         "conflict_hop1": [tables.CONFLICTS, tables.CONFLICT_ANSWERS],
         "conflict_hop2": [tables.CONFLICTS, tables.CONFLICT_ANSWERS],
     },
+    leading=[],
     claims=claims.CLAIMS,
 )

@@ -7,4 +7,5 @@ DATASET = Experiment(
     "The questions",
     "Where the chains come from.",
     figures={"dataset": [tables.PAIRS]},
+    leading=[],
 )

@@ -15,6 +15,7 @@ INTERVENTIONS = Experiment(
         "doses": [tables.INTERVENTIONS],
         "fact_checks": [tables.FACT_CHECKS],
     },
+    leading=["interventions"],
     claims=claims.CLAIMS,
     layouts={
         "twohop_table2": Layout(layouts.interventions, ("interventions", "accuracy")),

@@ -7,6 +7,7 @@ BY_LOCALIZER = Experiment(
     "The same with other neurons",
     "Scores, interventions and conflicts are measured again, on the neurons that other localizers find.",
     figures={"by_localizer": [tables.KN_SCORES_BY_LOCALIZER, tables.CONTROL_GAPS_BY_LOCALIZER]},
+    leading=[],
     tables=[
         tables.SCORE_SENSITIVITY_BY_LOCALIZER,
         tables.INTERVENTIONS_BY_LOCALIZER,
@@ -20,6 +21,7 @@ LOCALIZERS = Experiment(
     "Whose neurons belong to the fact?",
     "A localizer is a way to find a fact's neurons. Turning a good one's off breaks that fact and no other.",
     figures={"localizers": [tables.LOCALIZERS]},
+    leading=[],
 )
 PLANTED_FACTS = Experiment(
     "planted_facts",
@@ -27,4 +29,5 @@ PLANTED_FACTS = Experiment(
     "Finding neurons that are known",
     "Invented facts are tuned into neurons of our choice. A good localizer finds those again.",
     figures={"planted_recall": [tables.PLANTED_RECALL, tables.PLANTED_CHECKS]},
+    leading=[],
 )

@@ -17,6 +17,7 @@ SCORES = Experiment(
         "activity_case": [],
         "activity_mean": [],
     },
+    leading=["kn_scores"],
     claims=claims.CLAIMS,
     layouts={"twohop_table1": Layout(layouts.kn_scores, ("kn_scores",))},
 )

@@ -13,6 +13,7 @@ SHORTCUTS = Experiment(
         "recall_nulls": [tables.RECALL_NULLS],
         "shortcut_sensitivity": [tables.SHORTCUT_SENSITIVITY],
     },
+    leading=["shortcuts"],
     claims=claims.CLAIMS,
     layouts={"twohop_table5": Layout(layouts.shortcuts, ("shortcuts",))},
 )
