@@ -69,13 +69,13 @@ def bridge_effects(
     if not (isinstance(layers, range) and layers and set(layers) <= set(range(model.layers))):
         raise RecallscopeError(f"`layers` must be a range within range({model.layers}), and not empty.")
     # Latin letters alone, since other scripts may put no space between words.
-    found = list(re.finditer(rf"(?<![A-Za-z]){re.escape(subjects[0])}(?![A-Za-z])", prompt))
-    if not found:
+    mentions = list(re.finditer(rf"(?<![A-Za-z]){re.escape(subjects[0])}(?![A-Za-z])", prompt))
+    if not mentions:
         raise RecallscopeError(f"The prompt does not name the subject {subjects[0]!r}.")
     space = "" if prompt[-1].isspace() else " "
     try:
         pair = pair_with_donor(
-            model, prompt, found[-1].span(), subjects[1], (space + answers[0], space + answers[1])
+            model, prompt, mentions[-1].span(), subjects[1], (space + answers[0], space + answers[1])
         )
     except UnfitDonor as reason:
         raise RecallscopeError(f"The prompt cannot be compared with the donor's: {reason}.") from None

@@ -15,7 +15,7 @@ from recallscope.twohop.evidence import ChainEvidence
 from recallscope.twohop.layouts import PROMPTINGS
 from recallscope.twohop.outcomes import unusable
 
-# In percent of the total. On the trained memoriser, any direction gets 1 to 3.
+# In percent of the total. On the trained testbeds a placebo gets about as much, so it must be beaten too.
 LEAST_SHARE, MOST_PLACEBO = 3, 10
 _MEASURED = [BRIDGE_COHORT, BRIDGE_REPLIES, BRIDGE_EFFECTS]
 

@@ -80,7 +80,7 @@ class DonorPool:
         found |= {"model": asker.model.name, "question": row.question.strip()}
         found |= {"bridge": self._spelt(own.first), "bridges": list(own.first.answers)}
         found |= {"answer": self._spelt(own.second), "answers": list(own.second.answers)}
-        if not (span := own.first.subject_span(found["question"])):
+        if not (span := own.first.subject_span(row.question.strip())):
             return found | {"left_out": NO_SUBJECT}
         named = found | {"subject_start": span[0], "subject_end": span[1]}
         donors = list(islice(self.donors(row), _TRIED))
@@ -93,7 +93,7 @@ class DonorPool:
     def _with(self, asker: Asker, own: Row, donor: KnownChain) -> tuple[Any, Row, KnownChain] | None:
         """The row with this donor, after what speaks against it. None of that depends on a measurement."""
         subject = donor.first.spoken_subject
-        row = own | {
+        row: Row = own | {
             "donor_id": donor.chain_id,
             "donor_subject": subject if own["subject_start"] else subject[0].upper() + subject[1:],
             "donor_bridge": self._spelt(donor.first),

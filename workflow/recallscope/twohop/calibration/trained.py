@@ -54,7 +54,10 @@ def trained_testbed(name: str, seed: int = 0) -> Testbed:
     # Of a prompt, only the question's words are left, and of a neutral sentence only the name.
     tokenizer.normalizer = normalizers.Replace(Regex(r"[\s\S]*Question:|\nAnswer:|\A[A-Za-z ]+ "), "")
     tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(r"\w+"), "removed", invert=True)
-    studied = [PlantedChain(*(_WORDS[row[n]] for n in (0, 1, 3, 2, 4)), composes) for row in _studied(chains)]
+    studied = [
+        PlantedChain(_WORDS[subject], _WORDS[first], _WORDS[bridge], _WORDS[second], _WORDS[answer], composes)
+        for subject, first, second, bridge, answer in _studied(chains)
+    ]
     return Testbed(as_model(hf, tokenizer, name), studied, lambda *words: " ".join(words), speaks=False)
 
 
