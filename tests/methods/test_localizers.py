@@ -17,13 +17,10 @@ from recallscope.config.twohop import Locate
 from recallscope.methods.localizers import direct, localize, mask
 from recallscope.methods.probes import make_probe, sparing_one_each
 from recallscope.model.traces import compute_prefix
-from tests.conftest import FAMILIES
 from tests.methods import hooks
-from tests.model.test_families import FURTHER
 from tests.twohop.planted import PLANTED
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*probability")
-every_family = pytest.mark.parametrize("family", FAMILIES + FURTHER)
 EXAMPLE = "Question: Who, where and when? Answer: yes\n"
 WORDINGS = ["The author of {} was born in", "{} runs through", "Which language is spoken in {}"]
 RIVALS = {"the old town": " France", "Tokyo": " that"}
@@ -113,7 +110,6 @@ def test_the_subjects_positions_spell_the_subject(model):
             assert spelt == name if name else spelt in RIVALS
 
 
-@every_family
 @pytest.mark.parametrize("lead", ["", EXAMPLE])
 def test_contrast_equals_plain_hooks(model, plain, lead):
     facts = [probes_for(model, lead), probes_for(model, lead, "Japan", " river")]
@@ -131,7 +127,6 @@ def test_contrast_equals_plain_hooks(model, plain, lead):
             assert_close(ours.probabilities, logits.softmax(-1)[probe.answer[:1]], atol=1e-6, rtol=1e-3)
 
 
-@every_family
 def test_mask_equals_plain_hooks(model, plain, monkeypatch):
     monkeypatch.setattr(mask, "FIRST_BUDGET", 4)
     monkeypatch.setattr(mask, "BROKEN", -7.0)  # near a random model's log-odds, so budgets rise and fall
@@ -142,7 +137,6 @@ def test_mask_equals_plain_hooks(model, plain, monkeypatch):
         assert_close(ours.scores, expected, atol=2e-3 * float(expected.max()), rtol=0)
 
 
-@every_family
 def test_direct_equals_plain_hooks_and_its_tangent_finds_the_top(model, plain, monkeypatch):
     probe = probes_for(model)[0]
     expected = plain_direct(plain, probe.prompt, probe.answer[0], model.neurons)

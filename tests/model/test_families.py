@@ -6,6 +6,7 @@ from itertools import product
 
 import pytest
 import torch
+import transformers
 from torch.testing import assert_close
 
 import recallscope
@@ -25,7 +26,7 @@ from tests.methods import hooks
 from tests.methods import test_bridge_effects as bridge
 from tests.methods import test_localizers as localizers
 from tests.methods.hooks import OTHER, PROMPT
-from tests.tiny import plain_model, save_tiny_model
+from tests.tiny import plain_model, save_tiny_model, tiny_config, tiny_tokenizer
 from tests.tuning import test_parameters as tuning
 
 FURTHER = [
@@ -303,6 +304,23 @@ def test_any_decoder_passes_the_check_in_bfloat16_and_in_memory(tiny_folder, mod
     ours = recallscope.logit_lens(load_model(hf, tokenizer=model.tokenizer), PROMPT, 50)[-1]
     theirs = hf(torch.tensor([model.encode(PROMPT)])).logits[0].float().log_softmax(-1)[:, 50]
     assert_close(ours, theirs, atol=0.05, rtol=0)
+
+
+@pytest.mark.parametrize("wrapper", ["gemma3", "gemma4"])
+def test_a_multimodal_model_caps_its_logits_as_transformers_does(wrapper):
+    torch.manual_seed(0)
+    tokenizer, cap = tiny_tokenizer(wrapper), {"final_logit_softcapping": 0.1}
+    if wrapper == "gemma3":
+        config = tiny_config(wrapper, len(tokenizer), **cap)
+    else:
+        small = {"head_dim": 8, "global_head_dim": 8, "hidden_size_per_layer_input": 0, "pad_token_id": 0}
+        config = transformers.Gemma4Config(
+            text_config=tiny_config("gemma4_text", len(tokenizer), **small, **cap)
+        )
+    hf = transformers.AutoModelForCausalLM.from_config(config).eval().requires_grad_(False)
+    model = load_model(hf, tokenizer=tokenizer)
+    theirs = hf(torch.tensor([model.encode(PROMPT)])).logits[0].log_softmax(-1)[:, 50]
+    assert_close(recallscope.logit_lens(model, PROMPT, 50)[-1], theirs, atol=1e-4, rtol=0)
 
 
 def test_a_model_that_reads_ahead_is_refused(tmp_path):

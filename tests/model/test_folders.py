@@ -19,7 +19,7 @@ from recallscope.config.settings import load_settings
 from recallscope.model.delta import save_delta
 from recallscope.services import digests
 from recallscope.services.model_folders import former_revision
-from recallscope.services.model_sources import local_revision, outline_of
+from recallscope.services.model_sources import local_revision, outline_of, pin_model
 from recallscope.tables.store import Store
 from tests.methods import hooks
 from tests.methods.hooks import OTHER, PROMPT
@@ -116,6 +116,29 @@ def test_an_adapter_that_does_not_fit_is_refused(base, tmp_path):
         load_model(folder)
 
 
+def test_an_adapter_is_never_merged_twice(base):
+    save_adapter(base, base)
+    with pytest.raises(RecallscopeError, match="would be merged twice"):
+        load_model(base, adapter=base / ".." / base.name)
+
+
+def test_a_pin_has_the_shape_that_the_configuration_leaves_out_or_names_otherwise(tmp_path):
+    def shape(folder, **more):
+        pin = pin_model("it", ModelSettings(source=str(folder), **more))
+        return pin["layers"], pin["heads"], pin["neurons"]
+
+    gemma = save_tiny_model("gemma3", tmp_path / "gemma", num_attention_heads=8)
+    text = json.loads((gemma / "config.json").read_text())["text_config"]
+    del text["num_attention_heads"]  # the default, which the published 4B model leaves out
+    edit_json(gemma / "config.json", text_config=text)
+    assert shape(gemma) == (3, 8, 48)
+
+    opt = save_tiny_model("opt", tmp_path / "opt", ffn_dim=40, word_embed_proj_dim=32)
+    parts = {"final_norm": "final_layer_norm", "rotary": None, "attention_out": "self_attn.out_proj"}
+    parts |= {"before_mlp": "final_layer_norm", "mlp": "fc1", "activation": "activation_fn", "down": "fc2"}
+    assert shape(opt, family=parts) == (3, 4, 40)
+
+
 def test_an_adapter_asks_a_cluster_for_its_bases_size(tmp_path):
     (folder := tmp_path / "tuned-on-5m").mkdir()
     (folder / "adapter_config.json").write_text('{"base_model_name_or_path": "meta-llama/Llama-2-70b-hf"}')
@@ -156,6 +179,7 @@ def with_more_tokens(folder):
         (lambda at: cut(at / "model.safetensors"), "model.safetensors is cut short"),
         (lambda at: (at / "model.safetensors").unlink(), "has no weights: it lacks model.safetensors"),
         (lambda at: (at / "vocab.json").symlink_to("../blobs/1"), "vocab.json is a link to nothing"),
+        (lambda at: (at / "tokenizer.json").rename(at / "vocab.json"), "merges.txt is missing"),
         (lambda at: cut(at / "config.json"), "config.json is cut short"),
         (lambda at: in_shards(at).unlink(), r"model-00002-of-\d+.safetensors is missing"),
         (lambda at: cut(as_pickle(at)), "pytorch_model.bin is cut short"),
@@ -175,7 +199,7 @@ def test_a_damaged_folder_gets_one_line_that_names_the_file(base, damage, messag
 def test_a_revision_follows_the_content_that_matters(base, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(digests, "_LARGE", 0)
-    monkeypatch.setattr(digests, "_SETTLED_SECONDS", 0)
+    monkeypatch.setattr(digests, "SETTLED_SECONDS", 0)
     save_adapter(base, tmp_path / "adapter")
     settings, weights = ModelSettings(source=str(tmp_path / "adapter")), base / "model.safetensors"
     seen, was = [local_revision(settings)], weights.stat()
@@ -228,3 +252,8 @@ def test_revisions_of_one_model_are_listed_after_its_name():
         ("pythia-main", ("EleutherAI/pythia-160m", "main", "bfloat16")),
         ("b-v2", ("a/b", "v2", "float32")),
     ]
+
+
+def test_a_folder_has_no_revisions_to_list(base):
+    with pytest.raises(RecallscopeError, match="'mine@a' names a revision of a folder"):
+        load_settings({"models": {"mine": {"source": str(base)}}, "twohop": {"models": ["mine@a,b"]}})

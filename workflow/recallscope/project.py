@@ -18,6 +18,8 @@ def init_project(folder: Path) -> dict[Path, bool]:
     try:
         for source in sorted([*ROOT.glob("config/*.yaml"), *ROOT.glob("profiles/*/profile.yaml")]):
             name = source.relative_to(ROOT)
+            if name.name == "families.yaml":  # only the package's own is read
+                continue
             written[name] = _is_free(folder / name)
             if written[name]:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,12 @@
 # Downloading models, once, on the submit host.
 
 
-from recallscope.services.model_sources import local_folders, local_revision
+from recallscope.services.model_sources import check_still_there, local_folders, local_revision
 from recallscope.tables.models import MODEL_PIN
+
+with stop_on_error():
+    for pinned_label in MODELS if workflow.is_main_process else []:
+        check_still_there(MODELS[pinned_label], Path(out(MODEL_PIN).format(model=pinned_label)))
 
 
 rule fetch_model:

@@ -64,10 +64,14 @@ ModelNames = Annotated[Distinct[str], AfterValidator(_each_revision)]
 """`NAME@A,B` stands for `NAME@A` and `NAME@B`, two revisions of a model on the hub."""
 
 
+def is_folder(name: str) -> bool:
+    return os.path.isdir(Path(name).expanduser())  # noqa: PTH112 (Path.is_dir raises for a long name)
+
+
 def split_revision(name: str) -> tuple[str, str | None]:
     source, _, revision = name.rpartition("@")
-    is_folder = any(os.path.isdir(Path(each).expanduser()) for each in (name, source))  # noqa: PTH112
-    return (source, revision) if source and revision and not is_folder else (name, None)
+    on_disk = is_folder(name) or is_folder(source)
+    return (source, revision) if source and revision and not on_disk else (name, None)
 
 
 def model_label(name: str) -> str:

@@ -15,7 +15,7 @@ from recallscope.config.commonsense import Commonsense
 from recallscope.config.dataset import Dataset
 from recallscope.config.features import Features
 from recallscope.config.grading import Grading
-from recallscope.config.models import ModelSettings, Runtime, model_label, split_revision
+from recallscope.config.models import ModelSettings, Runtime, is_folder, model_label, split_revision
 from recallscope.config.tuning import Tuning
 from recallscope.config.twohop import TwoHop
 from recallscope.errors import RecallscopeError, suggest
@@ -76,6 +76,13 @@ class Settings(Section):
         for text in _texts(self.model_dump()):
             if os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111 (Path raises for odd names)
                 plain_path(text)
+        return self
+
+    @model_validator(mode="after")
+    def _revisions_are_the_hubs(self) -> Self:
+        for name in (name for name in self.model_names() if name not in self.models):
+            if split_revision(name)[1] and is_folder(self.model(name).source):
+                raise ValueError(f"'{name}' names a revision of a folder, which has only one")
         return self
 
     @model_validator(mode="after")

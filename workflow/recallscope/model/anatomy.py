@@ -102,7 +102,8 @@ class Anatomy:
         body = hf.base_model.get_decoder()
         self.body: nn.Module = hf.model if body is hf else body  # Llama 4 does not say where its base is
         self.unembedding: nn.Module = hf.get_output_embeddings()
-        self.logit_cap: float | None = next(filter(None, (getattr(hf.config, k, None) for k in _CAPS)), None)
+        capping = hf.config if self.model_type == "gemma3" else config  # that wrapper ignores its text's cap
+        self.logit_cap: float | None = next(filter(None, (getattr(capping, k, None) for k in _CAPS)), None)
         self._logit_factor = 1.0
         for key, power in _LOGIT_FACTORS.items():
             self._logit_factor *= (getattr(config, key, None) or 1) ** power

@@ -123,6 +123,8 @@ def _is_whole(path: Path, start: bytes) -> bool:
 
 def _expected_files(folder: Path) -> list[Path]:
     names = [name for name in (*WEIGHTS, *BESIDE_WEIGHTS) if os.path.lexists(folder / name)]
+    if [name for name in VOCABULARIES if name in names] == ["vocab.json"]:
+        names.append("merges.txt")
     weights = [name for config in WEIGHTS if config in names for name in _weight_files(folder, config)]
     return sorted(folder / name for name in {*names, *weights})
 

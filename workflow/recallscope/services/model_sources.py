@@ -15,6 +15,7 @@ from recallscope.keys import digest
 from recallscope.services import hub
 from recallscope.services import model_folders as folders
 from recallscope.services.model_folders import ADAPTER_CONFIG, CONFIG, read_json
+from recallscope.tables.parquet import read_provenance
 from recallscope.tables.store import Store
 
 _MOST_ADAPTERS = 8
@@ -41,9 +42,6 @@ def pin_model(label: str, settings: ModelSettings) -> dict[str, Any]:
         raise RecallscopeError(
             f"{stack[0]} has no tokenizer: it lacks tokenizer.json. Save the model's tokenizer there too."
         )
-    config = read_json(stack[0] / CONFIG)
-    config = config.get("text_config") or config
-    width = config.get("n_embd") or config.get("hidden_size") or 0
     pinned = [revisions[folder] for folder in stack]
     return {
         "model": label,
@@ -55,10 +53,25 @@ def pin_model(label: str, settings: ModelSettings) -> dict[str, Any]:
         "delta": settings.delta,
         "adapters": json.dumps([str(each) for each in stack if (each / ADAPTER_CONFIG).exists()]),
         "family": to_json(settings.family).decode() if settings.family else None,
+        **_shape(stack[0], settings),
+    }
+
+
+def _shape(folder: Path, settings: ModelSettings) -> dict[str, Any]:
+    """A configuration may leave out its class's defaults, as Gemma 3's does, or have other names for them."""
+    whole = read_json(folder / CONFIG)
+    config = whole.get("text_config") or whole
+    stated = {
         "layers": config.get("num_hidden_layers") or config.get("n_layer"),
         "heads": config.get("num_attention_heads") or config.get("n_head"),
-        "neurons": config.get("intermediate_size") or config.get("n_inner") or 4 * width,
+        "neurons": config.get("intermediate_size") or config.get("n_inner") or 4 * config.get("n_embd", 0),
     }
+    described = family_of(str(whole.get("model_type")), settings.family)
+    if described and (settings.family or not all(stated.values())):
+        from recallscope.model.shape import built_shape  # slow to import
+
+        stated |= built_shape(folder, settings.family)
+    return {name: count or None for name, count in stated.items()}
 
 
 def local_revision(settings: ModelSettings) -> str | None:
@@ -79,6 +92,21 @@ def local_folders(settings: ModelSettings) -> list[str]:
         stack = _stack(settings, lambda source, _: folders.own_folder(source))
         return [str(each.folder.resolve()) for each in stack if each.folder]
     return []
+
+
+def check_still_there(settings: ModelSettings, pin: Path) -> None:
+    """A model whose folder is away would count as changed, and all its results would be set aside."""
+    try:
+        pinned = read_provenance(pin)["settings"]["fetch_model"]
+    except (RecallscopeError, KeyError):
+        return
+    gone = [folder for folder in pinned.get("folders", []) if not Path(folder).is_dir()]
+    same = all(pinned["model"].get(key) == getattr(settings, key) for key in ("source", "adapter"))
+    if gone and same and len(local_folders(settings)) < len(pinned["folders"]):
+        raise RecallscopeError(
+            f"The results of {pin.stem} were made from {gone[0]}, which is not here. Put it back, or give "
+            "its new place in the settings. recallscope.read_results reads the tables without it."
+        )
 
 
 class Outline(NamedTuple):
@@ -137,4 +165,9 @@ def _stack(settings: ModelSettings, find: Callable[[str, str | None], Path | Non
         stack.append(SourceFolder(settings.adapter, None, folder := find(settings.adapter, None)))
         if folder and not (folder / ADAPTER_CONFIG).exists():
             raise RecallscopeError(f"'{settings.adapter}' holds no adapter: it has no {ADAPTER_CONFIG}.")
+        if folder and any(each.folder and each.folder.samefile(folder) for each in stack[:-1]):
+            raise RecallscopeError(
+                f"The adapter '{settings.adapter}' comes with `source`, and would be merged twice. "
+                "Leave `adapter` out."
+            )
     return stack
