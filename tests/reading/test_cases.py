@@ -115,6 +115,12 @@ def test_zero_and_one_are_no_and_yes_only_for_a_question_that_allows_it(written)
             items(written(text))
 
 
+@pytest.mark.parametrize("word", ["Cause", "cause.", "cause?"])
+def test_what_is_asked_of_a_premise_is_spelt_out_however_it_is_typed(written, word):
+    (item,) = items(written(f"premise,question,options,answer\nIt is wet.,{word},rain|sun,A\n"))
+    assert item["question"] == "It is wet. What was the cause?"
+
+
 def test_an_unused_column_that_seems_to_matter_is_warned_of_until_it_is_dropped(written, caplog):
     path = written("idx,background,question,answer\n1,The mill was restored last year.,Is it standing?,yes\n")
     items(path, background=None)
@@ -206,6 +212,7 @@ def test_names_without_spaces_give_their_bridge_away_too(written):
         (f"{HEADER},note\nObama,employer,Sidley, Austin,country,USA\n", "row 2, column 'answer'.* shifted"),
         (f"{HEADER},relation3,answer3\n{LYON},mayor,Hidalgo\n", "column 'relation3': belongs to a third hop"),
         (f"{HEADER},question\n{LYON},q_17\n", "'q_17' is no question"),
+        (f"{HEADER},question\n{LYON},\"['Which?', 'What?']\"\n", "is a list, and should be one question"),
         (f"{HEADER}\nLyon,country,\"['France', 'FR']\",capital,Paris\n", "is a list, and should be one name"),
     ],
 )
@@ -269,3 +276,7 @@ def test_rows_are_counted_without_being_read(tmp_path, form):
     WRITERS[form](pd.DataFrame({"a": ['one\n"cell"\n{of} lines'] * 200, "b": "x"}), tmp_path / "file")
     data = (tmp_path / "file").read_bytes()
     assert has_more_rows(data, 100) and not has_more_rows(data, 200)
+
+
+def test_a_stray_quotation_mark_hides_no_row_from_the_count():
+    assert has_more_rows(b'a,b\n12" single,x\n' + b"y,z\n" * 200, 100)

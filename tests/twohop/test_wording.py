@@ -1,3 +1,5 @@
+from unicodedata import normalize
+
 import pytest
 
 from recallscope.bundle import ROOT
@@ -46,3 +48,10 @@ def test_a_relation_without_templates_is_worded_as_people_ask(label, question, p
     wording = wording_of(Relation("P0", label), bundled_wordings())
     assert (fill(wording.questions[0], "X"), fill(wording.phrase, "X")) == (question, phrase)
     assert len(set(wording.questions)) == 6
+
+
+def test_templates_read_the_same_with_detached_accents(tmp_path):
+    text = "Währung: {phrase: 'für {subject}', stem: '{subject} zählt', questions: ['Wofür {subject}?']}"
+    (tmp_path / "own.yaml").write_text(normalize("NFD", text), encoding="utf-8")
+    found = wording_of(Relation("x", "Währung"), load_wordings(str(tmp_path / "own.yaml")))
+    assert found.questions == ["Wofür {subject}?"]

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 from typing import Annotated, TypeVar
+from unicodedata import normalize
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -60,8 +61,10 @@ def distinct(values: list[T]) -> list[T]:
 ExistingPath = Annotated[str, AfterValidator(_existing)]
 ExperimentFolder = Annotated[str, AfterValidator(_experiment_folder)]
 PathOrUrl = Annotated[str, AfterValidator(checked_place)]
-PromptText = Annotated[str, AfterValidator(lambda text: " ".join(text.split())), Field(min_length=1)]
-"""Text for a prompt. A pasted no-break space would become tokens of its own."""
+PromptText = Annotated[
+    str, AfterValidator(lambda text: " ".join(normalize("NFC", text).split())), Field(min_length=1)
+]
+"""Text for a prompt. A pasted no-break space or a detached accent would become tokens of its own."""
 ColumnMapping = dict[Annotated[str, Field(coerce_numbers_to_str=True)], str | None]
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]

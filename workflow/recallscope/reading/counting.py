@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from recallscope.reading import sources
 
 _ABOVE_HEADER = 50
+_OPENED_CELL = re.compile(r'(?:^|[,;|\t]) *"')
 _FIRST_RECORD = re.compile(r"\[\s*(?=\{)")
 _NEXT_RECORD = re.compile(r"\s*,?\s*(?=\{)")
 _FILLED_ROW = re.compile(rb"</(?:v|is)></c>(?:<c [^>]*/>)*</row>")
@@ -43,7 +44,8 @@ def _lines(lines: Iterable[str]) -> Iterator[None]:
     for line in lines:
         if not quoted and line.strip(' ,;|\t\n"'):
             yield None
-        quoted ^= line.count('"') % 2 == 1
+        if line.count('"') % 2 and (quoted or _OPENED_CELL.search(line)):  # 12" opens none
+            quoted = not quoted
 
 
 def _records(text: str) -> Iterator[None]:

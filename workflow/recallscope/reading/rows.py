@@ -15,6 +15,7 @@ from recallscope.reading.columns import Columns as Columns
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
 _PYTHON_TUPLE = re.compile(r"""\(\)|\(+['"].*['"][,) ]*\)|\{['"][^:]*['"]\}""", re.DOTALL)
+WRITTEN_LIST = re.compile(r"""[\[({]+['"].*['"],?[\])},]+""")
 _BROKEN = re.compile(r"[\ud800-\udfff\x00-\x08\x0e-\x1b]")
 
 
@@ -97,6 +98,8 @@ class FileRow:
         if re.fullmatch(r"[A-Za-z0-9]+([-_.:/]+[A-Za-z0-9]+)*", text):
             hint = f". See the setting {self.columns.setting}" if self.columns.setting else ""
             raise self.error(column, f"'{text}' is no question{hint}")
+        if WRITTEN_LIST.fullmatch(text):
+            raise self.error(column, f"{text[:60]} is a list, and should be one question")
         return text
 
     def parts(self, column: str, semicolons: bool = True) -> list[Any]:

@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from recallscope.commonsense.data.tables import YES_NO
 from recallscope.config.items import Benchmark
 from recallscope.errors import RecallscopeError
+from recallscope.reading.columns import key
 from recallscope.reading.rows import Columns, FileRow
 from recallscope.reading.sources import Source, decode
 from recallscope.reading.table import check_mapping, is_list, read_rows, warn_of_unused
@@ -171,7 +172,7 @@ def _unnested(row: FileRow) -> FileRow:
 def _item(row: FileRow, benchmark: Benchmark, source: str) -> FileItem:
     question, context = row.required("question"), row.text("context")
     if context:
-        question = _ASKED_OF_PREMISE.get(question.casefold(), question)
+        question = _ASKED_OF_PREMISE.get(key(question), question)
     row.as_question("question", question)
     label: str | None
     if scored := _scored_options(row):

@@ -5,14 +5,13 @@ import re
 from collections.abc import Sequence
 
 from recallscope.reading.columns import key
-from recallscope.reading.rows import FileRow
+from recallscope.reading.rows import WRITTEN_LIST, FileRow
 from recallscope.twohop.data.wording import bundled_wordings, plain_label
 
 log = logging.getLogger(__name__)
 _THIRD_HOP = re.compile(
     r"(relation|rel|r|predicate|property|hop|fact|triple)0?[3-9]|(bridge0?[2-9]|e[4-9]|thirdhop|thirdrel)"
 )
-_WRITTEN_LIST = re.compile(r"""[\[({]+['"].*['"],?[\])},]+""")
 _COMMA = "Put a name that holds a comma in quotation marks"
 
 
@@ -31,7 +30,7 @@ def check_rows(rows: Sequence[FileRow]) -> None:
                 f"studied. Give each pair of hops a row, or map the column to null in {row.columns.setting}",
             )
         for column in ("subject", "relation1", "bridge", "relation2", "answer"):
-            if _WRITTEN_LIST.fullmatch(text := row.text(column) or ""):
+            if WRITTEN_LIST.fullmatch(text := row.text(column) or ""):
                 raise row.error(column, f"{text[:60]} is a list, and should be one name")
         # A name that was split in two moves each relation into the column of the next entity.
         shifted = [

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated
+from unicodedata import normalize
 
 import yaml
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
@@ -87,7 +88,7 @@ def wording_key(label: str, wordings: Mapping[str, Wording]) -> str | None:
 
 
 def plain_label(label: str) -> str:
-    return " ".join(label.replace("_", " ").casefold().split())
+    return " ".join(normalize("NFC", label).replace("_", " ").casefold().split())
 
 
 def fill(template: str, subject: str) -> str:
