@@ -38,3 +38,10 @@ def test_collapsed_and_cut_off_replies_are_not_wrong_ones():
 
     assert outcomes("It is a house that", True) == ["unparsable", "cut_off", "right"]
     assert outcomes("It is " * 9, True) == ["collapsed", "collapsed", "right"]
+
+
+def test_an_answer_that_the_first_release_cut_at_a_point_is_written_again(monkeypatch):
+    item, store = Item("n", "How many?", ("3", "4"), 0), Store()
+    store.save([((answers.question_text(item), 8), ("Hm.", " 3", False))])
+    monkeypatch.setattr(answers, "_write", lambda *_: [("Hm.", " 3.5", False)])
+    assert answers.answer_items(None, [item], 8, store)[0]["reply"].endswith(" 3.5.")

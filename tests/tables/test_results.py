@@ -1,6 +1,7 @@
 import shutil
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from recallscope import RecallscopeError, read_results
@@ -9,8 +10,9 @@ from recallscope.freshness.records import content_digest
 from recallscope.job import Job
 from recallscope.services.model_sources import local_revision, pin_model
 from recallscope.tables.models import MODEL_PIN
-from recallscope.tables.parquet import write_table
+from recallscope.tables.parquet import inherited_provenance, write_table
 from recallscope.tables.schema import Table, integer
+from recallscope.tables.store import Store
 from tests.twohop.planted import save_planted_model
 
 SHARDED = Table("twohop/{model}/answers/{shard}.parquet", "", n=integer(""))
@@ -76,3 +78,24 @@ def test_a_model_that_was_replaced_after_it_was_pinned_is_not_loaded(tmp_path):
         file.write("\n")
     with pytest.raises(RecallscopeError, match="changed during this run"):
         job.load(pin)
+
+
+@pytest.mark.parametrize(("dtype", "reused"), [("float32", True), ("bfloat16", False)])
+def test_the_first_releases_work_is_reused_unless_it_was_rounded_otherwise(tmp_path, dtype, reused):
+    Store(tmp_path / "cache/replies", 1, "scope").save([("asked", "reply")])
+    write_table(
+        pin := tmp_path / "m.parquet", MODEL_PIN, [dict.fromkeys(MODEL_PIN.columns) | {"dtype": dtype}]
+    )
+    given = {"input": {"model": str(pin)}, "output": {}, "wildcards": {}, "threads": 1, "rule": "ask"}
+    job = Job(
+        SimpleNamespace(**given, params={"settings": {"version": 1}}, config={"results": str(tmp_path)})
+    )
+    assert ("asked" in job.store("replies", "scope")) == reused
+
+
+def test_a_users_own_parquet_file_has_no_provenance_and_is_not_called_damaged(tmp_path):
+    pd.DataFrame({"n": [1]}).to_parquet(own := tmp_path / "chains.parquet")
+    assert inherited_provenance([own, write(tmp_path, OTHER, [1], seed=3)], "read", {})["seed"] == 3
+    own.write_text("cut")
+    with pytest.raises(RecallscopeError, match="damaged"):
+        inherited_provenance([own], "read", {})

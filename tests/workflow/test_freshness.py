@@ -15,6 +15,7 @@ import pytest
 from recallscope import read_results
 from recallscope.doctor.plan import jobs_in
 from recallscope.tables.parquet import read_provenance
+from recallscope.twohop.data.tables import FILE_ROWS, SOURCE_ROWS
 from tests.tiny import save_tiny_model
 from tests.twohop.planted import TOWNS, save_planted_model
 from tests.workflow.tiny_project import TinyProject
@@ -211,6 +212,24 @@ def test_a_dropped_model_leaves_the_provenance_of_tables_that_are_kept(project):
     project.set("twohop.models", ["planted"])
     assert "Kept the results of locate_passwords" in project.run(kept)
     assert list(read_provenance(project.folder / kept)["models"]) == ["planted"]
+
+
+def test_a_change_from_a_file_to_a_graph_leaves_none_of_the_files_rows(project):
+    project.run(target := f"results/{SOURCE_ROWS.path}")
+    assert (project.results / FILE_ROWS.path).exists()
+    del project.settings["chains"]
+    project.run(target)
+    assert not (project.results / FILE_ROWS.path).exists()
+
+
+def test_results_stay_in_place_while_their_models_folder_is_away(project):
+    project.run(pin := "results/models/planted.parquet")
+    (project.folder / "planted").rename(project.folder / "moved")
+    assert "planted, which is not here" in project.run(pin, succeeds=False)
+    assert (project.folder / pin).exists()
+    project.set("models", {"planted": {"source": "moved"}})
+    project.run(pin)
+    assert read_results(project.results, "models").source[0] == "moved"
 
 
 def test_a_branch_that_cannot_go_on_leaves_a_report_of_the_rest(project):

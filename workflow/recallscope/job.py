@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 log = logging.getLogger("recallscope")
+_BFLOAT16_VERSION = 2
+"""Of what a bfloat16 model computes in float32. Replies under two roundings differ without any edit."""
 
 
 class Job:
@@ -75,6 +77,8 @@ class Job:
 
     def store(self, name: str, *scope: Any) -> Store:
         """Saved work, scoped by the rule's `version` and whatever else is given."""
+        if self.paths("model") and self.read("model")["dtype"].iloc[0] == "bfloat16":
+            scope = (*scope, _BFLOAT16_VERSION)
         return Store(self.results / "cache" / name, self._settings.get("version"), *scope)
 
     def note_prompts(self, model: str, prompting: str, form: str) -> None:
@@ -95,17 +99,17 @@ class Job:
         from recallscope.model.batching import reuse_freed_memory
         from recallscope.model.devices import describe
 
-        self._check_own_models()
         torch.set_num_threads(self.threads)
         reuse_freed_memory()
         # oneDNN keeps a kernel for each of 1,024 matrix shapes, which adds 700 MB as a long job goes on.
         for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(cache, "32")
         model = load_pinned(pin, self.runtime)
+        self.check_own_models()  # again, since loading takes minutes
         log.info("%s runs on %s", model.name, describe(model.device))
         return model
 
-    def _check_own_models(self) -> None:
+    def check_own_models(self) -> None:
         """New weights' answers must never be saved under the old ones' revision."""
         from recallscope.services.model_sources import local_revision
 
@@ -153,7 +157,10 @@ def start() -> Iterator[Job]:
     log.setLevel(logging.INFO)
     log.propagate = False
     try:
-        yield Job(snakemake)
+        job = Job(snakemake)
+        if job.paths("model"):
+            job.check_own_models()
+        yield job
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             log.error("The disk is full. Finished work is saved: free some space and run again.")

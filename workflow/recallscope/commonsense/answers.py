@@ -34,7 +34,8 @@ def answer_items(
         lambda batch: _write(few_shot, batch, rationale_tokens),
         _SAVED_TOGETHER,
         "Answers",
-        key=lambda item: (question_text(item), rationale_tokens),
+        # Release 0.1.0 saved these items' answers cut at a point.
+        key=lambda item: (question_text(item), rationale_tokens, *["whole line"] * _has_numbers(item)),
     )
     rows = []
     for item, (rationale, said, cut_off) in zip(items, written, strict=True):
@@ -84,10 +85,14 @@ def _option_given(item: Item, reply: str, said: str, grades: OwnGrades) -> str |
     return None if given == right and is_right is False else given
 
 
+def _has_numbers(item: Item) -> bool:
+    """To stop at a point would cut "3.5" down to the option "3"."""
+    return any(option[-1:].isdigit() for option in item.options)
+
+
 def _write(few_shot: FewShot, items: list[Item], rationale_tokens: int) -> list[tuple[str, str, bool]]:
     def stops(item: Item) -> tuple[str, ...]:
-        # To stop at a point would cut "3.5" down to the option "3".
-        pointed = any("." in option.rstrip(".") or option[-1:].isdigit() for option in item.options)
+        pointed = _has_numbers(item) or any("." in option.rstrip(".") for option in item.options)
         return ("\n",) if pointed else ("\n", ".")
 
     model, written = few_shot.model, {}

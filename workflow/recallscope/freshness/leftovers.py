@@ -32,7 +32,10 @@ def set_aside(steps: Steps, run: Mapping[str, Step], stale: Collection[str]) -> 
     unwanted = _unwanted(steps, siblings)
     # A model's pin serves both studies, so such a first step goes only after all that read it.
     first = {key for key in unwanted if not any(each.made for each in records[key].recipe.inputs)}
-    gone = _with_followers(records, {*stale, *unwanted} - first)
+    # Another rule may have made the run's files, as `read_chains` does before a change to a graph.
+    made = {name for step in run.values() for name in step.outputs}
+    replaced = {key for key in records.keys() - run.keys() if not made.isdisjoint(records[key].outputs)}
+    gone = _with_followers(records, {*stale, *unwanted} - first | replaced)
     read = {each.name for key in records.keys() - gone for each in records[key].recipe.inputs if each.made}
     gone |= {key for key in first if read.isdisjoint(records[key].outputs)}
 

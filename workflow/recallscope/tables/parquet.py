@@ -71,7 +71,7 @@ def inherited_provenance(inputs: Iterable[str | Path], rule: str, own: Mapping[s
     """The settings of a rule and of every rule upstream of its input tables, and the models' revisions."""
     settings: dict[str, Any] = {}
     models: dict[str, Any] = {}
-    for upstream in (read_provenance(path) for path in inputs if str(path).endswith(".parquet")):
+    for upstream in (read_provenance(path) for path in inputs if _has_provenance(path)):
         settings |= upstream.get("settings", {})
         _add_models(models, upstream.get("models", {}))
     settings[rule] = own
@@ -89,6 +89,16 @@ def renew_provenance(path: Path, inputs: Iterable[Path], rule: str) -> None:
         }
         renewed["models"] = _add_models(kept, renewed["models"])
         _write(path, pq.ParquetFile(path).read(), metadata | renewed)
+
+
+def _has_provenance(path: str | Path) -> bool:
+    """A user's own Parquet file may lie in the results folder. A damaged table must be named."""
+    if not str(path).endswith(".parquet"):
+        return False
+    try:
+        return _KEY in (pq.read_schema(path).metadata or {})
+    except (OSError, pa.ArrowException):
+        return True
 
 
 def _add_models(models: dict[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:

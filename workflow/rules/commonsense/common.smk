@@ -17,7 +17,9 @@ READABLE = with_neurons(
     [name for name, each in EXPERIMENTS.items() if each.study == "commonsense" and each not in OWN],
 )
 TRACED_MODELS = [model_label(name) for name in CS.models if name in READABLE]
-DEMONSTRATION_FILES = local_files(CS.demonstrations) + [str(ROOT / "config/prompts/commonsense.yaml")]
+DEMONSTRATION_FILES = local_files(CS.demonstrations) + [
+    str(ROOT / "config" / "prompts" / f"{name}.yaml") for name in ("commonsense", "commonsense_wording")
+]
 # A script may call `few_shot_of(job)` if its rule has the inputs FEW_SHOT and the setting `demonstrations`.
 DEMONSTRATION_SETTINGS = {
     "file": CS.demonstrations,

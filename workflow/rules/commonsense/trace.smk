@@ -94,7 +94,7 @@ rule trace_items:
         **model_resources((10_000 if CS.backtrace.mode == "direct" else 30_000) * CS.traced),
     params:
         settings=lambda w: use(
-            version=3 if MODELS[w.model].dtype == "bfloat16" else 2,
+            version=2,
             demonstrations=DEMONSTRATION_SETTINGS,
             traced=CS.traced,
             study=study_settings(w),

@@ -59,6 +59,7 @@ DIRECT = {"prompts": DIRECT_PROMPTS, "wording": DIRECT_WORDING, "version": 1}
 PROMPTED = {
     "prompts": TWOHOP.prompts,
     "wording": WORDING,
+    "reasoning_styles": bundled_prompts("reasoning_styles"),
     "shards": TWOHOP.shards,
     "version": 1,
     **GRADING,
