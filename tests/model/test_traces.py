@@ -78,7 +78,8 @@ def test_text_beyond_the_context_is_refused(tiny):
 
 
 @pytest.mark.parametrize("rows", [1, 7, 200])
-def test_linear_equals_torchs_with_its_gradients(rows):
+def test_linear_equals_torchs_with_its_gradients(rows, monkeypatch):
+    monkeypatch.setattr("recallscope.model.linear.USES_ONEDNN", torch.backends.mkldnn.is_available())
     torch.manual_seed(0)
     parts = [torch.randn(shape, requires_grad=True) for shape in [(1, rows, 24), (40, 24), (40,)]]
     ours, theirs = linear(*parts), torch.nn.functional.linear(*parts)
