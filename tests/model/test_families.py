@@ -150,6 +150,9 @@ def test_neuron_edits(model, plain):
     edited = Request(tuple(tokens), Edit(tuple(NEURONS), 40.0, 2))
     ours, unedited = generate(model, [edited, Request(edited.tokens)], [Stage(5)])
     assert unedited.tokens != ours.tokens == hooks.reply(plain, tokens, 5, NEURONS, 40.0, 2)
+    late = [Request(edited.tokens, Edit(tuple(NEURONS[at:]), 40.0, 2), draft=(7, 8)) for at in (1, 3)]
+    for request, reply in zip(late, generate(model, late, [Stage(3)]), strict=True):
+        assert reply.tokens == hooks.reply(plain, tokens, 3, request.edit.neurons, 40.0, 2)
     (seen,) = capture(model, [tokens], [[-1]], ["gate"])
     with hooks.named(hooks.blocks_of(plain)[2].mlp, "act", "act_fn", "activation_fn").register_forward_hook(
         lambda _, __, gate: assert_close(seen["gate"][2, 0], gate[0, -1], **CLOSE)

@@ -5,6 +5,7 @@ The model's own modules do everything else. They call `_attention` through trans
 behaves as it always does, with its family's eager attention.
 """
 
+import functools
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,10 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import eager_mask
 
 IMPLEMENTATION = "recallscope"
+FUSED_ON = ("cuda",)
+"""The kinds of device on which packed rows use torch's fused attention."""
+SCORE_BYTES = 12
+"""Plain attention holds each score three times, in float32."""
 KeysValues = tuple[Tensor, Tensor]
 
 
@@ -75,23 +80,45 @@ class Cache:
         for layer, (keys, values) in self.layers.items():
             self.layers[layer] = keys[list(rows)], values[list(rows)]
 
+    def drop(self, rows: Sequence[int]) -> list[int]:
+        """The former number of each row that stays. The last ones fill the gaps, and no other is copied."""
+        order, gone = list(range(count := len(self.lengths) - len(rows))), set(rows)
+        gaps = [row for row in rows if row < count]
+        last = [row for row in range(count, len(self.lengths)) if row not in gone]
+        for gap, row in zip(gaps, last, strict=True):
+            order[gap] = row
+        self.lengths = self.lengths[order]
+        if gaps:
+            moves = functools.cache(torch.tensor([gaps, last]).to)
+            for held in (part for both in self.layers.values() for part in both):
+                target, source = moves(held.device)
+                held[target] = held[source]
+        self.layers = {layer: (keys[:count], values[:count]) for layer, (keys, values) in self.layers.items()}
+        return order
+
 
 class PackedRows:
     """One pass over rows of any lengths, each after the prefix and after what `cache` holds of it.
 
     The model sees all their tokens as one packed sequence, so no matrix product is spent on padding.
     With no cache the pass is differentiable, through the prefix too, and safe to recompute.
+    The rows are the cache's from its row `first` on.
     """
 
     def __init__(
-        self, tokens: Sequence[Sequence[int]], prefix: Prefix | None = None, cache: Cache | None = None
+        self,
+        tokens: Sequence[Sequence[int]],
+        prefix: Prefix | None = None,
+        cache: Cache | None = None,
+        first: int = 0,
     ) -> None:
         self.prefix, self.cache = prefix or Prefix(), cache
+        self._in_cache = slice(first, first + len(tokens))
         self.tokens = torch.tensor([token for row in tokens for token in row])
         self.lengths = torch.tensor([len(row) for row in tokens])
         self.starts = self.lengths.cumsum(0) - self.lengths
         """Where each row starts in the packed sequence."""
-        self.past = cache.lengths if cache else torch.zeros_like(self.lengths)
+        self.past = cache.lengths[self._in_cache] if cache else torch.zeros_like(self.lengths)
         self.row = torch.repeat_interleave(self.lengths)
         self.step = torch.arange(len(self.tokens)) - self.starts[self.row]
         self.positions = len(self.prefix) + self.past[self.row] + self.step
@@ -104,38 +131,73 @@ class PackedRows:
         self._steps, self._slots = int(self.lengths.max()), int((self.past + self.lengths).max())
         self._layouts: dict[Any, tuple[Tensor, Tensor, Tensor, Tensor]] = {}
         if cache:
-            cache.lengths = self.past + self.lengths
+            cache.lengths = cache.lengths.slice_scatter(
+                self.past + self.lengths, 0, first, first + len(tokens)
+            )
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
+        """There may be queries for only the first rows."""
         row, step, slot, blocked = self._layout(query.device, scoring)
-        count, (_, heads, size), groups = len(self.lengths), query.shape, key.shape[1]
-        keys, values = self._own(layer, key, value, row, slot)
+        (tokens, heads, size), groups = query.shape, key.shape[1]
+        count = len(self.lengths) if tokens == len(row) else int(self.row[tokens])
+        keys, values = (part[:count] for part in self._own(layer, key, value, row, slot))
+        row, step, blocked = row[:tokens], step[:tokens], blocked[:count]
+        queries = query.new_zeros(count, groups, self._steps, heads // groups, size)
+        queries[row, :, step] = query.unflatten(1, (groups, -1))
+        mix = self._fused if self._fuses(queries, scoring) else self._plain
+        return mix(layer, queries, keys, values, blocked, scoring)[row, :, step].flatten(1, 2)
+
+    def _fuses(self, queries: Tensor, scoring: Scoring) -> bool:
+        """The fused kernel gives no pattern and has no soft-cap. It also needs a copy of the prefix for each
+        row, which in a decoding step would be far larger than the scores that it spares.
+        """
+        if queries.device.type not in FUSED_ON or self.patterns is not None or scoring.softcap:
+            return False
+        *_, steps, sharing, size = queries.shape
+        return not self.prefix or 2 * size * queries.element_size() <= SCORE_BYTES * steps * sharing
+
+    def _fused(
+        self, layer: int, queries: Tensor, keys: Tensor, values: Tensor, blocked: Tensor, scoring: Scoring
+    ) -> Tensor:
+        if self.prefix:
+            keys, values = (
+                torch.cat([shared.expand(len(own), -1, -1, -1), own], 2)
+                for shared, own in zip(self.prefix.layers[layer], (keys, values), strict=True)
+            )
+        mask = blocked.to(queries.dtype).expand(-1, -1, -1, queries.shape[3], -1).flatten(2, 3)
+        mixed = torch.nn.functional.scaled_dot_product_attention(
+            queries.flatten(2, 3), keys.to(queries), values.to(queries), mask, scale=scoring.scaling
+        )
+        return torch.unflatten(mixed, 2, (self._steps, -1))
+
+    def _plain(
+        self, layer: int, queries: Tensor, keys: Tensor, values: Tensor, blocked: Tensor, scoring: Scoring
+    ) -> Tensor:
+        """`queries` and the result are [rows, key heads, steps, heads that share them, head size]."""
         # Scores are float32 from the start: a score of 32 has steps of 0.25 in bfloat16.
-        queries = query.new_zeros(count, groups, self._steps, heads // groups, size, dtype=torch.float32)
-        queries[row, :, step] = (query.float() * scoring.scaling).view(-1, groups, heads // groups, size)
-        queries = queries.flatten(2, 3)
-        scores = queries @ keys.float().mT
+        scaled = (queries.float() * scoring.scaling).flatten(2, 3)
+        scores = scaled @ keys.float().mT
         if shared := len(self.prefix):
             prefix_keys, prefix_values = self.prefix.layers[layer]
-            scores = torch.cat([_for_all_rows(queries, prefix_keys.float().mT), scores], -1)
+            scores = torch.cat([_for_all_rows(scaled, prefix_keys.float().mT), scores], -1)
         weights = scoring.weights(scores.unflatten(2, (self._steps, -1)), blocked)
         if self.patterns is not None:
+            row, step, *_ = self._layout(queries.device, scoring)
             self.patterns[layer] = weights[row[self.watched], :, step[self.watched]].flatten(1, 2)
-        weights = weights.flatten(2, 3).to(query.dtype)
+        weights = weights.flatten(2, 3).to(queries.dtype)
         mixed: Tensor = weights[..., shared:] @ values
         if shared:
             mixed = mixed + _for_all_rows(weights[..., :shared], prefix_values)
-        return mixed.view(count, groups, self._steps, -1, size)[row, :, step].flatten(1, 2)
+        return torch.unflatten(mixed, 2, (self._steps, -1))
 
     def _own(self, layer: int, key: Tensor, value: Tensor, row: Tensor, slot: Tensor) -> KeysValues:
         if self.written is not None:
             self.written[layer] = key, value
-        held = self.cache.layers if self.cache else {}
-        if layer not in held:
-            capacity = self.cache.capacity if self.cache else self._slots
-            shape = (len(self.lengths), key.shape[1], capacity, key.shape[2])
-            held[layer] = key.new_zeros(shape), value.new_zeros(shape)
-        keys, values = held[layer]
+        cache = self.cache or Cache(len(self.lengths), self._slots)
+        if layer not in cache.layers:
+            shape = (len(cache.lengths), key.shape[1], cache.capacity, key.shape[2])
+            cache.layers[layer] = key.new_zeros(shape), value.new_zeros(shape)
+        keys, values = (part[self._in_cache] for part in cache.layers[layer])
         keys[row, :, slot], values[row, :, slot] = key, value
         return keys[:, :, : self._slots], values[:, :, : self._slots]
 

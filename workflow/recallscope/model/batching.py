@@ -9,6 +9,7 @@ from typing import TypeVar
 import torch
 
 from recallscope.errors import RecallscopeError
+from recallscope.model.attention import SCORE_BYTES
 from recallscope.model.model import Model
 
 T = TypeVar("T")
@@ -43,7 +44,7 @@ def pass_bytes(model: Model, tokens: int, keys: int, dtype: torch.dtype | None =
     """The most that one layer holds at a time for a row of `tokens` that attend to `keys`."""
     tokens = tokens if model.described else max(tokens, keys)  # no prefix is shared then
     size = (dtype or model.dtype).itemsize
-    return tokens * (size * (4 * model.neurons + 8 * model.width) + 12 * model.heads * keys)
+    return tokens * (size * (4 * model.neurons + 8 * model.width) + SCORE_BYTES * model.heads * keys)
 
 
 def cache_bytes(model: Model, tokens: int) -> float:

@@ -1,66 +1,30 @@
 """Greedy generation for many rows at once: one shared prefix, and each row with its own edits."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import torch
 from torch import Tensor
 
 from recallscope.model.attention import Cache, PackedRows, Prefix
 from recallscope.model.batching import cache_bytes, in_batches, pass_bytes
+from recallscope.model.branching import BranchingRows, branches
 from recallscope.model.in_step import InStep
 from recallscope.model.model import Model, common_length
-from recallscope.model.neurons import Edit, Neurons, NeuronTaps
+from recallscope.model.neurons import NeuronTaps
+from recallscope.model.replies import Reply as Reply
+from recallscope.model.replies import Request as Request
+from recallscope.model.replies import Script, Writer
+from recallscope.model.replies import Stage as Stage
 from recallscope.model.traces import run, shared_prefix
 
-
-@dataclass(frozen=True)
-class Stage:
-    """A stretch of a reply. It ends at a stop string, at the model's end token, or after `tokens`.
-
-    A later stage starts with its `cue`, such as "\\nAnswer:". If the model has not just written that
-    itself, the cue is written for it, in place of the token that ended the stage before. If the stop string
-    is the cue's own beginning, such as "</think>", it stays and only the rest is written.
-    """
-
-    tokens: int
-    stops: tuple[str, ...] = ()
-    cue: str = ""
-
-
-@dataclass(frozen=True)
-class Request:
-    tokens: tuple[int, ...]
-    edit: Edit | None = None
-    watch: tuple[Neurons, ...] = ()
-    """Sets of neurons whose mean activation is recorded, at every position from `watch_start` on."""
-    watch_start: int = 0
-    bias: tuple[tuple[int, float], ...] = ()
-    """(token, amount) added to the logits that start the last stage."""
-
-    def first_own_position(self) -> int:
-        last = len(self.tokens) - 1
-        return min(last, self.edit.start if self.edit else last, self.watch_start if self.watch else last)
-
-
-@dataclass
-class Reply:
-    tokens: list[int] = field(default_factory=list)
-    """All that follows the prompt, cues included, but not the model's end token."""
-    texts: list[str] = field(default_factory=list)
-    """Each stage's text, without its cue and stop string."""
-    starts: list[int] = field(default_factory=list)
-    """Where in `tokens` each stage's text starts."""
-    cut_off: list[bool] = field(default_factory=list)
-    """Whether each stage ran into its limit."""
-    activations: Tensor | None = None
-    """[2, positions from `watch_start` to the last of `tokens`, sets]: act(gate), then the down input."""
+_READING = 0.25
+"""The share of the batch memory for a pass over prompts. The rest holds the rows' keys and values."""
 
 
 def fits(model: Model, request: Request, stages: Sequence[Stage]) -> bool:
     """Whether the model's context holds the prompt and the longest reply."""
-    reply = sum(stage.tokens + len(_cue_tokens(model, stage.cue)) for stage in stages)
-    return len(request.tokens) + reply <= model.context
+    return len(request.tokens) + Script(model, stages).longest <= model.context
 
 
 @torch.no_grad()
@@ -70,25 +34,26 @@ def generate(
     """Each request's reply. The start that all share is computed once, or taken from `prefix`."""
     if not requests:
         return []
-    distinct = sorted(dict.fromkeys(requests), key=lambda request: -len(request.tokens))
+    distinct = sorted(dict.fromkeys(requests), key=lambda each: (-len(each.tokens), each.tokens, each.draft))
     if any(request.edit or request.watch for request in distinct):
         model.anatomy.require_parts("Scaling or watching neurons")
     most = min(request.first_own_position() for request in distinct) if model.described else 0
     shared = shared_prefix(model, [request.tokens for request in distinct], most, prefix)
-    cues = [_cue_tokens(model, stage.cue) for stage in stages]
-    longest_reply = sum(stage.tokens + len(cue) for stage, cue in zip(stages, cues, strict=True))
+    script = Script(model, stages)
     if not fits(model, distinct[0], stages):
         end = "".join(model.token_texts(list(distinct[0].tokens[-40:])))
-        model.check_length(len(distinct[0].tokens) + longest_reply, f" The prompt ends with {end!r}.")
+        model.check_length(len(distinct[0].tokens) + script.longest, f" The prompt ends with {end!r}.")
+    longest = max(script.longest, *(len(request.draft) for request in distinct))
 
     def cost(request: Request) -> float:
-        own = len(request.tokens) - len(shared)
-        return cache_bytes(model, own + longest_reply) + pass_bytes(model, own, len(request.tokens))
+        own, keys = len(request.tokens) - len(shared), len(request.tokens) + longest
+        held = cache_bytes(model, own + longest)
+        return held / (1 - _READING) if model.described else held + pass_bytes(model, own, keys)
 
     def decode(batch: list[Request]) -> list[Reply]:
-        writers = [_Decoding(model, request, stages, cues, len(shared)) for request in batch]
+        writers = [Writer(script, request, len(shared)) for request in batch]
         if model.described:
-            _decode(model, writers, shared, len(batch[0].tokens) - len(shared) + longest_reply)
+            _decode(model, writers, shared, len(batch[0].tokens) - len(shared) + longest)
         else:
             _decode_in_step(model, writers)
         return [writer.finish(len(shared)) for writer in writers]
@@ -118,100 +83,132 @@ def next_log_odds(
     return in_batches(model, list(zip(requests, targets, strict=True)), cost, measure)
 
 
+@torch.no_grad()
+def continued(
+    model: Model, prompts: Sequence[Sequence[int]], counts: Sequence[int], prefix: Prefix
+) -> list[list[int]]:
+    """Each prompt with so many greedy tokens after it, even past an end token. All go on from `prefix`."""
+
+    def decode(batch: list[int]) -> list[list[int]]:
+        cache, alive = Cache(len(batch), longest - len(prefix)), batch
+        written: dict[int, list[int]] = {row: [] for row in batch}
+        while alive:
+            rows = PackedRows([written[r][-1:] or prompts[r][len(prefix) :] for r in alive], prefix, cache)
+            states = run(model, rows)[rows.starts + rows.lengths - 1].split(model.logit_rows)
+            tokens = torch.cat([model.logits(part).argmax(-1) for part in states]).tolist()
+            for row, token in zip(alive, tokens, strict=True):
+                written[row].append(token)
+            ended = [place for place, row in enumerate(alive) if len(written[row]) == counts[row]]
+            alive = [alive[place] for place in cache.drop(ended)]
+        return list(written.values())
+
+    longest = max(len(prompt) + count for prompt, count in zip(prompts, counts, strict=True))
+    cost = cache_bytes(model, longest - len(prefix)) + pass_bytes(model, longest - len(prefix), longest)
+    going = [row for row, count in enumerate(counts) if count]
+    further = dict(zip(going, in_batches(model, going, lambda _: cost, decode), strict=True))
+    return [[*prompt, *further.get(row, ())] for row, prompt in enumerate(prompts)]
+
+
 def log_odds(logits: Tensor, targets: Sequence[int]) -> list[float]:
     places = torch.tensor(targets, device=logits.device)[:, None]
     return (logits.gather(1, places)[:, 0] - logits.scatter(1, places, -torch.inf).logsumexp(1)).tolist()
 
 
-def _cue_tokens(model: Model, cue: str) -> list[int]:
-    """A cue as it is spelt in running text, not at the start of one."""
-    alone, joint = model.encode("a"), model.encode("a" + cue)
-    return joint[common_length([alone, joint]) :]
-
-
-class _Decoding:
-    """One row's way through the stages. `pending` is what the model has yet to read."""
-
-    def __init__(
-        self, model: Model, request: Request, stages: Sequence[Stage], cues: list[list[int]], shared: int
-    ) -> None:
-        self.model, self.request, self.stages, self.cues = model, request, stages, cues
-        self.reply = Reply(starts=[0])
-        self.pending = list(request.tokens[shared:])
-        self.sums: list[Tensor] = []
-
-    @property
-    def done(self) -> bool:
-        return len(self.reply.texts) == len(self.stages)
-
-    @property
-    def starts_last_stage(self) -> bool:
-        return len(self.reply.starts) == len(self.stages) and self.reply.starts[-1] == len(self.reply.tokens)
-
-    def write(self, token: int) -> None:
-        reply, number = self.reply, len(self.reply.texts)
-        stage, start = self.stages[number], reply.starts[-1]
-        ended = token in self.model.stop_tokens
-        self.pending = [] if ended else [token]
-        before = reply.tokens[:start] or self.request.tokens
-        text = self.model.decode(reply.tokens[start:] + self.pending, after=before)
-        last = number + 1 == len(self.stages)
-        cue = "" if last else self.stages[number + 1].cue.strip()
-        cued = bool(cue) and text.endswith(cue)
-        blank = len(text) - len(text.lstrip())  # a line break before any text stops nothing
-        stop = min((at for s in stage.stops if (at := text.find(s, blank)) >= 0), default=None)
-        full = len(reply.tokens) - start + 1 >= stage.tokens
-        if cued or ended or full or stop is not None:
-            reply.texts.append(text.removesuffix(cue)[:stop])
-            reply.cut_off.append(not (cued or ended or stop is not None))
-            if not last:
-                written = "" if stop is None else text[stop:]
-                if written.strip() and not cued and cue.startswith(written):
-                    rest = self.stages[number + 1].cue.lstrip().removeprefix(written)
-                    self.pending = self.pending + _cue_tokens(self.model, rest)
-                elif not cued:
-                    self.pending = self._before_stop(text, stop, start, before) + self.cues[number + 1]
-                reply.starts.append(len(reply.tokens) + len(self.pending))
-        reply.tokens += self.pending
-        if self.done and not self.request.watch:
-            self.pending = []
-
-    def _before_stop(self, text: str, stop: int | None, start: int, before: Sequence[int]) -> list[int]:
-        """The newest token, unless it lies wholly in the stop string."""
-        read = len(self.model.decode(self.reply.tokens[start:], after=before))
-        return self.pending if stop is None or stop > read else []
-
-    def finish(self, shared: int) -> Reply:
-        if watch := self.request.watch:
-            sums = torch.cat(self.sums, 1)[:, self.request.watch_start - shared :, : len(watch)]
-            self.reply.activations = sums / torch.tensor([len(neurons) for neurons in watch])
-        return self.reply
-
-
-def _decode(model: Model, writers: list[_Decoding], prefix: Prefix, capacity: int) -> None:
-    taps = NeuronTaps([w.request.edit for w in writers], [w.request.watch for w in writers])
-    alive, cache = list(range(len(writers))), Cache(len(writers), capacity)
-    while alive:
-        rows = PackedRows([writers[row].pending for row in alive], prefix, cache)
+def _decode(model: Model, writers: list[Writer], prefix: Prefix, capacity: int) -> None:
+    cache, ordered = Cache(len(writers), capacity), list[Writer]()
+    for part in _parts(model, writers, len(prefix)):
+        ordered += _read_prompts(model, part, prefix, cache, len(ordered))
+    taps, alive = _taps(ordered), list(range(len(ordered)))
+    while True:
+        if ended := [place for place, row in enumerate(alive) if not ordered[row].pending]:
+            if len(ended) == len(alive):
+                return
+            alive = [alive[place] for place in cache.drop(ended)]
+        active = [ordered[row] for row in alive]
+        rows = PackedRows([writer.pending for writer in active], prefix, cache)
         hooks, sums = taps.hooks(rows, alive, model.device)
         states = run(model, rows, hooks)[rows.starts + rows.lengths - 1]
-        active = [writers[row] for row in alive]
-        tokens = _choose(model, states, active)
-        for writer, token, part in zip(
-            active, tokens, sums.cpu().split(rows.lengths.tolist(), 1), strict=True
-        ):
-            writer.sums.append(part)
-            if writer.done:  # it stayed only so that its last token's neurons could be read
-                writer.pending = []
-            else:
-                writer.write(token)
-        staying = [index for index, writer in enumerate(active) if writer.pending]
-        if len(staying) < len(alive):
-            cache.keep(staying)
-            alive = [alive[index] for index in staying]
+        _keep_sums(active, rows, sums)
+        _write(model, states, active)
 
 
-def _decode_in_step(model: Model, writers: list[_Decoding]) -> None:
+def _parts(model: Model, writers: list[Writer], shared: int) -> Iterator[list[Writer]]:
+    """As many rows as one pass may read. Those with the same tokens stay together where they fit."""
+    part: list[Writer] = []
+    longest = 0
+    for tokens, same in groupby(writers, lambda writer: writer.request.tokens + writer.request.draft):
+        group, longest = list(same), max(longest, len(tokens))
+        most = max(1, int(_READING * model.batch_bytes / pass_bytes(model, longest - shared, longest)))
+        if part and len(part) + len(group) > most:
+            yield part
+            part = []
+        part += group
+        while len(part) > most:
+            yield part[:most]
+            part = part[most:]
+    yield part
+
+
+def _read_prompts(model: Model, part: list[Writer], prefix: Prefix, cache: Cache, first: int) -> list[Writer]:
+    """One pass over prompts and drafts, into the cache from row `first` on. Returns the rows' order there."""
+    tokens = [(*writer.pending, *writer.request.draft) for writer in part]
+    order = branches(tokens, [writer.request.first_own_layer(model.layers) for writer in part])
+    writers = [part[branch.row] for branch in order]
+    rows = BranchingRows([tokens[branch.row] for branch in order], order, prefix, cache, first)
+    hooks, sums = _taps(writers).hooks(rows, list(range(len(writers))), model.device)
+    with rows.joining(model):
+        states = run(model, rows, hooks)
+    ends = (rows.starts + rows.lengths - 1).tolist()
+    _record_log_odds(model, states[ends], writers)
+    wrong = torch.tensor(_follow_drafts(model, states, ends, writers))
+    cache.lengths[first : first + len(writers)] -= wrong
+    _keep_sums(writers, rows, sums, wrong)
+    return writers
+
+
+def _record_log_odds(model: Model, states: Tensor, writers: list[Writer]) -> None:
+    asking = [(row, w.request.target) for row, w in enumerate(writers) if w.request.target is not None]
+    for start in range(0, len(asking), model.logit_rows):
+        rows, targets = zip(*asking[start : start + model.logit_rows], strict=True)
+        for row, odds in zip(rows, log_odds(model.logits(states[list(rows)]), targets), strict=True):
+            writers[row].reply.log_odds = odds
+
+
+def _follow_drafts(model: Model, states: Tensor, ends: list[int], writers: list[Writer]) -> list[int]:
+    """Writes each reply for as long as its draft is right. Returns how many tokens of each are left."""
+    unused = [writer.request.draft for writer in writers]
+    following = list(range(len(writers)))
+    while following:
+        places = [ends[row] - len(unused[row]) for row in following]
+        _write(model, states[places], [writers[row] for row in following])
+        for row in following:
+            read = common_length([writers[row].pending, unused[row]])
+            writers[row].pending, unused[row] = writers[row].pending[read:], unused[row][read:]
+        following = [row for row in following if not (writers[row].pending or writers[row].done)]
+    return list(map(len, unused))
+
+
+def _taps(writers: list[Writer]) -> NeuronTaps:
+    return NeuronTaps([w.request.acting_edit for w in writers], [w.request.watch for w in writers])
+
+
+def _keep_sums(writers: list[Writer], rows: PackedRows, sums: Tensor, wrong: Tensor | int = 0) -> None:
+    if sums.numel():
+        sums, ends = sums.cpu(), rows.starts + rows.lengths - wrong
+        for writer, start, end in zip(writers, rows.starts.tolist(), ends.tolist(), strict=True):
+            if watch := writer.request.watch:
+                writer.sums.append(sums[:, start:end, : len(watch)])
+
+
+def _write(model: Model, states: Tensor, writers: list[Writer]) -> None:
+    for writer, token in zip(writers, _choose(model, states, writers), strict=True):
+        if writer.done:  # it stayed only so that its last token's neurons could be read
+            writer.pending = []
+        else:
+            writer.write(token)
+
+
+def _decode_in_step(model: Model, writers: list[Writer]) -> None:
     """For any decoder. A row with a longer prompt, or a cue, is fed that while the others write."""
     reader, count = InStep(model), min(len(writer.pending) for writer in writers)
     while any(writer.pending for writer in writers):
@@ -226,12 +223,14 @@ def _decode_in_step(model: Model, writers: list[_Decoding]) -> None:
             writer.write(token)
 
 
-def _choose(model: Model, states: Tensor, writers: list[_Decoding]) -> list[int]:
+def _choose(model: Model, states: Tensor, writers: list[Writer]) -> list[int]:
     chosen = []
     for start in range(0, len(states), model.logit_rows):
         logits = model.logits(states[start : start + model.logit_rows])
         for row, writer in enumerate(writers[start : start + model.logit_rows]):
-            for token, amount in writer.request.bias if writer.starts_last_stage else ():
+            for token, amount in (
+                writer.request.bias if writer.request.bias and writer.starts_last_stage else ()
+            ):
                 logits[row, token] += amount
         chosen.append(logits.argmax(-1))
     return torch.cat(chosen).tolist()

@@ -118,6 +118,20 @@ class Model:
     def token_texts(self, tokens: Sequence[int]) -> list[str]:
         return [self.decode([token], tokens[max(index - 1, 0) : index]) for index, token in enumerate(tokens)]
 
+    def added_text(self, token: int) -> str:
+        """A token's text in the middle of a text. A part of a character is U+FFFD."""
+        if token not in self._added_texts:
+            self._added_texts[token] = self.decode([token], self._any_text)
+        return self._added_texts[token]
+
+    @cached_property
+    def _added_texts(self) -> dict[int, str]:
+        return {}
+
+    @cached_property
+    def _any_text(self) -> list[int]:
+        return self.encode("a")
+
     def tokenize(self, prompt: str) -> list[str]:
         """The text of each position, a leading BOS included."""
         if not isinstance(prompt, str):
