@@ -12,11 +12,12 @@ from recallscope.config.twohop import AnswerPrefix, AttributionMethod
 from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import check_text, prompt_tokens
 from recallscope.methods.quadrature import estimate, four_step_rule, rough_layers
-from recallscope.model.attention import Cache, PackedRows, Prefix
+from recallscope.model.attention import Prefix
 from recallscope.model.engine import LastPositions, Scaling
+from recallscope.model.generation import continued
 from recallscope.model.model import Model
 from recallscope.model.reference import plain_scores
-from recallscope.model.traces import run
+from recallscope.model.traces import shared_prefix
 
 # As a share of the answer's probability, at 20 steps. Scaling a layer can raise an unlikely answer's
 # probability many times over, so a smaller probability than the second number counts as that.
@@ -92,10 +93,11 @@ def attribute_tokens(
     skip_layers: Sequence[int] = (),
 ) -> list[Attribution]:
     _check(model, steps, method, answer_prefix, skip_layers)
-    sequences = [
-        prompt + (answer[:-1] if answer_prefix == "gold" else _greedy(model, prompt, len(answer) - 1))
-        for prompt, answer in batch
-    ]
+    sequences = [prompt + answer[:-1] for prompt, answer in batch]
+    if answer_prefix == "greedy" and any(answer[1:] for _, answer in batch):
+        prompts = [prompt for prompt, _ in batch]
+        prefix = shared_prefix(model, prompts, min(map(len, prompts)) - 1, prefix)
+        sequences = continued(model, prompts, [len(answer) - 1 for _, answer in batch], prefix)
     picks = [
         (index, len(prompt) - 1 + step, token)
         for index, (prompt, answer) in enumerate(batch)
@@ -183,15 +185,6 @@ def _laid_out(last: LastPositions, places: Places, values: Tensor) -> Tensor:
     table = values.new_zeros(last.model.layers, len(last), *values.shape[1:])
     table[layers, picks] = values
     return table
-
-
-def _greedy(model: Model, prompt: list[int], count: int) -> list[int]:
-    cache = Cache(1, len(prompt) + count)
-    tokens: list[int] = []
-    while len(tokens) < count:
-        states = run(model, PackedRows([tokens[-1:] or prompt], cache=cache))
-        tokens.append(int(model.logits(states[-1]).argmax()))
-    return tokens
 
 
 def check_skipped(model: Model, skip_layers: Sequence[int]) -> None:
