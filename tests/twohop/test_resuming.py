@@ -12,6 +12,7 @@ from pandas.testing import assert_frame_equal
 from recallscope.config.twohop import Locate
 from recallscope.model import generation
 from recallscope.tables.store import Store
+from recallscope.twohop import asking
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.neurons import locate
 from tests.twohop.pipeline import SETTINGS, run_study
@@ -106,3 +107,17 @@ def test_saved_replies_are_never_stale(planted, tmp_path, monkeypatch):
     for model, prompts, asked in cases * 2:
         list(Asker(model, prompts, "no_cot", stores_in(tmp_path)).ask([asked], ""))
     assert len(passes) == len(cases)
+
+
+def test_replies_bring_their_log_odds_along_and_older_ones_get_them_later(planted, tmp_path, monkeypatch):
+    def asker(*stores):
+        return Asker(planted, SETTINGS.prompts, "few_shot", *stores)
+
+    asks = [Ask("landof town1 ?", edited=((0, n), (1, n)), factor=n) for n in (0, 2, 4)]
+    cases = [(ask, [5, 6], 7) for ask in asks]
+    expected = asker().log_odds(cases)
+    list(asker(stores_in(tmp_path)).ask(asks[:1], ""))
+    measured = count_calls(monkeypatch, asking, "next_log_odds")
+    assert list(asker(stores_in(tmp_path)).ask(asks, "", cases)) == list(asker().ask(asks, ""))
+    assert asker(stores_in(tmp_path)).log_odds(cases) == pytest.approx(expected, abs=1e-4)
+    assert [len(requests) for _, requests, *_ in measured] == [1]

@@ -1,8 +1,8 @@
 """Putting questions to a model, under one prompting, with any edit. Every reply is saved as it comes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from recallscope.config.twohop import Prompting, Prompts
 from recallscope.methods.collapse import has_collapsed
 from recallscope.methods.direct_path import direct_effects
 from recallscope.model.attention import Prefix
-from recallscope.model.generation import Request, fits, generate, next_log_odds
+from recallscope.model.generation import Reply, Request, fits, generate, next_log_odds
 from recallscope.model.model import Model
 from recallscope.model.neurons import Edit, Neurons
 from recallscope.model.prompts import Prompt, token_at
@@ -36,6 +36,10 @@ class Ask:
     factor: float = 1.0
     watch: tuple[Neurons, ...] = ()
     bias: tuple[tuple[int, float], ...] = ()
+
+
+NextToken = tuple[Ask, list[int], int]
+"""An ask, the beginning of a reply, and a token that may come next."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,7 @@ class Asker:
         self.scope = (model.identity, shown, self.stages, span)
         """All but the `Ask` that decides a reply."""
         self._store = stores("replies", *self.scope)
+        self._encoded = lru_cache(256)(self._encode)  # a question is asked under many edits
         self._batch = int(np.clip(256 * model.batch_bytes / 1e9, 4, 4096))
 
     def run_columns(self, chain_id: str) -> dict[str, Any]:
@@ -88,12 +93,16 @@ class Asker:
         return self._form.prompt(ask.question, ask.context)
 
     def request(self, ask: Ask) -> Request:
-        prompt = self.prompt(ask)
-        tokens, spans = self.model.encode_with_spans(prompt.text)
-        question = token_at(spans, prompt.user_start)
+        tokens, question = self._encoded(ask.question, ask.context)
         start = {"prompt": 0, "question": question, "generated": len(tokens) - 1}[self._span]
         edit = Edit(ask.edited, ask.factor, start) if ask.edited else None
-        return Request(tuple(tokens), edit, ask.watch, question, ask.bias)
+        return Request(tokens, edit, ask.watch, question, ask.bias)
+
+    def _encode(self, question: str, context: str) -> tuple[tuple[int, ...], int]:
+        """The prompt's tokens, and where the question starts in them."""
+        prompt = self._form.prompt(question, context)
+        tokens, spans = self.model.encode_with_spans(prompt.text)
+        return tuple(tokens), token_at(spans, prompt.user_start)
 
     def fits(self, ask: Ask) -> bool:
         return fits(self.model, self.request(ask), self.stages)
@@ -113,48 +122,67 @@ class Asker:
         with torch.no_grad():
             return compute_prefix(self.model, request.tokens[: request.watch_start])
 
-    def ask(self, asks: Sequence[Ask], what: str) -> Iterator[Answered]:
-        return self._answered(asks, self.request, what)
+    def ask(self, asks: Sequence[Ask], what: str, likely: Sequence[NextToken] = ()) -> Iterator[Answered]:
+        """`likely` says how some replies may begin. That saves time, and their `log_odds` then take none."""
+        cases = {case[0]: case for case in likely}
+
+        def request(ask: Ask) -> Request:
+            _, lead, token = cases.get(ask, (ask, (), None))
+            return replace(self.request(ask), draft=tuple(lead), target=token)
+
+        def reply(batch: list[Ask]) -> list[Reply]:
+            replies = generate(self.model, list(map(request, batch)), self.stages, self.prefix)
+            odds = zip(batch, (each.log_odds for each in replies), strict=True)
+            if found := [(cases[ask], value) for ask, value in odds if value is not None]:
+                self._odds.save((case, value) for case, value in found if case not in self._odds)
+            return replies
+
+        return self._answered(asks, reply, what)
 
     def go_on(self, cases: Sequence[tuple[Ask, str]], what: str) -> Iterator[Answered]:
         """For each (ask, beginning of a reply): the rest of that reply."""
 
-        def request(case: tuple[Ask, str]) -> Request:
-            return Request(tuple(self.model.encode(self.prompt(case[0]).text + case[1])))
+        def reply(batch: list[tuple[Ask, str]]) -> list[Reply]:
+            requests = [
+                Request(tuple(self.model.encode(self.prompt(ask).text + lead))) for ask, lead in batch
+            ]
+            return generate(self.model, requests, self.stages, self.prefix)
 
-        return self._answered(cases, request, what)
+        return self._answered(cases, reply, what)
 
-    def log_odds(self, cases: Sequence[tuple[Ask, list[int], int]], direct: bool = False) -> list[float]:
-        """For each (ask, reply so far, token): the log-odds that the token comes next.
+    def log_odds(self, cases: Sequence[NextToken], direct: bool = False) -> list[float]:
+        """For each case: the log-odds that the token comes next.
 
         With `direct`, their change along the edit's direct path instead.
         """
-        name, method = ("direct_effects", direct_effects) if direct else ("log_odds", next_log_odds)
+        store = self.stores("direct_effects", *self.scope) if direct else self._odds
+        method = direct_effects if direct else next_log_odds
 
-        def measure(batch: list[tuple[Ask, list[int], int]]) -> list[float]:
+        def measure(batch: list[NextToken]) -> list[float]:
             requests = [(self.request(ask), reply) for ask, reply, _ in batch]
             longer = [replace(request, tokens=(*request.tokens, *reply)) for request, reply in requests]
             return method(self.model, longer, [token for _, _, token in batch], self.prefix)
 
-        return list(self.stores(name, *self.scope).complete(cases, measure, self._batch, "log-odds"))
+        return list(store.complete(cases, measure, self._batch, "log-odds"))
 
-    def _answered(self, cases: Sequence[T], request: Callable[[T], Request], what: str) -> Iterator[Answered]:
-        for saved in self._store.complete(
-            cases, lambda part: self._reply(map(request, part)), self._batch, what
-        ):
+    @cached_property
+    def _odds(self) -> Store:
+        return self.stores("log_odds", *self.scope)
+
+    def _answered(
+        self, cases: Sequence[T], reply: Callable[[list[T]], list[Reply]], what: str
+    ) -> Iterator[Answered]:
+        for saved in self._store.complete(cases, lambda part: map(_saved, reply(part)), self._batch, what):
             activations = saved.pop("activations")
             yield Answered(**saved, activations=np.array(activations, np.float32) if activations else None)
 
-    def _reply(self, requests: Iterable[Request]) -> list[dict[str, Any]]:
-        replies = generate(self.model, list(requests), self.stages, self.prefix)
-        return [
-            {
-                "answer": reply.texts[-1],
-                "reasoning": "".join(reply.texts[:-1]).strip(),
-                "cut_off": any(reply.cut_off),
-                "tokens": reply.tokens,
-                "answer_start": reply.starts[-1],
-                "activations": None if reply.activations is None else reply.activations.tolist(),
-            }
-            for reply in replies
-        ]
+
+def _saved(reply: Reply) -> dict[str, Any]:
+    return {
+        "answer": reply.texts[-1],
+        "reasoning": "".join(reply.texts[:-1]).strip(),
+        "cut_off": any(reply.cut_off),
+        "tokens": reply.tokens,
+        "answer_start": reply.starts[-1],
+        "activations": None if reply.activations is None else reply.activations.tolist(),
+    }

@@ -1,12 +1,13 @@
 """Enhancing the neurons of chains that were answered wrongly, suppressing those of the others (Eq. 6)."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from recallscope.config.twohop import Interventions
-from recallscope.twohop.asking import Ask, Asker
+from recallscope.twohop.asking import Answered, Ask, Asker
 from recallscope.twohop.fact_pool import Fact, draw_facts
 from recallscope.twohop.interventions.summary import STANDS_IN_FOR
 from recallscope.twohop.scores.measure import graded
@@ -20,6 +21,8 @@ _PAPERS = {
     "random": ("both", "random"),
 }
 _CONTROLS = {name: (own, name) for name, own in STANDS_IN_FOR.items() if name not in ("random", "logit_bias")}
+_AnswerAfter = dict[str, tuple[list[int], int]]
+"""By chain: its unedited reply up to the final answer, and the right answer's first token."""
 
 
 class Trial(NamedTuple):
@@ -47,9 +50,17 @@ def intervene(
         if asker.prompting == "no_cot":
             trials += _held_out_trials(chain, study) if "held_out" in controls else []
             trials += _unrelated_trials(chain, study, settings, seed) if "unrelated_facts" in controls else []
-    trials = _with_log_odds(asker, study, trials, unedited, "logit_bias" in controls)
-    replies = asker.ask([trial.ask for trial in trials], "edited replies")
-    for trial, reply in zip(trials, replies, strict=True):
+    chains = [trial for trial in trials if trial.asked == "chain"]
+    answer_after = {
+        chain.chain_id: (
+            list(map(int, unedited[chain.chain_id].lead_tokens)),
+            _answer_token(asker, study, chain),
+        )
+        for chain in {trial.chain.chain_id: trial.chain for trial in chains}.values()
+    }
+    biased = _bias_trials(asker, chains, answer_after) if "logit_bias" in controls else []
+    others = [trial for trial in trials if trial.asked != "chain"]
+    for trial, reply in _answered(asker, chains + biased + others, answer_after):
         yield {
             **asker.run_columns(trial.chain.chain_id),
             "fact_id": trial.fact.fact_id if trial.fact else None,
@@ -109,29 +120,48 @@ def _unrelated_trials(chain: Chain, study: Study, settings: Interventions, seed:
     return trials
 
 
-def _with_log_odds(
-    asker: Asker, study: Study, trials: list[Trial], unedited: dict[str, Any], bias: bool
-) -> list[Trial]:
-    """Gives each chain's trial its change in the answer's log-odds, and adds the `logit_bias` trials.
+def _answer_token(asker: Asker, study: Study, chain: Chain) -> int:
+    spelling = study.located[chain.second.fact_id].spelling.strip()
+    return asker.model.encode_answer("Answer:", f" {spelling}")[1][0]
 
-    In those no neuron is edited: the answer's first token gains what hop 2's edit gives it by the direct path
-    alone. The edit's total effect would flip the same answers whatever the mechanism.
+
+def _bias_trials(asker: Asker, trials: list[Trial], answer_after: _AnswerAfter) -> list[Trial]:
+    """No neuron is edited: the answer's first token gains what hop 2's edit gives it by the direct path.
+
+    The edit's total effect would flip the same answers whatever the mechanism.
     """
-    next_token = {}
-    for chain in {trial.chain.chain_id: trial.chain for trial in trials}.values():
-        spelling = study.located[chain.second.fact_id].spelling.strip()
-        token = asker.model.encode_answer("Answer:", f" {spelling}")[1][0]
-        next_token[chain.chain_id] = list(map(int, unedited[chain.chain_id].lead_tokens)), token
-    chains = [trial for trial in trials if trial.asked == "chain"]
-    asks = [(ask, trial.chain.chain_id) for trial in chains for ask in (trial.ask, Ask(trial.ask.question))]
-    odds = asker.log_odds([(ask, *next_token[chain_id]) for ask, chain_id in asks])
-    measured = [
-        trial._replace(log_odds_change=edited - plain)
-        for trial, edited, plain in zip(chains, odds[::2], odds[1::2], strict=True)
+    copied = [trial for trial in trials if trial.neurons == "hop2"]
+    cases = [(trial.ask, *answer_after[trial.chain.chain_id]) for trial in copied]
+    return [
+        trial._replace(
+            neurons="logit_bias", ask=Ask(ask.question, bias=((token, gain),)), log_odds_change=gain
+        )
+        for trial, (ask, _, token), gain in zip(
+            copied, cases, asker.log_odds(cases, direct=True), strict=True
+        )
     ]
-    copied = [trial for trial in chains if bias and trial.neurons == "hop2"]
-    cases = [(trial.ask, *next_token[trial.chain.chain_id]) for trial in copied]
-    for trial, (_, _, token), effect in zip(copied, cases, asker.log_odds(cases, direct=True), strict=True):
-        ask = Ask(trial.ask.question, bias=((token, effect),))
-        measured.append(trial._replace(neurons="logit_bias", ask=ask, log_odds_change=effect))
-    return measured + [trial for trial in trials if trial.asked != "chain"]
+
+
+def _answered(
+    asker: Asker, trials: list[Trial], answer_after: _AnswerAfter
+) -> Iterator[tuple[Trial, Answered]]:
+    """Each trial with its reply, and a chain's with the change in its answer's log-odds.
+
+    One pass over the unedited reasoning gives those, and shows how far the edited reply agrees with it.
+    """
+    cases = [
+        (ask, *answer_after[trial.chain.chain_id])
+        for trial in trials
+        if trial.asked == "chain"
+        for ask in (trial.ask, Ask(trial.ask.question))
+    ]
+    # The trials of a question share work if they are in one batch.
+    asks = sorted(
+        [*(trial.ask for trial in trials), *(case[0] for case in cases)], key=attrgetter("question")
+    )
+    replies = dict(zip(asks, asker.ask(asks, "edited replies", cases), strict=True))
+    odds = iter(asker.log_odds(cases))
+    for trial in trials:
+        change = next(odds) - next(odds) if trial.asked == "chain" else None
+        direct = trial.log_odds_change
+        yield trial._replace(log_odds_change=change if direct is None else direct), replies[trial.ask]
