@@ -21,6 +21,7 @@ from tests.scripted_server import Answer, in_turn, record_pauses, serving
 from tests.tiny import plain_model
 
 KEY = "sk-made-up-for-this-test"
+OUT_OF_TOKENS = "Could not finish the message because max_tokens or model output limit was reached."
 
 
 class Words(BaseModel):
@@ -119,6 +120,7 @@ def test_a_check_is_told_which_prompt_it_is_about_in_every_round():
         (says("", "content_filter"), "refused", [100]),
         (fails(400, "Filtered.", code="content_filter"), "refused", [100]),
         (says('{"words": ["go', "length"), "cut_off", [100, 200]),
+        (fails(400, OUT_OF_TOKENS, code=None, param=None), "cut_off", [100, 200]),
         (says(None), "invalid", [100] * 3),
     ],
 )

@@ -23,6 +23,8 @@ _NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|billing_not_active|spend_limit_exceeded"
 )
 _ABOUT_SCHEMA = re.compile(r"response_format|schema|grammar|structured", re.IGNORECASE)
+# OpenAI's 400 when reasoning has used up the limit before any reply. It comes with no code.
+_OUT_OF_TOKENS = re.compile(r"max_(completion_)?tokens or model output limit was reached")
 _POLICY_CODES = ("content_filter", "content_policy_violation", "invalid_prompt")
 
 
@@ -90,6 +92,8 @@ class ChatServer:
         except openai.APIStatusError as error:
             if error.code in _POLICY_CODES:
                 return Completion(str(error.code), "refused")
+            if error.status_code == 400 and _OUT_OF_TOKENS.search(error.response.text):
+                return Completion("", "cut_off", reply_tokens=request.tokens)
             if not self._adapts_to(error, options):
                 raise self._explained(error) from None
         return self._send(request, form)
