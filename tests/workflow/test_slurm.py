@@ -16,6 +16,7 @@ pytestmark = pytest.mark.slurm
 
 # The shortest paths to final tables of both studies. RECALLSCOPE_TEST_TARGETS=all takes the whole DAG.
 TARGETS = os.environ.get("RECALLSCOPE_TEST_TARGETS", "locate results/tables/heads.parquet").split()
+DTYPE = os.environ.get("RECALLSCOPE_TEST_DTYPE", "float32")
 CLUSTER = {"account": ACCOUNT, "partition": "cpu", "gpu_partition": "gpu", "gpu_type": "a100"}
 TIMINGS = {"ssft_costs.parquet"}
 
@@ -31,16 +32,29 @@ def queued(slurm, tmp_path_factory):
     notes = tmp_path_factory.mktemp("notes")
     folder = clone(tmp_path_factory.mktemp("clone"))
     env = slurm.env | WITH_HOOKS | {"RECALLSCOPE_TEST_NOTES": str(notes)}
-    settings = settings_file(folder, cluster=CLUSTER)
+    # These GPUs are a CPU, and one without instructions for bfloat16 is very slow at it.
+    speed = {} if DTYPE == "float32" else {"tflops": 0.002}
+    settings = settings_file(folder, cluster=CLUSTER | speed, runtime={"dtype": DTYPE})
     # This Slurm has no accounting database for sacct to ask.
     options = ("--profile", "slurm", "--configfile", settings, "--slurm-status-command=squeue")
-    snakemake(folder, *TARGETS, *options, env=env, minutes=40)
+    snakemake(folder, *TARGETS, *options, env=env, minutes=40 if DTYPE == "float32" else 240)
     jobs = slurm.jobs()
     for job in jobs:
         job["rule"] = job["Comment"].removeprefix("rule_").partition("_wildcards_")[0]
     return SimpleNamespace(results=folder / "results", notes=notes, jobs=jobs)
 
 
+def test_the_tables_are_made_in_the_type_that_was_asked_for(queued):
+    names = ["localization", "heads", "lens"]
+    if TARGETS == ["all"]:
+        names += ["kn_scores", "interventions", "bridge", "calibration", "feature_quality", "ssft", "claims"]
+        assert "<figure" in (queued.results / "report" / "index.html").read_text()
+    for name in names:
+        assert len(pd.read_parquet(queued.results / "tables" / f"{name}.parquet")), name
+    assert set(pd.read_parquet(queued.results / "models").dtype) == {DTYPE}
+
+
+@pytest.mark.skipif(DTYPE != "float32", reason="the local run is in float32")
 def test_the_final_tables_equal_a_local_runs(queued, finished):
     tables = {path.name for path in (queued.results / "tables").glob("*.parquet")}
     assert {"localization.parquet", "heads.parquet", "lens.parquet"} <= tables
