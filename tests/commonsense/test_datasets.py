@@ -12,7 +12,7 @@ from recallscope.config.items import DEMO_DATASETS, DatasetSettings
 from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
 from tests.scripted_hub import hub_with
-from tests.scripted_server import Answer, serving
+from tests.scripted_server import Answer, record_pauses, serving
 
 
 def lines(*records):
@@ -163,6 +163,23 @@ def test_a_hub_copy_gives_the_items_of_the_release(load, release, tmp_path, monk
         with pytest.raises(RecallscopeError, match="does not offer the data set 'other/one'"):
             load(name, source="hf://datasets/other/one")
     assert items == [item | {"rationale": None} for item in load(name, source=release(name))]
+
+
+@pytest.mark.parametrize("fault", [Answer(status=403), Answer(fault="dropped")], ids=["refused", "dropped"])
+def test_a_release_that_cannot_be_downloaded_falls_back_to_its_hub_copy(
+    load, tmp_path, monkeypatch, caplog, fault
+):
+    record_pauses(monkeypatch)
+    files = {f"{file}.parquet": pd.DataFrame([row]).to_parquet() for file, row in HUB["socialiqa"].items()}
+    with serving(lambda _: fault) as server, hub_with(files, monkeypatch, tmp_path / "hub"):
+        monkeypatch.setitem(item_sources.RELEASES, "socialiqa", [f"{server.url}/release.zip"])
+        with pytest.raises(RecallscopeError, match=r"cannot be downloaded.*does not offer the data set"):
+            load("socialiqa")
+        monkeypatch.setitem(item_sources._HUB_COPIES, "socialiqa", "owner/name")
+        assert load("socialiqa") == load("socialiqa", source="hub")
+        assert "Its hub copy owner/name is used" in caplog.text
+        with pytest.raises(RecallscopeError, match=r"release\.zip"):
+            load("socialiqa", source="release")
 
 
 def test_without_labelled_evaluation_items_some_are_held_out_by_the_seed(load, release):

@@ -32,7 +32,8 @@ class DatasetSettings(Section):
     benchmark: Benchmark | None = None
     """Whose layout and anchor rules apply. By default the data set's name if that is one, else `custom`."""
     source: Annotated[str, AfterValidator(_source)] | None = None
-    """A file, zip, folder or URL; `release`; `hub` or `hf://datasets/OWNER/NAME`; or `demo`."""
+    """A file, zip, folder or URL; `release`; `hub` or `hf://datasets/OWNER/NAME`; or `demo`. By default the
+    release, or its hub copy if the release cannot be downloaded."""
     train: PathOrUrl | None = None
     """The training items as a file of their own, instead of `source`."""
     dev: PathOrUrl | None = None

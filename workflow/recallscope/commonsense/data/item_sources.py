@@ -1,5 +1,6 @@
 """Finding a data set's files: in a release, on the hub, in a zip or a folder."""
 
+import logging
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from recallscope.reading.sources import Source, only_table, tables_in
 from recallscope.services.downloads import download
 from recallscope.services.hub import fetch_dataset
 
+log = logging.getLogger(__name__)
 DEMO_ITEMS = ROOT / "config" / "demo" / "commonsense.jsonl"
 _AI2 = "https://storage.googleapis.com"
 RELEASES = {
@@ -67,11 +69,13 @@ def _item_files(settings: DatasetSettings, benchmark: Benchmark, downloads: Path
     if settings.train or settings.dev:
         given = {"train": settings.train, "dev": settings.dev}.items()
         return ItemFiles({split: [only_table(download(place, downloads))] for split, place in given if place})
-    source = settings.source or "release"
-    if source == "demo":
+    source = settings.source
+    if source is None:
+        paths = _release_or_hub_copy(benchmark, downloads)
+    elif source == "demo":
         paths = [DEMO_ITEMS]
     elif source == "release":
-        paths = [download(url, downloads) for url in RELEASES[benchmark]]
+        paths = _release(benchmark, downloads)
     elif source == "hub" or source.startswith(HUB_PREFIX):
         name = _HUB_COPIES[benchmark] if source == "hub" else source.removeprefix(HUB_PREFIX)
         paths = [fetch_dataset(name)]
@@ -97,6 +101,27 @@ def _item_files(settings: DatasetSettings, benchmark: Benchmark, downloads: Path
                 "Name the files that you mean with the settings 'train' and 'dev'."
             )
     return ItemFiles(splits, [table for table in tables if "cose" in _words(table.name.name)])
+
+
+def _release(benchmark: Benchmark, downloads: Path) -> list[Path]:
+    return [download(url, downloads) for url in RELEASES[benchmark]]
+
+
+def _release_or_hub_copy(benchmark: Benchmark, downloads: Path) -> list[Path]:
+    try:
+        return _release(benchmark, downloads)
+    except RecallscopeError as error:
+        failure = f"The release of {benchmark} cannot be downloaded: {error}"
+    try:
+        folder = fetch_dataset(_HUB_COPIES[benchmark])
+    except RecallscopeError as error:
+        raise RecallscopeError(f"{failure} {error} Give a file as the data set's `source`.") from None
+    log.warning(
+        "%s Its hub copy %s is used, whose splits may differ. `source: hub` keeps to that copy.",
+        failure,
+        _HUB_COPIES[benchmark],
+    )
+    return [folder]
 
 
 def _words(name: str) -> list[str]:
