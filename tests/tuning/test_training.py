@@ -4,6 +4,7 @@ import pickle
 import signal
 import socket
 import time
+import weakref
 from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
@@ -16,10 +17,14 @@ from safetensors.torch import load_file
 from recallscope.commonsense.items import Item
 from recallscope.config.models import ModelSettings
 from recallscope.config.tuning import Hardware, OptimizerSettings
+from recallscope.distributed.checkpoints import write_checkpoint
 from recallscope.distributed.launch import FAILURE, OUTCOME, WORK, main
+from recallscope.distributed.team import ALONE
 from recallscope.errors import RecallscopeError
+from recallscope.loading import load_pinned
 from recallscope.model.likelihood import Likelihood
 from recallscope.services.hub import pin_model
+from recallscope.tuning import task as task_module
 from recallscope.tuning.components import Components
 from recallscope.tuning.task import TuningTask, launch, perform
 from recallscope.tuning.training import Trainer, batches, rate_factor
@@ -71,7 +76,7 @@ def work(folder, environment):
 
 
 @contextmanager
-def workers_on(task, count):
+def workers_on(task, count, perform=perform):
     """Real worker processes, forked from a server that has paid for the imports once."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "peft"])
@@ -133,6 +138,39 @@ def test_every_kind_of_parameter_can_be_sharded(task_of, method, family, dtype, 
         assert_same_run(one, (task, outcome), tolerance)
     else:  # rounding decides the sign of the smallest gradients
         torch.testing.assert_close(outcome.steps, one[1].steps, atol=0, rtol=0.05)
+
+
+def perform_and_note_whole_weights(task, team):
+    def note(event):
+        with task.delta.with_suffix(".txt").open("a") as notes:
+            notes.write(f"{event} {team.rank}\n")
+
+    def load(*arguments):
+        model = load_pinned(*arguments)
+        for weight in model.hf.parameters():
+            note("holds")
+            weakref.finalize(weight.untyped_storage(), note, "frees")
+        time.sleep(0.2)  # time for the other to load too, if it did not wait
+        return model
+
+    task_module.load_pinned = load
+    return perform(task, team)
+
+
+@pytest.mark.parametrize("method", ["sft", "ssft"])
+def test_a_process_has_let_go_of_the_whole_model_before_the_next_loads_it(task_of, method):
+    task = task_of("two", "mistral", "bfloat16", method=method, items=ITEMS[:2])
+    with workers_on(task, 2, perform_and_note_whole_weights) as processes:
+        wait_for(processes)
+    events = task.delta.with_suffix(".txt").read_text().splitlines()
+    assert task.delta.exists()
+    assert events == [event for event in ("holds 0", "frees 0", "holds 1", "frees 1") for _ in range(30)]
+
+
+def test_no_file_of_a_checkpoint_holds_two_tensors(tmp_path):
+    """torch holds all those of a file in host memory at once: for a 13B model, 156 GB."""
+    write_checkpoint(tmp_path, 1, {name: torch.zeros(3) for name in "abc"}, {}, ALONE)
+    assert len(list(tmp_path.glob("step-*/*.distcp"))) == 3
 
 
 @pytest.mark.parametrize("count", [1, 2])

@@ -8,12 +8,14 @@ import shutil
 import time
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.distributed.checkpoint.api import CheckpointException
+from torch.distributed.checkpoint.filesystem import FileSystemWriter
 from torch.distributed.checkpoint.state_dict_loader import load
 from torch.distributed.checkpoint.state_dict_saver import save
 
@@ -70,7 +72,9 @@ def write_checkpoint(folder: Path, step: int, tensors: Tensors, record: dict[str
     if team.rank == 0:
         shutil.rmtree(scratch, ignore_errors=True)
     team.wait()
-    _transfer(save, tensors, scratch, team)
+    # torch keeps all of a file's tensors in host memory until it is closed, so each gets a file of its own.
+    writer = FileSystemWriter(scratch, single_file_per_rank=False)
+    _transfer(partial(save, storage_writer=writer), tensors, scratch, team)
     if team.rank == 0:
         write_text(scratch / "history.json", json.dumps({"format": FORMAT_VERSION, **record}))
         scratch.rename(target)

@@ -2,13 +2,15 @@
 
 import resource
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
-from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed.device_mesh import DeviceMesh, init_device_mesh
 from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
 from torch.distributed.tensor import DTensor, Shard
 
@@ -28,6 +30,23 @@ class Team:
     def wait(self) -> None:
         if self.size > 1:
             dist.barrier()
+
+    @contextmanager
+    def in_turn(self, nodes: int = 1) -> Iterator[None]:
+        """The processes of a node run the body one after the other. It must exchange nothing."""
+        if self.size > 1:
+            self._mesh  # noqa: B018 (making it may be an exchange)
+        turns = self.size // nodes
+        own = self.rank % turns
+        for _ in range(own):
+            self.wait()
+        yield
+        for _ in range(own, turns):
+            self.wait()
+
+    @cached_property
+    def _mesh(self) -> DeviceMesh:
+        return init_device_mesh(self.device.type, (self.size,))
 
     def total(self, own: Tensor) -> Tensor:
         """The sum over processes. The gradient flows to this process's term."""
@@ -55,8 +74,8 @@ class Team:
         """The tensor of `count` rows of which `own` is this process's share."""
         if self.size == 1:
             return own
-        mesh, shape = init_device_mesh(self.device.type, (self.size,)), torch.Size([count, *own.shape[1:]])
-        return DTensor.from_local(own, mesh, [Shard(0)], shape=shape, stride=own.stride())
+        shape = torch.Size([count, *own.shape[1:]])
+        return DTensor.from_local(own, self._mesh, [Shard(0)], shape=shape, stride=own.stride())
 
     def peak_gb(self) -> float:
         """The most memory that any process has held: on its GPU, or else resident."""
@@ -79,10 +98,9 @@ class Team:
         if self.size == 1:
             _widen(network.to(self.device))
             return
-        mesh = init_device_mesh(self.device.type, (self.size,))
         precision = MixedPrecisionPolicy(dtype, reduce_dtype=torch.float32, cast_forward_inputs=False)
         for module in [*layers, network]:
-            fully_shard(_widen(module), mesh=mesh, mp_policy=precision)
+            fully_shard(_widen(module), mesh=self._mesh, mp_policy=precision)
 
 
 ALONE = Team(torch.device("cpu"))

@@ -72,7 +72,7 @@ def launch(task: TuningTask, threads: int) -> TuningOutcome:
         threads,
         section="hardware",
         if_out_of_memory="lower hardware.micro_batch or set hardware.recompute",
-        patience=timedelta(hours=1),  # the others wait while rank 0 writes a large model
+        patience=timedelta(hours=1),  # the others wait while one loads or writes a large model
         folder=task.folder,
         nodes=task.hardware.nodes,
     )
@@ -81,15 +81,17 @@ def launch(task: TuningTask, threads: int) -> TuningOutcome:
 
 
 def perform(task: TuningTask, team: Team) -> TuningOutcome:
-    model = load_pinned(task.pin, Runtime(device="cpu"))  # the team moves it
+    # Each process keeps only its shard before the next one loads, so a node holds the whole model once.
+    with team.in_turn(task.hardware.nodes):
+        model = load_pinned(task.pin, Runtime(device="cpu"))  # the team moves it
+        dtype, size = model.dtype, model.hf.num_parameters()
+        make_trainable(model, task.method, task.components, task.shared_keys, task.seed)
+        trained = model.hf.num_parameters(only_trainable=True)
+        network = Likelihood(model, task.hardware.recompute)
+        team.place(network, [layer.block for layer in model.anatomy.layers], dtype)
     samples = encode_samples(FewShot(model, task.demonstrations, task.wording), task.items)
-    dtype, size = model.dtype, model.hf.num_parameters()
-    make_trainable(model, task.method, task.components, task.shared_keys, task.seed)
-    trained = model.hf.num_parameters(only_trainable=True)
     log.info(f"{task.method}: training {trained:,} of {size:,} parameters on {len(samples)} samples")
 
-    network = Likelihood(model, task.hardware.recompute)
-    team.place(network, [layer.block for layer in model.anatomy.layers], dtype)
     trainer = Trainer(network, task.training, task.training.rate(task.method), task.hardware, team)
     history = trainer.fit(samples, task.seed, task.folder)
 
