@@ -49,7 +49,8 @@ def test_gpus_follow_from_the_weights_and_what_is_trained():
     assert request(gpu_gb=16).gpu == 2
     assert request("x-72b").gpu == 3
     assert request("x-72b", "float32").gpu == 6
-    assert request(training=1).gpu == 3
+    assert request(training=1).gpu == 2
+    assert request("x-13b", training=1).gpu == 4
     assert request("x-72b").nodes == 1
 
 
@@ -65,6 +66,11 @@ def test_more_gpus_shorten_training_alone():
     assert request(gpu_gb=16).runtime == request().runtime
 
 
+def test_training_asks_for_a_python_in_each_process_and_the_weights_once():
+    assert request("x-13b", training=1).mem_mb == 1000 * (4 * 4 + 26 + 52)
+    assert request("x-13b", training=1, gpu_gb=40).mem_mb == 1000 * (8 * 4 + 26 + 52)
+
+
 def test_a_retry_asks_for_more_up_to_the_clusters_limits():
     first, second = request(), request(attempt=2)
     assert second.mem_mb > first.mem_mb and second.runtime > first.runtime and second.gpu == first.gpu
@@ -75,7 +81,7 @@ def test_a_retry_asks_for_more_up_to_the_clusters_limits():
 def test_a_cpu_run_asks_for_no_gpu_and_holds_the_training_state_itself():
     on_cpu = request(device="cpu", training=1, gpu_type="a100")
     assert (on_cpu.gpu, on_cpu.gpu_model, on_cpu.gpu_minutes) == (None, None, 0)
-    assert on_cpu.mem_mb > 7 * 18_000 > request(training=1).mem_mb
+    assert on_cpu.mem_mb > 7 * 16_000 > request(training=1).mem_mb
 
 
 def test_model_jobs_fall_back_on_the_general_partition():

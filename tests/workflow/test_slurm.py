@@ -104,6 +104,7 @@ def test_the_doctor_finds_the_gpus_and_queues_nothing(slurm, fresh):
     before = len(slurm.jobs())
     printed = doctor(slurm, fresh, succeeds=True)
     assert "gpu (2 × a100 a node)" in printed and "ok     Slurm requests" in printed
+    assert "Set cluster.gpus_per_node to 2; it is 4" in printed
     assert len(slurm.jobs()) == before
 
 

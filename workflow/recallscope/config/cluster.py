@@ -24,6 +24,8 @@ class Cluster(Section, coerce_numbers_to_str=True):
     """A node feature that model jobs need, as for `sbatch --constraint`."""
     gpu_gb: float = Field(80, gt=0)
     """The memory of one GPU, which decides how many a model gets."""
+    gpus_per_node: Count = 4
+    """The GPUs of one node. Tuning that needs more is spread over several nodes."""
     cpus: Count = 8
     """The threads of a model job, on a cluster or not. `--cores` lowers it."""
     max_hours: float = Field(24, gt=0)

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 from recallscope.config.cluster import Cluster
 from recallscope.config.models import ModelSettings, Runtime
+from recallscope.config.tuning import Hardware
 
 ASSUMED_BILLIONS = 8.0
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(?:(\d+)x)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", re.IGNORECASE)
 _LONGEST_HEADER = 10**8  # the safetensors format's own limit
 _GPU_SHARE = 0.7  # for the weights; the rest is for activations
-_TRAINING_BYTES = 16  # a float32 copy, its gradient and Adam's two moments
+_TRAINING_BYTES = 16  # a float32 value, its gradient and Adam's two moments
 _PYTHON_GB = 4
 _LOADED_GB_A_MINUTE = 12
 _SPARE_MINUTES, _TIME_MARGIN = 10, 3
@@ -58,6 +59,12 @@ def trained_share(method: str) -> float:
     return 1 if method == "sft" else 0.05
 
 
+def gpus_needed(model: ModelSettings, cluster: Cluster, runtime: Runtime, training: float | None) -> int:
+    return (
+        0 if runtime.device == "cpu" else ceil(_working_gb(model, training) / (_GPU_SHARE * cluster.gpu_gb))
+    )
+
+
 def model_request(
     model: ModelSettings,
     cluster: Cluster,
@@ -65,18 +72,26 @@ def model_request(
     tokens: float,
     training: float | None = None,
     attempt: int = 1,
+    hardware: Hardware | None = None,
 ) -> ResourceRequest:
-    """For a job that passes `tokens` through the model, and trains the share `training` of its weights."""
-    billions = billions_of(model) or ASSUMED_BILLIONS
-    weights_gb = billions * (2 if model.dtype == "bfloat16" else 4)
-    trained = billions * (training or 0)
-    working_gb = weights_gb + _TRAINING_BYTES * trained
-    gpus = 0 if runtime.device == "cpu" else ceil(working_gb / (_GPU_SHARE * cluster.gpu_gb))
-    # The weights pass through the host, and so does a float32 copy of what is trained.
-    host_gb = (_PYTHON_GB + (weights_gb + 4 * trained if gpus else working_gb)) * (1 + attempt) / 2
-    operations = (6 if training else 2) * 1e9 * billions * tokens
-    at_once = max(gpus, 1) if training else 1  # otherwise each GPU holds some layers, and waits its turn
-    minutes = weights_gb / _LOADED_GB_A_MINUTE + operations / (1e12 * cluster.tflops * at_once) / 60
+    """For a job that passes `tokens` through the model, and trains the share `training` of its weights.
+
+    The GPUs and the memory are those of one of `hardware`'s nodes.
+    """
+    billions, hardware = billions_of(model) or ASSUMED_BILLIONS, hardware or Hardware()
+    weights_gb, gpus = _working_gb(model, None), gpus_needed(model, cluster, runtime, training)
+    gpus = gpus and (hardware.processes or gpus)
+    # Without training there is one process, and each of its GPUs holds some layers and waits its turn.
+    processes = hardware.processes or (max(gpus, 1) if training else 1)
+    # A node's processes load the weights in turn. What is trained is gathered on the host to be saved.
+    held_gb = weights_gb + 4 * billions * (training or 0)
+    if not gpus:
+        held_gb = _working_gb(model, training) + (weights_gb if processes > 1 else 0)
+    host_gb = (_PYTHON_GB * processes + held_gb) * (1 + attempt) / 2
+    # Forward, back, and the gradients of the trained weights.
+    operations = (4 + 2 * training if training else 2) * 1e9 * billions * tokens
+    computing = operations / (1e12 * cluster.tflops * processes * hardware.nodes) / 60
+    minutes = processes * weights_gb / _LOADED_GB_A_MINUTE + computing
     return ResourceRequest(
         gpu=gpus or None,
         gpu_model=cluster.gpu_type if gpus else None,
@@ -85,7 +100,7 @@ def model_request(
         runtime=ceil(min((_SPARE_MINUTES + _TIME_MARGIN * minutes) * attempt, 60 * cluster.max_hours)),
         slurm_partition=cluster.gpu_partition or cluster.partition,
         constraint=cluster.gpu_constraint,
-        gpu_minutes=ceil(gpus * minutes),
+        gpu_minutes=ceil(hardware.nodes * gpus * minutes),
     )
 
 
@@ -93,6 +108,11 @@ def shared_request(cluster: Cluster) -> dict[str, Any]:
     """What every job asks for, unless its rule says otherwise."""
     request = {"slurm_account": cluster.account, "slurm_partition": cluster.partition}
     return {name: value for name, value in request.items() if value}
+
+
+def _working_gb(model: ModelSettings, training: float | None) -> float:
+    frozen_bytes, share = 2 if model.dtype == "bfloat16" else 4, training or 0
+    return (billions_of(model) or ASSUMED_BILLIONS) * ((1 - share) * frozen_bytes + share * _TRAINING_BYTES)
 
 
 def _billions_in_name(name: str) -> float | None:

@@ -53,7 +53,7 @@ class Hardware(Section):
     processes: Count | None = None
     """Processes on each node, one for each GPU. By default every visible GPU has one, and a CPU has one."""
     nodes: Count = 1
-    """Nodes. More than one needs `--profile slurm`."""
+    """Nodes. More than one needs `--profile slurm`, which without `processes` takes as many as it needs."""
     micro_batch: Count = 8
     """Samples that one process holds at once. Gradients are accumulated up to `training.batch`."""
     recompute: bool = False

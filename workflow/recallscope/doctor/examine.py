@@ -20,8 +20,8 @@ PROBE_OPTION = "--probe-gpu"
 _TABLES_GB = 1
 _CHECKPOINT_BYTES = 12  # for each trained parameter: its float32 value, and Adam's two moments
 _ESTIMATE = """\
-A job's GPU hours are its GPUs times its expected time: loading the weights, then 2 operations (6 in
-training) for each parameter and token at cluster.tflops = {tflops:g}. Its tokens follow from the settings,
+A job's GPU hours are its GPUs times its expected time: loading the weights, then 2 operations (4 to 6
+in training) for each parameter and token at cluster.tflops = {tflops:g}. Its tokens follow from the settings,
 as if every chain passed the filter and no work were saved. It is rough: compare it with
 {results}/benchmarks after a pilot run, and correct cluster.tflops."""
 

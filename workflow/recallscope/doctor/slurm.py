@@ -45,7 +45,11 @@ def check_partitions(cluster: Cluster) -> str:
             f"cluster.gpu_type: '{','.join(chosen)}' has no '{cluster.gpu_type}'. "
             f"{suggest(cluster.gpu_type, kinds, closeness=0) or 'Check cluster.gpu_partition.'}"
         )
-    return ", ".join(f"{name} ({_described(offered)})" for name, offered in gpus.items() if name)
+    found = ", ".join(f"{name} ({_described(offered)})" for name, offered in gpus.items() if name)
+    counts = [n for name in chosen for kind, n in gpus[name].items() if cluster.gpu_type in (None, kind)]
+    if counts and max(counts) != cluster.gpus_per_node:
+        return f"{found}. Set cluster.gpus_per_node to {max(counts)}; it is {cluster.gpus_per_node}"
+    return found
 
 
 def check_preemption(jobs: Iterable[PlannedJob]) -> str:

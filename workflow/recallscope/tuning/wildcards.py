@@ -1,9 +1,12 @@
 """What a tuning job knows of itself."""
 
+import os
 from typing import Any
 
-from recallscope.config.tuning import Hardware, Tuning
+from recallscope.config.settings import load_settings
+from recallscope.config.tuning import Hardware
 from recallscope.job import Job
+from recallscope.tuning.requests import hardware_on_cluster
 
 
 def run_columns(job: Job) -> dict[str, Any]:
@@ -13,5 +16,7 @@ def run_columns(job: Job) -> dict[str, Any]:
 
 def hardware_of(job: Job) -> Hardware:
     """Read beside the rule's settings, so that other hardware reruns nothing."""
-    tuning = Tuning.model_validate(job.config.get("tuning", {}))
-    return tuning.hardware_of(job.setting("name"), job.wildcards.method)
+    settings, run = load_settings(job.config), (job.setting("name"), job.wildcards.method)
+    asked = hardware_on_cluster(settings, *run)
+    granted = os.environ.get("SLURM_JOB_NUM_NODES") == str(asked.nodes)
+    return asked if granted else settings.tuning.hardware_of(*run)

@@ -5,11 +5,10 @@ from typing import get_args
 from recallscope.commonsense import tables as measured
 from recallscope.commonsense.data.tables import ITEMS
 from recallscope.commonsense.features import tables as sparse
-from recallscope.config.resources import trained_share
 from recallscope.config.tuning import TuningMethod
 from recallscope.config.wording import read_wording
 from recallscope.tables.models import MODEL_PIN
-from recallscope.tuning.requests import RESOURCES, training_request
+from recallscope.tuning.requests import RESOURCES, tune_request
 
 CS = S.commonsense
 READABLE = with_neurons(
@@ -112,7 +111,7 @@ def autoencoder_resources(tokens, processes=1):
     plain = model_resources(tokens)
     extra = 2 * 4 * 8192 * FS.training.latents * 2 // 10**6  # two float32 matrices twice, at a large width
     return plain | {
-        "gpu": lambda wildcards, attempt: max(processes, plain["gpu"](wildcards, attempt)),
+        "gpu": lambda wildcards, attempt: (gpus := plain["gpu"](wildcards, attempt)) and max(processes, gpus),
         "mem_mb": lambda wildcards, attempt: S.cluster.capped_mb(
             processes * plain["mem_mb"](wildcards, attempt) + extra
         ),
@@ -150,17 +149,13 @@ def selection(wildcards):
 
 
 def training_resources():
-    tokens = 500 * TUNING.training.epochs * (TUNING.training_items or 10_000)
-    estimates = model_resources(tokens, training=lambda w: trained_share(w.method))
-
     def request(w, attempt, threads):
-        estimate = {name: resource(w, attempt) for name, resource in estimates.items()}
-        return training_request(estimate, TUNING.hardware_of(TUNED_NAMES[w.model], w.method), threads)
+        return tune_request(S, TUNED_NAMES[w.model], w.trained_on, w.method, attempt, threads)
 
     def resource(name):
         return lambda wildcards, attempt, threads: request(wildcards, attempt, threads)[name]
 
-    return estimates | {name: resource(name) for name in RESOURCES}
+    return {name: resource(name) for name in (*ResourceRequest._fields, *RESOURCES)}
 
 
 FEATURE_READING = {

@@ -5,7 +5,9 @@ from recallscope.commonsense import tables as measured
 from recallscope.commonsense.data.tables import ITEMS
 from recallscope.tables.models import MODEL_PIN
 from recallscope.tuning import tables as tuned
+from recallscope.tuning.workload import Workload as TuningWorkload
 
+TUNING_WORK = TuningWorkload(S)
 CHECKED = f"{OUT}/tuning/{{model}}/.checked"
 # With the version of the study's own answers, whose saved work these rules share.
 ANSWERING = {
@@ -114,7 +116,7 @@ rule own_rationales:
         ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        **model_resources(1000 * (TUNING.training_items or 40_000)),
+        **model_resources(lambda w: TUNING_WORK.own_rationales(w.trained_on)),
     params:
         settings=use(**ANSWERING, count=TUNING.training_items),
     script:
@@ -185,7 +187,7 @@ rule evaluate_base:
         ENVIRONMENT
     threads: MODEL_THREADS
     resources:
-        **model_resources(500 * len(CS.datasets) * (TUNING.evaluation_items or 2000)),
+        **model_resources(lambda w: TUNING_WORK.evaluation),
     params:
         settings=lambda w: use(
             **ANSWERING,
