@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, model_validator
 
-from recallscope.config.base import ColumnMapping, Count, Distinct, ExistingPath, Section, is_url
+from recallscope.config.base import ColumnMapping, Count, Distinct, ExistingPath, Section, Share, is_url
 from recallscope.errors import RecallscopeError
 
 ChainCheck = Literal["loop", "name gives it away", "question gives it away"]
@@ -89,6 +89,8 @@ class Dataset(Section):
     size: Count = 30
     """Chains to sample from the graph (the paper: 4,550). A larger size keeps those of a smaller one.
     A file given as `chains` is used whole."""
+    least_share: Share = 0
+    """If the graph gives less than this share of `size`, the study stops before it loads a model."""
     relations: Distinct[Annotated[str, Field(pattern=r"^P[1-9][0-9]*$")]] = [f"P{n}" for n in _RELATIONS]
     """The Wikidata properties that either hop may follow. One without templates is worded from its label."""
     columns: ColumnMapping = {}
@@ -105,6 +107,15 @@ class Dataset(Section):
         if (is_wikimedia(graph or "") or views) and not self.requests.contact:
             raise RecallscopeError(
                 "dataset.requests.contact: Wikimedia requires your email address or web page."
+            )
+
+    def check_size(self, chains: int) -> None:
+        if chains < self.least_share * self.size:
+            raise RecallscopeError(
+                f"There are only {chains:,} of the {self.size:,} chains that dataset.size asks for, which is "
+                f"less than dataset.least_share ({self.least_share:g}). The log says what removed them. "
+                "Raise dataset.popularity.top, take another dataset.popularity.cut, give a file as `chains`, "
+                "or lower dataset.least_share."
             )
 
     def check_graph(self, graph: str | None) -> None:

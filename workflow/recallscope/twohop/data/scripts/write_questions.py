@@ -1,4 +1,4 @@
-from recallscope.config.dataset import Writing
+from recallscope.config.dataset import Dataset, Writing
 from recallscope.job import start
 from recallscope.services.assistant import open_assistant
 from recallscope.twohop.data.assistant_writer import open_writer
@@ -13,6 +13,8 @@ with start() as job:
     writer.prompts = job.setting("prompts")
     candidates, attrition = read_candidates(job)
     data = write_data_set(candidates, job.setting("size"), writer, attrition)
+    if job.setting("size"):  # read beside the rule's settings, so that another limit reruns nothing
+        Dataset.model_validate(job.config.get("dataset", {})).check_size(len(data.chains))
     job.write("chains", CHAINS, data.chains)
     job.write("facts", FACTS, data.facts)
     job.write("questions", QUESTIONS, data.questions)
