@@ -26,7 +26,7 @@ def test_pairs_count_candidates_chains_and_bridges():
         :2
     ]
     assert left.get_title() == "2 chains over 1 relation pairs"
-    assert [text.get_text() for text in left.texts + right.texts] == ["2", " 2 (−1,200)"]
+    assert [text.get_text() for text in left.texts + right.texts] == ["2", "2 (−1,200)"]
 
 
 def test_an_empty_figure_says_so():

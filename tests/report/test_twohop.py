@@ -26,6 +26,7 @@ from recallscope.twohop.shortcuts import figures as shortcut_figures
 from recallscope.twohop.shortcuts import summary as shortcuts
 from recallscope.twohop.shortcuts.classes import recall_classes
 from recallscope.twohop.shortcuts.tables import RECALL_NULLS, SHORTCUTS
+from tests.report.figure_reading import dots_of, headings_of
 
 SETTINGS = Interventions()
 
@@ -119,7 +120,12 @@ def test_a_hop_whose_null_passes_is_not_called_recalled(planted_study):
     table = RECALL_NULLS.frame(shortcuts.recall_nulls(design_of(t), classes, 0.8))
     rows = where(table, position="max", answers="right", hop=1)
     assert rows.estimate.tolist() == [1, 1.5 / 4, 2.5 / 4, 1 / 4]
-    assert shortcut_figures.recall_nulls(table, "max").axes[0].get_title() == "planted\nhop 1"
+    drawn = shortcut_figures.recall_nulls(table, "max").axes[0]
+    assert dots_of(drawn) == {
+        "in the question": 1,
+        "about another subject (null)": 1.5 / 4,
+        "in the question and in no null": 1 / 4,
+    }
 
 
 def test_delta_leaves_out_and_counts_baselines_that_are_not_positive(planted_study):
@@ -174,7 +180,7 @@ def test_every_table_and_figure_is_made(planted_study, neurons_found):
         neuron_figures.neuron_layers(layers, NEURON_SHARES.frame(neurons.neuron_shares(t.neurons))),
         score_figures.activity(pd.concat([t.baseline_activity, t.activity])),
     ]
-    assert all(figure.axes[0].get_title().startswith("planted") for figure in drawn)
+    assert all(headings_of(figure) == ["planted"] for figure in drawn)
 
 
 def test_a_prompting_that_one_model_leaves_out_has_an_empty_panel(planted_study):

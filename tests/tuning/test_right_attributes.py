@@ -95,10 +95,9 @@ def test_the_figure_draws_the_right_attribute_and_not_the_models_own():
     table = lens_table(
         BASE_LENS.frame(curves(0.25)), TUNED_LENS.frame(curves(0.75, method="ssft", seed=0)), 0
     )
-    _, mlp = lens_figure(table).axes
-    assert {line.get_label(): pd.Series(line.get_ydata()).item() for line in mlp.lines} == {
-        "before tuning": 0.25,
-        "SSFT": 0.75,
-        "before tuning: wrong attribute": 0.5,
-        "SSFT: wrong attribute": 0.5,
-    }
+    right, wrong = (
+        {line.get_label(): pd.Series(line.get_ydata()).item() for line in mlp.lines}
+        for mlp in lens_figure(table).axes[1::2]
+    )
+    assert right == {"before tuning": 0.25, "SSFT": 0.75}
+    assert wrong == {"before tuning": 0.5, "SSFT": 0.5}

@@ -1,12 +1,11 @@
 """The figures of selective fine-tuning. Each has a row for every model and data set that was trained on."""
 
-from itertools import product
-
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from recallscope.report import style
+from recallscope.report.dots import grouped_dots
+from recallscope.report.drawing import count, note, span
 from recallscope.report.groups import where
 from recallscope.tuning.tables import OUT_OF_DOMAIN
 
@@ -18,72 +17,79 @@ METHODS = {
     "sft": ("all weights", style.VERMILION),
     "lora": ("LoRA", style.PURPLE),
     "random": ("random components", style.ORANGE),
-    "bottom": ("bottom components", style.YELLOW),
+    "bottom": ("bottom components", "#999933"),
 }
 _MEASURES = {"accuracy": "accuracy", "change": "change in accuracy", "unparsable": "unparsable replies"}
 _STREAMS = {"attention": "attention", "mlp": "MLP"}
-_POSITIONS = {
-    "wrong_attribute": "right attribute, in a wrong reply",
-    "right_attribute": "right attribute, as replied",
-    "given_attribute": "attribute of the given rationale",
-    "response": "right answer",
+_WORDS = {
+    ("wrong_attribute", "right"): "right attribute, in a wrong reply",
+    ("wrong_attribute", "wrong"): "wrong attribute, in that reply",
+    ("right_attribute", "right"): "right attribute, as replied",
+    ("given_attribute", "right"): "attribute of the given rationale",
+    ("response", "right"): "right answer",
 }
 
 
 def accuracy_figure(table: pd.DataFrame) -> Figure:
-    places = table[table["n"] > 0].groupby(["model", "trained_on"])["evaluated_on"].nunique()
-    count = max(places, default=1)
-    width = max(3.2, count * max(1.15, 0.22 * table["method"].nunique()))
-    figure, grid = style.panels(len(_studies(table)), len(_MEASURES), width=width, height=3.3)
-    for (heading, rows), axes_row in zip(_studies(table), grid, strict=True):
-        ordered = rows[rows["n"] > 0].sort_values("domain", kind="stable")
-        names = {name: name for name in ordered["evaluated_on"] if name != OUT_OF_DOMAIN}
-        names |= {name: f"{name} (trained on)" for name in ordered["trained_on"]}
-        if len(names) > 2:
-            names[OUT_OF_DOMAIN] = "mean of the others"
-        for axes, (measure, label) in zip(axes_row, _MEASURES.items(), strict=True):
-            style.bars(axes, rows[rows["measure"] == measure], "evaluated_on", names, "method", METHODS)
-            axes.set_xticklabels(axes.get_xticklabels(), rotation=25, ha="right", rotation_mode="anchor")
-            axes.axhline(0, color=style.BLACK, linewidth=0.6)
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-            axes.set_ylabel(label)
-            style.title(axes, heading)
-    style.legend(figure)
+    figure, grid = style.panels(len(_studies(table)), len(_MEASURES), unit="questions", sharey="row")
+    for (heading, rows), line in zip(_studies(table), grid, strict=True):
+        headings = {name: f"{name} (trained on)" for name in rows["trained_on"]}
+        others = sorted(set(rows.loc[rows["n"] > 0, "evaluated_on"]) - {*headings, OUT_OF_DOMAIN})
+        if others:
+            headings[OUT_OF_DOMAIN] = f"mean of {len(others)} other data sets" if others[1:] else others[0]
+        for axes, (measure, label) in zip(line, _MEASURES.items(), strict=True):
+            grouped_dots(
+                axes, where(rows, measure=measure), "evaluated_on", headings, "method", METHODS, like=rows
+            )
+            axes.set(xlabel=label, xmargin=0.08)
+        style.heading(line, heading)
+    style.fit_height(figure, frame=0.65)
     return figure
 
 
 def loss_figure(table: pd.DataFrame) -> Figure:
-    figure, grid = style.panels(len(_studies(table)), 1, width=5.5)
+    figure, grid = style.panels(len(_studies(table)), 1, width=4.2, height=2.1, unit="steps")
     for (heading, rows), (axes,) in zip(_studies(table), grid, strict=True):
         for (method, _), run in rows.groupby(["method", "seed"], sort=False):
             name, colour = METHODS[method]
             axes.plot(run["step"], run["loss"], label=name, color=colour, marker="." if len(run) < 30 else "")
+            count(axes, [len(run)])
         if rows.empty:
             style.say_empty(axes)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        style.whole_ticks(axes.xaxis)
         axes.set(xlabel="optimiser step", ylabel="loss per token (nats)")
-        style.title(axes, heading)
+        style.heading([axes], heading)
     style.legend(figure)
     return figure
 
 
 def lens_figure(table: pd.DataFrame) -> Figure:
-    """The paper's own case always has its column, so that a run without one says so."""
-    table = table[table["measure"] == "probability"]
-    positions = [key for key in _POSITIONS if key == "wrong_attribute" or (table["position"] == key).any()]
-    studies = _studies(table)
-    figure, grid = style.panels(len(studies) * len(_STREAMS), len(positions), width=3.9)
-    cells = product(studies, _STREAMS, positions)
-    for axes, ((heading, rows), stream, position) in zip(grid.flat, cells, strict=True):
-        own = where(rows, position=position, stream=stream)
-        style.curves(axes, where(own, tokens="right"), "layer", "method", METHODS)
-        if position == "wrong_attribute" and len(own):
-            dashed = {key: (f"{name}: wrong attribute", colour) for key, (name, colour) in METHODS.items()}
-            style.curves(axes, where(own, tokens="wrong"), "layer", "method", dashed, linestyle="--")
-        axes.set(xlabel="layer", ylabel=f"{_STREAMS[stream]}: probability")
-        axes.set_ylim(0, min(1, axes.get_ylim()[1]))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        style.title(axes, f"{heading}\n{_POSITIONS[position]} (n = {max(own['n'], default=0)})")
+    """A row for each word that some item has. The caption says so if the paper's own case has none."""
+    table = table[(table["measure"] == "probability") & (table["n"] > 0)]
+    lines = [
+        (heading, name, own)
+        for heading, rows in _studies(table)
+        for (position, tokens), name in _WORDS.items()
+        if len(own := where(rows, position=position, tokens=tokens))
+    ]
+    figure, grid = style.panels(len(lines), len(_STREAMS), height=1.75, unit="items")
+    named = set()
+    for (heading, name, rows), line in zip(lines or [("", "", table)], grid, strict=True):
+        for axes, (stream, part) in zip(line, _STREAMS.items(), strict=True):
+            style.curves(axes, where(rows, stream=stream), "layer", "method", METHODS)
+            axes.set(xlabel="layer", ylabel=f"probability in\n{part} output")
+            axes.set_ylim(0, min(1, axes.get_ylim()[1]))
+            axes.yaxis.set_major_formatter("{x:.3g}")
+            style.whole_ticks(axes.xaxis)
+        style.title(line[0], f"{name} (n = {span(rows['n'])})")
+        if heading not in named:
+            named.add(heading)
+            style.heading(line, heading)
+    for heading, rows in _studies(table):
+        if where(rows, position="wrong_attribute").empty:
+            note(
+                grid[0, 0], f"For {heading}, no reply had a wrong attribute whose right one is known (n = 0)."
+            )
     style.legend(figure)
     return figure
 

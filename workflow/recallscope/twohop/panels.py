@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from recallscope.report import style
 from recallscope.report.groups import where
@@ -23,32 +22,34 @@ NEURONS = {
     "random": ("random", "#555555"),
     "matched": ("matched in layer and activation", style.PURPLE),
     "same_relation": ("another fact's, same relation", "#332288"),
-    "same_answer": ("another fact's, same answer", "#99DDBB"),
-    "logit_bias": ("hop 2's direct path, as a logit bias", style.YELLOW),
-    "unchanged": ("factor 1", "#CCCCCC"),
+    "same_answer": ("another fact's, same answer", "#44AA99"),
+    "logit_bias": ("hop 2's direct path, as a logit bias", "#999933"),
+    "unchanged": ("factor 1", "#AAAAAA"),
 }
 HOP_COLOURS = {1: NEURONS["hop1"], 2: NEURONS["hop2"]}
 BY_PROMPTING = {
     key: name if key == "no_cot" else name.replace(" ", "\n") for key, (name, _) in PROMPTINGS.items()
 }
+PROMPTING_NAMES = {key: name for key, (name, _) in PROMPTINGS.items()}
 Panel = Callable[[Axes, pd.DataFrame, Any], str]
 """Draws one model's rows for one column of panels, and returns the panel's title."""
 
 
-def by_model(table: pd.DataFrame, columns: Sequence[Any], panel: Panel, **size: Any) -> Figure:
+def by_model(table: pd.DataFrame, columns: Sequence[Any], panel: Panel, **options: Any) -> Figure:
+    """Panels of dots get the height that their rows need. n counts chains, unless `unit` says otherwise."""
     models = list(table.model.unique())
-    figure, grid = style.panels(len(models), len(columns), **size)
+    figure, grid = style.panels(len(models), len(columns), **{"unit": "chains", **options})
     for row, model in zip(grid, models, strict=False):
-        for axes, column in zip(row, columns, strict=True):
-            style.title(
-                axes, "\n".join(filter(None, [model, panel(axes, where(table, model=model), column)]))
-            )
-    for axes in () if models else grid[0]:
+        for axes, column in zip(row, columns, strict=False):
+            style.title(axes, panel(axes, where(table, model=model), column))
+        style.heading(row, model)
+    for axes in () if models and columns else grid.flat:
         style.say_empty(axes)
+    style.fit_height(figure)
     style.legend(figure)
     return figure
 
 
 def as_share(axes: Axes, label: str) -> None:
-    axes.set(ylim=(0, 1), ylabel=label)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(ylim=(-0.03, 1.03), ylabel=label)
+    axes.yaxis.set_major_formatter(style.percent)

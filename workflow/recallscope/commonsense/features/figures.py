@@ -1,6 +1,5 @@
 """The figures of sparse autoencoder features."""
 
-import textwrap
 from collections.abc import Sequence
 from typing import get_args
 
@@ -11,18 +10,21 @@ from matplotlib.figure import Figure
 from recallscope.commonsense.features.tables import ALL_DATASETS
 from recallscope.config.features import FeaturePosition
 from recallscope.report import style
+from recallscope.report.dots import grouped_dots
+from recallscope.report.drawing import ReportFigure, count
+from recallscope.report.fonts import wrapped
 from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, Conditions
 
 _VARIANCE = {
     "unexplained_variance": ("autoencoder", BLUE),
-    "pca_unexplained_variance": ("as many principal components", ORANGE),
+    "pca_unexplained_variance": ("PCA", ORANGE),
 }
 _LOSSES = {
-    "loss": ("model as it is", GREY),
+    "loss": ("as it is", GREY),
     "spliced_loss": ("autoencoder", BLUE),
-    "ablated_loss": ("mean activation", PURPLE),
+    "ablated_loss": ("mean", PURPLE),
 }
-_DEAD = {"dead_latents": ("never fire", VERMILION), "silent_held_out": ("silent on held-out text", GREEN)}
+_DEAD = {"dead_latents": ("never fire", VERMILION), "silent_held_out": ("silent", GREEN)}
 _TARGETS = {
     "concept": ("concept", GREEN),
     "predicted": ("predicted attribute", BLUE),
@@ -36,21 +38,23 @@ _PRECISION = {
     "other_concept": ("control: another concept", GREY),
 }
 _CASES = 5
-_LINE_INCHES, _LETTER_INCHES = 0.165, 0.066
+_LINE_INCHES = 0.135
 TextPanel = tuple[str, Sequence[Sequence[str]]]
 
 
 def quality(table: pd.DataFrame) -> Figure:
     models = list(table.groupby("model", sort=False))
-    figure, grid = style.panels(len(models), 3)
+    figure, grid = style.panels(len(models), 3, unit="sequences")
     kinds = [(_VARIANCE, "unexplained variance"), (_LOSSES, "loss (nats)"), (_DEAD, "share of latents")]
     for line, (model, rows) in zip(grid, models or [("", table)], strict=True):
         layers = {layer: f"layer {layer}" for layer in sorted(rows["layer"].unique())}
         for axes, (conditions, label) in zip(line, kinds, strict=True):
-            style.bars(axes, rows, "layer", layers, "measure", conditions)
-            axes.set(ylabel=label, ylim=(0, None))
-            style.title(axes, model)
-    style.legend(figure)
+            shares, unit = conditions is not _LOSSES, "tokens" if conditions is _DEAD else ""
+            grouped_dots(axes, rows, "layer", layers, "measure", conditions, shares=shares, unit=unit)
+            axes.set(xlabel=label, xmargin=0.1)
+        style.heading(line, model)
+    style.fit_height(figure, frame=0.65)
+    figure.set_layout_engine("constrained", wspace=0.06)
     return figure
 
 
@@ -87,7 +91,9 @@ def example(top: pd.DataFrame) -> Figure:
             for index, row in enumerate(item[item["position"] == position].itertuples())
         ]
         sheets.append((f"{model}: {item['question'].iloc[0]}", cells))
-    return _sheets(sheets, {"position": 26, "layer.latent": 14, "description": 72, "relevance": 12})
+    return _sheets(
+        sheets, {"position": 20, "layer.latent": 14, "description": 58, "relevance": 12}, [1] * len(sheets)
+    )
 
 
 def cases(top: pd.DataFrame) -> Figure:
@@ -102,7 +108,8 @@ def cases(top: pd.DataFrame) -> Figure:
             for _, item in list(rows.groupby(["turn", "dataset"]))[:_CASES]
         ]
         sheets.append((f"{model}, layer {layer}", cells))
-    return _sheets(sheets, {"question": 40, "concept": 16, "rank 1": 24, "rank 2": 24, "rank 3": 24})
+    columns = {"question": 30, "concept": 14, "rank 1": 20, "rank 2": 20, "rank 3": 20}
+    return _sheets(sheets, columns, [len(cells) for _, cells in sheets])
 
 
 def _judged(
@@ -112,61 +119,54 @@ def _judged(
     datasets = {name: "all" if name == ALL_DATASETS else name for name in table["dataset"].unique()}
     if len(datasets) == 2:  # one data set, and the same again as all of them
         datasets.pop(ALL_DATASETS)
-    figure, grid = style.panels(len(groups), 1, width=3.4 + 1.1 * len(datasets))
+    figure, grid = style.panels(len(groups), 1, width=4, height=1, unit="items")
     for axes, (keys, rows) in zip(grid[:, 0], groups or [((), table)], strict=True):
         judges = rows["judge"].dropna()
-        axes.set(ylabel=label, ylim=(0, most))
         if judges.empty:
-            style.say_empty(axes, "not judged (n = 0): this needs an assistant")
-            axes.set_xticks([])
+            axes.set_axis_off()
+            style.say_empty(axes, "no assistant model judged the latents (n = 0)")
         else:
-            style.bars(axes, rows[rows[hue].isin(conditions)], "dataset", datasets, hue, conditions)
-        style.title(axes, ", ".join(keys) + "".join(f"\nmodel-labelled by {each}" for each in judges[:1]))
-    style.legend(figure)
+            grouped_dots(axes, rows, "dataset", datasets, hue, conditions, shares=most == 1)
+            axes.set(xlabel=label, xlim=(-0.04 * most, 1.04 * most))
+            style.title(axes, f"model-labelled by {judges.iloc[0]}")
+        style.heading([axes], ", ".join(keys))
+    style.fit_height(figure)
     return figure
 
 
-def _sheets(sheets: Sequence[TextPanel], columns: dict[str, int]) -> Figure:
+def _sheets(sheets: Sequence[TextPanel], columns: dict[str, int], items: Sequence[int]) -> Figure:
     """Titled tables of text. `columns` gives each heading its width in letters."""
-    letters = sum(columns.values())
-    wrapped = [
+    letters, widths = sum(columns.values()), [width - 2 for width in columns.values()]
+    tables = [
         [
-            [_wrap(title, letters - 12)],
-            *(
-                [_wrap(*each) for each in zip(row, columns.values(), strict=False)]
-                for row in [columns, *cells]
-            ),
+            [wrapped(title, letters - 18, 4)],
+            *([wrapped(*each, 5) for each in zip(row, widths, strict=False)] for row in [columns, *cells]),
         ]
         for title, cells in sheets
     ]
-    heights = [sum(map(_height, sheet)) + 1 for sheet in wrapped] or [8]
-    figure = Figure(
-        figsize=(letters * _LETTER_INCHES + 0.4, sum(heights) * _LINE_INCHES), layout="constrained"
-    )
+    heights = [sum(map(_height, table)) + 1 for table in tables] or [8]
+    figure = ReportFigure(sum(heights) * _LINE_INCHES + 0.1, unit="items")
     grid = figure.subplots(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     for axes, height in zip(grid, heights, strict=True):
         axes.set(xlim=(0, letters), ylim=(height, 0))
         axes.set_axis_off()
-    for axes, sheet in zip(grid, wrapped, strict=False):
-        _draw(axes, sheet, list(columns.values()))
+    for axes, table in zip(grid, tables, strict=False):
+        _draw(axes, table, list(columns.values()))
+    count(grid[0], items)
     if not sheets:
-        style.say_empty(grid[0])
+        style.say_empty(grid[0], "no item was traced (n = 0)")
     return figure
 
 
-def _draw(axes: Axes, sheet: list[list[list[str]]], widths: list[int]) -> None:
-    top = 0.0
-    for index, row in enumerate(sheet):
-        for column, lines in enumerate(row):
-            weight = "bold" if index < 2 else "normal"
-            axes.text(sum(widths[:column]), top + 0.3, "\n".join(lines), va="top", size=8, weight=weight)
-        top += _height(row)
-        axes.axhline(top, color="lightgrey" if index > 1 else GREY, linewidth=0.6)
+def _draw(axes: Axes, table: list[list[str]], widths: list[int]) -> None:
+    top, rules = 0.0, []
+    for index, row in enumerate(table):
+        for column, words in enumerate(row):
+            font = {"size": 7.5, "weight": "bold" if index < 2 else "normal"}
+            axes.text(sum(widths[:column]), top + 0.3, words, font, va="top", in_layout=False)
+        rules.append(top := top + _height(row))
+    axes.hlines(rules, 0, sum(widths), [GREY] * 2 + ["lightgrey"] * (len(rules) - 2), linewidth=0.6)
 
 
-def _height(row: list[list[str]]) -> float:
-    return max(map(len, row)) + 0.6
-
-
-def _wrap(text: str, width: int) -> list[str]:
-    return textwrap.wrap(style.drawable(" ".join(text.split())), width - 2, max_lines=5, placeholder="…")
+def _height(row: list[str]) -> float:
+    return max(words.count("\n") for words in row) + 1.5

@@ -8,8 +8,8 @@ STAGES = Experiment(
     "The paper's account in one figure, and the items that it rests on.",
     figures={
         "stages": [tables.STAGES, tables.STAGE_PLACEBOS],
-        "trace_attrition": [tables.ATTRITION, tables.OUTCOMES],
-        "failures": [tables.FAILURES],
+        "trace_attrition": [tables.ATTRITION],
+        "failures": [tables.OUTCOMES, tables.FAILURES],
     },
     leading=["stages"],
     claims=claims.CLAIMS,

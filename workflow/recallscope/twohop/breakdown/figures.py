@@ -6,28 +6,36 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from recallscope.report import style
+from recallscope.report.dots import grouped_dots
+from recallscope.report.drawing import note
 from recallscope.report.groups import where
-from recallscope.twohop.panels import (
-    PROMPTINGS,
-    as_share,
-    by_model,
-)
+from recallscope.twohop.layouts import promptings_in
+from recallscope.twohop.panels import PROMPTINGS, by_model
+
+_HEADINGS = {
+    "relation1": "first relation",
+    "relation2": "second relation",
+    "bridge_type": "kind of bridge",
+    "popularity": "subject's popularity",
+}
+_MOST_GROUPS = 10
 
 
 def breakdown(table: pd.DataFrame, by: Sequence[str]) -> Figure:
-    accuracies = where(table, measure="accuracy")
-    names = {"relation1": "first relation", "relation2": "second relation"}
-
-    def panel(axes: Axes, rows: pd.DataFrame, column: str) -> str:
-        own = where(rows, by=column)
-        order = {
-            group: group.lstrip("123 ")[:28] if column == "popularity" else group[:28] for group in own.group
+    def panel(axes: Axes, rows: pd.DataFrame, prompting: str) -> str:
+        sizes = rows.groupby(["by", "group"], as_index=False).n.max().query("n > 0")
+        largest = sizes.sort_values("n", ascending=False, kind="stable").groupby("by").head(_MOST_GROUPS)
+        if len(largest) < len(sizes):
+            note(axes, f"Only the {_MOST_GROUPS} largest groups of each kind are drawn; the table has all.")
+        name, colour = PROMPTINGS[prompting]
+        groups = {
+            row.group: (row.group.lstrip("123 ") if row.by == "popularity" else row.group, colour)
+            for row in largest.sort_values("group").itertuples()
         }
-        style.bars(axes, own, "group", order, "prompting", PROMPTINGS, counts="once")
-        as_share(axes, "two-hop accuracy")
-        axes.tick_params("x", labelrotation=90)
-        return f"by {names.get(column, column.replace('_', ' '))}"
+        own, headings = where(rows, prompting=prompting), {key: _HEADINGS[key] for key in by}
+        grouped_dots(axes, own, "by", headings, "group", groups, like=largest)
+        axes.set(xlim=(-0.05, 1.05), xlabel="two-hop accuracy")
+        return name
 
-    widest = accuracies[accuracies.by.isin(by)].groupby("by").group.nunique().max()
-    return by_model(accuracies, by, panel, width=max(3.6, 0.27 * widest), height=4.4)
+    accuracies = where(table[table.by.isin(by)], measure="accuracy")
+    return by_model(accuracies, promptings_in(table), panel, sharey="row")

@@ -5,18 +5,26 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recallscope.report import style
+from recallscope.report.dots import grouped_dots
 from recallscope.report.groups import where
 from recallscope.twohop.layouts import promptings_in
-from recallscope.twohop.panels import HOP_COLOURS, PROMPTINGS, by_model
+from recallscope.twohop.panels import PROMPTINGS, by_model
 
 
 def conflicts(table: pd.DataFrame, hop: int) -> Figure:
-    order = {"none": "none", "distraction": "unrelated", f"neutral{hop}": "neutral"}
-    order |= {f"true{hop}": f"true\nhop {hop}", f"conflict{hop}": f"false\nhop {hop}"}
+    sentences = {
+        "none": ("no sentence", style.BLACK),
+        "distraction": ("an unrelated sentence", style.GREY),
+        f"neutral{hop}": ("a neutral one", style.GREY),
+        f"true{hop}": (f"hop {hop}, true", style.BLUE),
+        f"conflict{hop}": (f"hop {hop}, false", style.VERMILION),
+    }
+    headings = {read: f"hop {read}'s neurons" for read in (1, 2)}
 
     def panel(axes: Axes, rows: pd.DataFrame, prompting: str) -> str:
-        style.bars(axes, where(rows, prompting=prompting), "context", order, "hop", HOP_COLOURS)
-        axes.set(ylabel="KN score", xlabel="sentence before the question")
+        own = where(rows, prompting=prompting)
+        grouped_dots(axes, own, "hop", headings, "context", sentences, shares=False, like=rows)
+        axes.set_xlabel("KN score")
         return PROMPTINGS[prompting][0]
 
-    return by_model(where(table, measure="score"), promptings_in(table), panel, width=4.2, height=3.3)
+    return by_model(where(table, measure="score"), promptings_in(table), panel, sharex="row", sharey="row")

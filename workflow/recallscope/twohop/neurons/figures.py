@@ -1,31 +1,41 @@
 """Where the knowledge neurons are."""
 
 import pandas as pd
-import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from recallscope.report import style
-from recallscope.report.groups import where
-from recallscope.twohop.panels import NEURONS
+from recallscope.report.drawing import count, span
+from recallscope.twohop.panels import NEURONS, by_model
+
+_COLOUR = NEURONS["own"][1]
 
 
 def neuron_layers(layers: pd.DataFrame, shares: pd.DataFrame) -> Figure:
-    models, colour = list(layers.model.unique()), NEURONS["own"][1]
-    figure, grid = style.panels(len(models), 2)
-    for (left, right), model in zip(grid, models, strict=False):
-        own, neurons = where(layers, model=model), where(shares, model=model)
-        left.bar(own.layer, own.rate, color=colour)
-        left.vlines(own.layer, own.low, own.high, color=style.BLACK, linewidth=0.6)
-        for layer in own.layer[own.left_out > 0.5]:
-            left.axvspan(layer - 0.5, layer + 0.5, color=style.GREY, alpha=0.4, linewidth=0)
-        left.set(xlabel="layer", ylabel="share of a fact's neurons", ylim=(0, None))
-        style.title(left, f"{model}\nn = {own.n.max()} facts")
-        sns.scatterplot(neurons, x="layer", y="share", s=14, alpha=0.4, color=colour, linewidth=0, ax=right)
-        right.set(xlabel="layer", ylabel="share of facts that have it", ylim=(0, 1.03), xlim=left.get_xlim())
-        style.title(right, f"{model}\nn = {len(neurons)} neurons")
-        for axes in (left, right):
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-            if neurons.empty:
-                style.say_empty(axes)
-    return figure
+    def panel(axes: Axes, rows: pd.DataFrame, single: bool) -> str:
+        neurons = shares[shares.model.isin(rows.model)]
+        axes.set(xlabel="layer", xlim=(-0.7, rows.layer.max() + 0.7))
+        axes.yaxis.set_major_formatter(style.percent)
+        style.whole_ticks(axes.xaxis)
+        if neurons.empty:
+            style.say_empty(axes, "no fact has knowledge neurons (n = 0)")
+        return _each_neuron(axes, neurons) if single else _by_layer(axes, rows)
+
+    return by_model(layers, [False, True], panel, height=2.1, unit="facts")
+
+
+def _by_layer(axes: Axes, rows: pd.DataFrame) -> str:
+    axes.vlines(rows.layer, rows.low, rows.high, color=_COLOUR, linewidth=1)
+    axes.plot(rows.layer, rows.rate, "o", color=_COLOUR, markersize=3)
+    for layer in rows.layer[rows.left_out > 0.5]:
+        axes.axvspan(layer - 0.5, layer + 0.5, color=style.GREY, alpha=0.4, linewidth=0)
+    axes.set_ylabel("share of a fact's neurons")
+    count(axes, rows.n)
+    return f"by layer (n = {span(rows.n)} facts)"
+
+
+def _each_neuron(axes: Axes, neurons: pd.DataFrame) -> str:
+    axes.plot(neurons.layer, neurons.share, "o", color=_COLOUR, markersize=3.5, alpha=0.4, markeredgewidth=0)
+    axes.set(ylabel="share of facts that have it", ylim=(-0.03, 1.03))
+    count(axes, [len(neurons)], "neurons")
+    return f"one by one (n = {len(neurons):,} neurons)"

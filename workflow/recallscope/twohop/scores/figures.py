@@ -6,91 +6,102 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recallscope.report import style
+from recallscope.report.dots import dots, grouped_dots, share_axis
+from recallscope.report.drawing import count, note
 from recallscope.report.groups import where
-from recallscope.twohop.panels import (
-    BY_PROMPTING,
-    HOP_COLOURS,
-    PROMPTINGS,
-    as_share,
-    by_model,
-)
+from recallscope.twohop.layouts import promptings_in
+from recallscope.twohop.panels import HOP_COLOURS, PROMPTING_NAMES, PROMPTINGS, by_model
 
 _ERRORS = {
-    "bridge": "the\nbridge",
-    "same_type": "same type\nof thing",
-    "no_answer": "no\nanswer",
+    "bridge": "the bridge",
+    "same_type": "same type of thing",
+    "no_answer": "no answer",
     "other": "other",
     "collapsed": "collapsed",
     "cut_off": "cut off",
 }
-
-
-def _shares(table: pd.DataFrame, x: str, order: dict[str, str], label: str, width: float) -> Figure:
-    def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
-        style.bars(axes, rows, x, order, "prompting", PROMPTINGS, "rate")
-        as_share(axes, label)
-        return ""
-
-    return by_model(table, [None], panel, width=width)
+_CHANGE = "change from the single-hop score"
+_LINEAR_UP_TO = 2  # a change of 200%
 
 
 def accuracy(table: pd.DataFrame) -> Figure:
-    order = {"all": "all chains", "unguessable": "those that cannot\nbe guessed"}
-    return _shares(table, "chains", order, "two-hop accuracy", 4.2)
+    headings = {"all": "all chains", "unguessable": "those that cannot be guessed"}
 
-
-def kn_scores(table: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
-        style.bars(axes, rows, "prompting", BY_PROMPTING, "hop", HOP_COLOURS, "delta")
-        axes.axhline(0, color=style.BLACK, linewidth=0.8)
-        axes.set_ylabel("KN score, % change from single-hop")
+        grouped_dots(axes, rows, "chains", headings, "prompting", PROMPTINGS, "rate")
+        axes.set(xlim=(-0.04, 1.04), xlabel="two-hop accuracy")
         return ""
 
     return by_model(table, [None], panel)
 
 
+def kn_scores(table: pd.DataFrame) -> Figure:
+    def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
+        grouped_dots(axes, rows, "prompting", PROMPTING_NAMES, "hop", HOP_COLOURS, "delta")
+        axes.set_xlabel(f"KN score, {_CHANGE}")
+        return ""
+
+    return by_model(_as_shares(table), [None], panel)
+
+
 def score_sensitivity(table: pd.DataFrame, position: str, neuron: str) -> Figure:
-    choice = table.neurons.where(
-        table.neurons != "own", table.neuron.where(table.neuron != neuron, table.position)
-    )
-    order = {
-        name: name.replace("_", " ") + (" (used)" if name == position else "") for name in choice.unique()
-    }
+    def label(row: pd.Series) -> str:
+        if row.neurons != "own":
+            return f"neurons: {row.neurons}".replace("=", " ")
+        if row.neuron != neuron:
+            return f"activation: {row.neuron}"
+        return f"position: {row.position}" + " (used)" * (row.position == position)
 
     def panel(axes: Axes, rows: pd.DataFrame, hop: int) -> str:
-        style.bars(
-            axes, where(rows, hop=hop), "choice", order, "prompting", PROMPTINGS, "delta", counts=False
-        )
-        bottom, top = axes.get_ylim()
-        axes.set_ylim(max(bottom, -150), min(top, 150))
-        axes.tick_params("x", labelrotation=90)
-        axes.set_ylabel("% change from single-hop")
+        own, order = where(rows, hop=hop), {name: name.replace("_", " ") for name in rows.choice}
+        dots(axes, own, "choice", order, "prompting", PROMPTINGS, "delta", counts=True)
+        if own[["delta", "low", "high"]].abs().max(axis=None) > _LINEAR_UP_TO:
+            axes.set_xscale("symlog", linthresh=1)
+            axes.xaxis.get_major_locator().set_params(numticks=4)
+            axes.xaxis.set_major_formatter(style.percent)
+            axes.tick_params(which="minor", bottom=False)
+            note(axes, "An axis that reaches beyond ±200% is logarithmic beyond ±100%.")
+        axes.set_xlabel(_CHANGE)
         return f"hop {hop}"
 
-    return by_model(table.assign(choice=choice), [1, 2], panel, width=5, height=3.8)
+    labelled = _as_shares(table).assign(choice=[label(row) for _, row in table.iterrows()])
+    return by_model(labelled, [1, 2], panel, sharey="row")
+
+
+def _as_shares(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**{column: table[column] / 100 for column in ("delta", "low", "high")})
 
 
 def errors(table: pd.DataFrame) -> Figure:
-    return _shares(table, "kind", _ERRORS, "share of replies that are not right", 5.6)
+    def panel(axes: Axes, rows: pd.DataFrame, prompting: str) -> str:
+        name, colour = PROMPTINGS[prompting]
+        kinds = {kind: (label, colour) for kind, label in _ERRORS.items()}
+        own = where(rows, prompting=prompting)
+        grouped_dots(axes, own, "model", dict.fromkeys(rows.model, ""), "kind", kinds, "rate", like=rows)
+        share_axis(axes, "share of those replies", table, "rate")
+        return name
+
+    return by_model(table, promptings_in(table), panel, sharey="row", unit="replies that are not right")
 
 
-_ASKED = {"single_hop": "single-hop question", **{key: name for key, (name, _) in PROMPTINGS.items()}}
+_ASKED = {"single_hop": "single-hop question", **PROMPTING_NAMES}
 
 
 def activity(table: pd.DataFrame) -> Figure:
     """The mean of the table's chains, on one colour scale for each model."""
     models, asked = list(table.model.unique()), [key for key in _ASKED if (table.prompting == key).any()]
-    figure, grid = style.panels(len(models), len(asked), width=2.7, height=2.8, sharey="row")
+    figure, grid = style.panels(len(models), len(asked), 2, 1.9, "chains", sharey="row")
     for row, model in zip(grid, models, strict=False):
+        own = where(table, model=model)
         maps = {
             key: np.stack([np.mean(list(peaks), 0) for _, peaks in rows.groupby("layer").peaks])
-            for key, rows in where(table, model=model).groupby("prompting")
+            for key, rows in own.groupby("prompting")
         }
         top = np.quantile(list(maps.values()), 0.995)
         for axes, key in zip(row, asked, strict=True):
             axes.set(xticks=[], xlabel="neurons, in groups")
             axes.grid(False)
-            style.title(axes, f"{model}\n{_ASKED[key]}")
+            style.title(axes, _ASKED[key])
             if key not in maps:
                 style.say_empty(axes, "not run")
                 continue
@@ -104,5 +115,10 @@ def activity(table: pd.DataFrame) -> Figure:
                 interpolation="nearest",
             )
         row[0].set_ylabel("layer")
-        figure.colorbar(image, ax=row, label="highest act(gate)", extend="max")
+        style.whole_ticks(row[0].yaxis)
+        style.heading(row, model)
+        count(row[0], own.groupby("prompting").chain_id.nunique())
+        figure.colorbar(image, ax=row, label="highest act(gate)", extend="max", pad=0.02)
+    if not models:
+        style.say_empty(grid[0, 0])
     return figure

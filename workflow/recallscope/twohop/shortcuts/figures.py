@@ -5,14 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recallscope.report import style
+from recallscope.report.dots import grouped_dots
+from recallscope.report.drawing import note
 from recallscope.report.groups import where
-from recallscope.twohop.panels import (
-    BY_PROMPTING,
-    NEURONS,
-    PROMPTINGS,
-    as_share,
-    by_model,
-)
+from recallscope.twohop.panels import NEURONS, PROMPTING_NAMES, PROMPTINGS, as_share, by_model
 
 _CLASSES = {
     "TT": ("both hops recalled (TT)", NEURONS["both"][1]),
@@ -20,15 +16,16 @@ _CLASSES = {
     "FT": ("hop 2 only (FT)", NEURONS["hop2"][1]),
     "FF": ("neither (FF)", "#555555"),
 }
+_UNIT = "right answers"
 
 
 def shortcuts(table: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
-        style.bars(axes, rows, "prompting", BY_PROMPTING, "recalled", _CLASSES, "rate")
-        as_share(axes, "share of right answers")
-        return f"τ = {rows.tau.iloc[0]:g}"
+        grouped_dots(axes, rows, "prompting", PROMPTING_NAMES, "recalled", _CLASSES, "rate")
+        axes.set(xlim=(-0.04, 1.04), xlabel=f"share of the right answers, at τ = {rows.tau.iloc[0]:g}")
+        return ""
 
-    return by_model(table, [None], panel, width=4.8)
+    return by_model(table, [None], panel, unit=_UNIT)
 
 
 def recall_nulls(table: pd.DataFrame, position: str) -> Figure:
@@ -39,18 +36,20 @@ def recall_nulls(table: pd.DataFrame, position: str) -> Figure:
     }
 
     def panel(axes: Axes, rows: pd.DataFrame, hop: int) -> str:
-        style.bars(axes, where(rows, hop=hop), "prompting", BY_PROMPTING, "measure", measures)
-        as_share(axes, "share that passes τ")
+        grouped_dots(axes, where(rows, hop=hop), "prompting", PROMPTING_NAMES, "measure", measures, like=rows)
+        axes.set(xlim=(-0.04, 1.04), xlabel="share that passes τ")
+        note(axes, f"τ = {rows.tau.iloc[0]:g}.")
         return f"hop {hop}"
 
-    return by_model(where(table, position=position, answers="right"), [1, 2], panel, width=4)
+    return by_model(where(table, position=position, answers="right"), [1, 2], panel, sharey="row", unit=_UNIT)
 
 
 def shortcut_sensitivity(table: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, position: str) -> str:
         style.curves(axes, where(rows, position=position), "tau", "prompting", PROMPTINGS, "rate", marker="o")
-        as_share(axes, "shortcuts among right answers")
+        as_share(axes, "shortcuts")
         axes.set_xlabel("τ")
         return f"score: {position.replace('_', ' ')}"
 
-    return by_model(where(table, recalled="shortcut"), list(table.position.unique()), panel)
+    positions = list(table.position.unique())
+    return by_model(where(table, recalled="shortcut"), positions, panel, width=3, height=1.9, unit=_UNIT)

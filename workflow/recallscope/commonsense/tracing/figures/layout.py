@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recallscope.report import style
+from recallscope.report.drawing import count, span
 from recallscope.report.groups import where
 
 ROLES = {
@@ -33,13 +34,21 @@ class TracingTables:
 
     tables: Mapping[str, pd.DataFrame]
 
-    def grid(self, columns: int, **size: float) -> tuple[Figure, Iterator["PanelRow"]]:
+    def grid(self, columns: int, frame: float = 0.75, **options: Any) -> tuple[Figure, Iterator["PanelRow"]]:
+        """A row is named once it is drawn, and the figure gets its height and legend after the last."""
         runs = self.tables["stages"][["model", "dataset"]].drop_duplicates()
-        figure, axes = style.panels(len(runs), columns, **size)
+        figure, axes = style.panels(len(runs), columns, **{"unit": "items", **options})
         for empty in axes.flat if runs.empty else []:
             style.say_empty(empty)
-        rows = zip(runs.model, runs.dataset, axes, strict=False)
-        return figure, (PanelRow(self, model, dataset, list(line)) for model, dataset, line in rows)
+
+        def rows() -> Iterator[PanelRow]:
+            for model, dataset, line in zip(runs.model, runs.dataset, axes, strict=False):
+                yield PanelRow(self, model, dataset, list(line))
+                style.heading(line, f"{model} on {dataset}")
+            style.fit_height(figure, frame)
+            style.legend(figure)
+
+        return figure, rows()
 
 
 @dataclass(frozen=True)
@@ -53,11 +62,11 @@ class PanelRow:
         return where(self.study.tables[name], model=self.model, dataset=self.dataset, **wanted)
 
     def title(self, axes: Axes, what: str, n: float | None = None) -> None:
-        count = "" if n is None else f" (n = {0 if pd.isna(n) else int(n)})"
-        axes.set_title(f"{self.model}, {self.dataset}\n{what}{count}", pad=12, fontsize=8.5)
+        style.title(axes, what if n is None else f"{what} (n = {span([n])})")
+        count(axes, [] if n is None else [n])
 
 
-def blank(axes: Axes, reason: str = "no observations (n = 0)") -> None:
+def blank(axes: Axes, reason: str = style.NOTHING) -> None:
     axes.set_axis_off()
     style.say_empty(axes, reason)
 

@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from recallscope.commonsense.tracing.figures.layout import TracingTables
-from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, VERMILION, curves, legend
+from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, VERMILION, curves, whole_ticks
 
 _STREAMS = {"residual": "residual stream", "mlp": "MLP output", "attention": "attention output"}
 TOKENS = {
@@ -16,25 +16,25 @@ TOKENS = {
 
 
 def lens_at(study: TracingTables, position: str) -> Figure:
-    figure, rows = study.grid(len(_STREAMS), width=3.3, height=2.6)
+    figure, rows = study.grid(len(_STREAMS), height=1.9)
     for row in rows:
         for axes, (stream, name) in zip(row.axes, _STREAMS.items(), strict=True):
             table = row.table("lens", position=position, stream=stream)
             curves(axes, table, "layer", "tokens", TOKENS, "probability")
             if position == "concept":
                 before = row.table("lens", position="before_concept", stream=stream)
-                for tokens in ("predicted", "general"):
+                for tokens in ("predicted", "general") if before["probability"].notna().any() else ():
                     curve, (label, colour) = before[before["tokens"] == tokens], TOKENS[tokens]
                     axes.plot(
                         curve["layer"],
                         curve["probability"],
                         ":",
                         color=colour,
-                        label=f"{label},\ntoken before",
+                        label=f"{label}, a token earlier",
                     )
             row.title(axes, name, table["n"].max())
-            axes.set(xlabel="layer", ylabel="probability")
+            axes.set(xlabel="layer", ylabel="probability" if axes is row.axes[0] else "")
             axes.set_ylim(bottom=0)
-            axes.ticklabel_format(axis="y", scilimits=(-2, 2))
-    legend(figure)
+            axes.yaxis.set_major_formatter("{x:.3g}")
+            whole_ticks(axes.xaxis)
     return figure

@@ -1,14 +1,18 @@
 """The five stages, the items lost on the way, and the kinds of errors."""
 
-from textwrap import fill
+from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from recallscope.commonsense.tables import ERROR_TYPES
-from recallscope.commonsense.tracing.figures.layout import TracingTables, blank
-from recallscope.report.style import BLACK, BLUE, GREEN, GREY, ORANGE, VERMILION, bars
+from recallscope.commonsense.tables import ERROR_TYPES, OUTCOME_KINDS
+from recallscope.commonsense.tracing.figures.layout import PanelRow, TracingTables, blank
+from recallscope.report import style
+from recallscope.report.dots import ROW, grouped_dots, label_rows, write_counts
+from recallscope.report.drawing import count, note, span
+from recallscope.report.fonts import wrapped
+from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, VERMILION
 
 _MEASURES = {"log_probability": "lens", "margin": "margin", "attention": "attention"}
 _VERDICTS = {"found": GREEN, "not found": VERMILION, "placebo passes": ORANGE, "too few items": BLUE}
@@ -16,81 +20,95 @@ _VERDICTS = {"found": GREEN, "not found": VERMILION, "placebo passes": ORANGE, "
 
 def stages(study: TracingTables) -> Figure:
     """Figure 1 as measured: each stage's layers and its lead over the control, with its placebo's below."""
-    figure, rows = study.grid(3, width=3.9, height=3.4)
+    figure, rows = study.grid(3, frame=0.9, sharey="row", width_ratios=[2, 3, 3])
     for row in rows:
-        table, (layers, nats, attention) = row.table("stages").reset_index(drop=True), row.axes
-        placebos = row.table("stage_placebos").set_index(["stage", "measure"])
-        for place, stage in enumerate(table.itertuples()):
-            axes = attention if stage.measure == "attention" else nats
-            placebo = placebos.loc[stage.stage, stage.measure]
-            colour = _VERDICTS[stage.verdict]
-            layers.barh(
-                place, stage.last_layer + 1 - stage.first_layer, 0.6, stage.first_layer - 0.5, color=colour
-            )
-            real = _said(stage.found, "above control", "not above control")
-            sham = f"{placebo.placebo}: {_said(placebo.passes, 'PASSES', 'fails')}"
-            marks = [(stage, -0.17, colour, colour, real), (placebo, 0.17, GREY, "white", sham)]
-            for test, shift, line, face, words in marks:
-                axes.hlines(place + shift, test.low, test.high, color=line)
-                axes.plot(test.estimate, place + shift, "o", color=line, markerfacecolor=face, markersize=5)
-                note, beside = f"{words}, n = {test.n}", attention.get_yaxis_transform()
-                attention.text(1.03, place + shift, note, transform=beside, va="center", fontsize=7)
-        names = table["stage"].str.replace("_", " ") + ": " + table["measure"].map(_MEASURES)
-        names += "\n(stage: " + table["verdict"] + ")"
-        for axes in row.axes:
-            axes.set_yticks(range(len(table)), names if axes is layers else [""] * len(table), fontsize=8)
-            axes.set_ylim(len(table) - 0.5, -0.5)
+        layers, nats, attention = row.axes
+        labels, tests = _stage_rows(row)
+        for place, (test, colour) in tests.items():
+            axes = attention if test.measure == "attention" else nats
+            axes.hlines(place, test.low, test.high, color=colour)
+            axes.plot(test.estimate, place, "o", color=colour, mfc="white" if colour == GREY else colour)
+            if colour != GREY:
+                layers.hlines(place, test.first_layer - 0.5, test.last_layer + 0.5, colour, linewidth=5)
+        for axes, what, unit in ((nats, "lens and margin", "nats"), (attention, "attention", "share")):
+            axes.axvline(0, color="dimgrey", linewidth=0.7, zorder=1)
+            axes.set_xlabel(f"lead over the control\n({unit})")
+            axes.locator_params("x", nbins=4)
+            row.title(axes, what)
+        row.title(layers, "layers tested")
         layers.set(xlim=(-0.5, row.table("lens")["layer"].max() + 0.5), xlabel="layer")
-        layers.xaxis.set_major_locator(MaxNLocator(integer=True))
-        row.title(layers, "chosen on half of the items")
-        for axes, unit in ((nats, "nats"), (attention, "share of attention")):
-            axes.axvline(0, color=BLACK, linewidth=0.8)
-            axes.set_xlabel(f"statistic − control, {unit}")
-        row.title(nats, "measured on the other half (hollow: placebo)")
+        style.whole_ticks(layers.xaxis)
+        for axes in row.axes:
+            label_rows(axes, labels, [place for place in range(len(labels)) if place not in tests])
+            if not row.table("stages")["n"].any():
+                style.say_empty(axes)
+        write_counts(attention, {place: span([test.n]) for place, (test, _) in tests.items()})
+        count(nats, (test.n for test, _ in tests.values()))
     return figure
 
 
-def _said(flag: bool | None, yes: str, no: str) -> str:
-    return "too few items" if pd.isna(flag) else yes if flag else no
+def _stage_rows(row: PanelRow) -> tuple[list[str], dict[int, tuple[Any, str]]]:
+    """The rows' labels, and by its place each test with its colour."""
+    labels, tests = [], {}
+    placebos = {(test.stage, test.measure): test for test in row.table("stage_placebos").itertuples()}
+    for (stage, verdict), own in row.table("stages").groupby(["stage", "verdict"], sort=False):
+        labels.append(f"{stage.replace('_', ' ')}: {verdict}")
+        for test in own.itertuples():
+            placebo = placebos[stage, test.measure]
+            tests |= {len(labels): (test, _VERDICTS[verdict]), len(labels) + 1: (placebo, GREY)}
+            passes = " (passes)" if pd.notna(placebo.passes) and placebo.passes else ""
+            labels += [_MEASURES[test.measure], f"placebo: {placebo.placebo}{passes}"]
+    return labels, tests
 
 
 def attrition(study: TracingTables) -> Figure:
-    steps = {"anchors": "anchors", "attribute": "tracing", "response": "at the response"}
-    figure, rows = study.grid(1, width=7, height=3.4)
+    steps = {"anchors": "finding anchors", "attribute": "at the attribute", "response": "at the response"}
+    figure, rows = study.grid(1, width=5.3)
     for row in rows:
         table, (axes,) = row.table("trace_attrition"), row.axes
-        row.title(axes, "what became of the candidates", len(row.table("anchors")))
+        row.title(axes, "candidates", len(row.table("anchors")))
         if table.empty:
             blank(axes)
             continue
-        counts = table.groupby(["step", "kept", "reason"])["count"].sum().reset_index()
-        counts = counts.assign(order=counts["step"].map(list(steps).index))
-        counts = counts.sort_values(["order", "kept", "count"], ascending=[True, False, False])
-        names = [
-            fill(f"{steps[each.step]}: {each.reason}{' edit worked' * (each.kept and each.order > 0)}", 80)
-            for each in counts.itertuples()
-        ]
-        colours = [BLUE if kept else GREY for kept in counts["kept"]]
-        axes.bar_label(axes.barh(range(len(names)), counts["count"], color=colours), padding=2, fontsize=8)
-        axes.set_yticks(range(len(names)), names, fontsize=8)
-        axes.set(xlabel="items", ylim=(len(names) - 0.5, -0.5))
-        axes.yaxis.grid(False)
+        labels: list[str] = []
+        bold, bars = [], []
+        for step in (step for step in steps if step in set(table["step"])):
+            bold.append(len(labels))
+            labels.append(steps[step])
+            counts = table[table["step"] == step].groupby(["kept", "reason"], as_index=False)["count"].sum()
+            for kept, reason, items in counts.sort_values(["kept", "count"], ascending=False).to_numpy():
+                bars.append((len(labels), items, BLUE if kept else GREY))
+                labels.append(wrapped(reason + " edit worked" * (kept and step != "anchors"), 62))
+        places, widths, colours = zip(*bars, strict=True)
+        axes.bar_label(axes.barh(places, widths, 0.6, color=colours), padding=3, **style.SMALL)
+        label_rows(axes, labels, bold, ROW * (1.7 if any("\n" in label for label in labels) else 1))
+        axes.set(xlabel="items", xlim=(0, 1.15 * max(widths)))
+        style.whole_ticks(axes.xaxis)
     return figure
 
 
 def failures(study: TracingTables) -> Figure:
-    """Figure 10, and the top-five check."""
-    names = {kind: kind for kind in ERROR_TYPES} | {"top_five": "right attribute\nin the top five"}
-    figure, rows = study.grid(1, width=5)
+    """How the items were answered and, where an assistant labelled the errors, Figure 10."""
+    figure, rows = study.grid(1, frame=0.65, width=4.2)
     for row in rows:
-        table, (axes,) = row.table("failures"), row.axes
-        judges = table["judge"].dropna()
-        row.title(
-            axes, f"wrong answers, model-labelled by {judges.iloc[0]}" if len(judges) else "wrong answers"
-        )
-        if judges.empty:
-            blank(axes, "no assistant to label them (n = 0)" if table["left_out"].any() else "none (n = 0)")
-            continue
-        bars(axes, table.assign(judge="all"), "measure", names, "judge", {"all": ("errors", ORANGE)}, "share")
-        axes.set(ylabel="share", ylim=(0, 1))
+        _draw_failures(row.axes[0], row)
     return figure
+
+
+def _draw_failures(axes: Axes, row: PanelRow) -> None:
+    outcomes, kinds = row.table("commonsense_answers"), row.table("failures")
+    parts = [outcomes.assign(part="answers", measure=outcomes["outcome"])]
+    if kinds["n"].any():
+        checked = kinds["measure"] == "top_five"
+        parts.append(kinds.assign(part=checked.map({True: "reference", False: "errors"})))
+        note(axes, f"The kinds of error are model-labelled, by {kinds['judge'].dropna().iloc[0]}.")
+    elif kinds["left_out"].any():
+        note(axes, f"No assistant labelled the wrong answers of {row.model}, so their kinds are not drawn.")
+    headings = {"answers": "all answers", "errors": "kinds of wrong answer", "reference": "reference errors"}
+    names = {kind: (kind.replace("_", " "), GREY) for kind in OUTCOME_KINDS}
+    names |= {"right": ("right", GREEN), "wrong": ("wrong", VERMILION)}
+    names |= {kind: (kind, ORANGE) for kind in ERROR_TYPES} | {
+        "top_five": ("right word in the top five", BLUE)
+    }
+    grouped_dots(axes, pd.concat(parts), "part", headings, "measure", names, "share")
+    axes.set(xlabel="share", xlim=(-0.04, 1.04))
