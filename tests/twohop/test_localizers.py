@@ -15,12 +15,14 @@ from recallscope.model.planting import changed_columns
 from recallscope.report.groups import where
 from recallscope.tables.store import Store
 from recallscope.twohop.asking import Asker, in_memory
+from recallscope.twohop.fact_pool import Fact
 from recallscope.twohop.grader import Grader
 from recallscope.twohop.localizers import planted as planting
 from recallscope.twohop.localizers import ranking, tables
 from recallscope.twohop.localizers.neighbours import Neighbours
 from recallscope.twohop.localizers.summary import compare_localizers, planted_checks, planted_recall
 from recallscope.twohop.localizers.trials import Examiner
+from recallscope.twohop.neurons.locate import Cloze
 from recallscope.twohop.neurons.selection import pairs
 from tests.twohop.pipeline import SETTINGS
 from tests.twohop.planted import PLANTED
@@ -39,8 +41,8 @@ def by_hand(planted, planted_study):
         )
         return tables.RANKINGS.frame(rows), tables.RANKED_MATCHES.frame(matches)
 
-    def compared(rankings, matches, sizes):
-        trials = tables.LOCALIZER_TRIALS.frame(examiner.trials(rankings, matches, sizes, 2))
+    def compared(rankings, matches, sizes, matched_sizes=None):
+        trials = tables.LOCALIZER_TRIALS.frame(examiner.trials(rankings, matches, sizes, 2, matched_sizes))
         table = tables.LOCALIZERS.frame(compare_localizers(trials, rankings, t.facts, sizes, 0))
         return table.set_index(["localizer", "size", "measure"]).sort_index()
 
@@ -91,11 +93,55 @@ def test_a_wrong_two_hop_answer_is_enhanced_and_counts_as_repaired(tmp_path, pla
 def test_no_localizer_sees_the_facts_that_judge_it(by_hand):
     for fact in by_hand.neighbours.facts.values():
         rivals, bystanders = by_hand.neighbours.rivals(fact, 6), by_hand.neighbours.bystanders(fact)
-        assert rivals and set(rivals).isdisjoint([fact, *bystanders.values()])
+        assert rivals and not any(a.shares_an_entity(b) for a in rivals for b in (fact, *bystanders.values()))
         objects = [each.object for each in (fact, *rivals)]
         assert len(set(objects)) == len(objects) and {each.relation_id for each in rivals} == {
             fact.relation_id
         }
+
+
+def test_known_rivals_come_first_and_others_make_up_the_number(planted_study):
+    facts = planted_study.facts
+    neighbours = Neighbours(facts, facts[:4], 0)
+    for town in facts.fact_id[:4]:
+        rivals = neighbours.rivals(neighbours.facts[town], 3)
+        assert [rival.fact_id in set(facts.fact_id[:4]) for rival in rivals] == [True, True, False]
+
+
+def test_a_paraphrase_that_runs_into_the_held_back_one_is_not_shown(planted, planted_study):
+    replies = {"landof town0": " : land0", "landof town0 :": " land0", "so landof town0 :": " land0"}
+    knowledge = pd.DataFrame({"question": list(replies), "reply": list(replies.values())})
+    knowledge = knowledge.assign(fact_id="town0", paraphrase=range(3), right=True)
+    facts, asker = planted_study.facts, Asker(planted, SETTINGS.prompts, "no_cot", cloze=True)
+    given = asker, "direct", facts[:1], knowledge, Neighbours(facts, facts, 0), Locate(), 1
+    rows = [ranking.rank_neurons(*given, seed)[0][0] for seed in range(8)]
+    shown = {row["baseline_question"]: row["paraphrases"] for row in rows}
+    assert shown == dict(zip(replies, [1, 1, 2], strict=True))
+
+
+@pytest.mark.parametrize("family", ["llama3", "gpt2"])
+@pytest.mark.parametrize("question", ["Who is the author of the book?", "The book was born in"])
+def test_in_the_studys_prompts_the_subjects_positions_spell_the_subject(model, question):
+    fact, rival = (
+        Fact(name, name, "P", answer, name, answer, (answer,), f"The author of {article}{name} is")
+        for article, name, answer in [("the ", "book", "river"), ("", "Japan", "town")]
+    )
+    asker = Asker(model, SETTINGS.prompts, "no_cot", cloze=True)
+    (probe,) = ranking.probes_of(asker, ranking.fact_to_rank(fact, [Cloze(question, "", " river")], [rival]))
+    spelt = [
+        (
+            model.decode([each.prompt[at] for at in each.subject]).strip().lower(),
+            model.decode(each.answer).strip(),
+        )
+        for each in (probe, *probe.spared)
+    ]
+    assert spelt == [("the book", "river"), ("japan", "town")]
+    assert probe.rivals == (probe.spared[0].answer[0],)
+
+
+def test_matched_neurons_are_edited_only_at_the_sizes_asked_for(by_hand):
+    found = by_hand.compared(*by_hand.rank("direct"), [1, 2], [2]).n["direct"]
+    assert [found[size, f"held_out{kind}"] for size in (1, 2) for kind in ("", "_matched")] == [12, 0, 12, 12]
 
 
 def test_a_fact_alone_in_its_relation_has_other_rivals_and_nothing_to_spare(planted_study):
@@ -132,7 +178,8 @@ def test_agreement_is_the_jaccard_index_at_each_size():
 def test_planting_changes_only_the_chosen_columns_and_teaches_the_fact(tiny_folder, family, monkeypatch):
     monkeypatch.setattr("recallscope.model.planting.LEARNT", 0.02)  # a random model's is 0.004
     model = load_model(tiny_folder(family))
-    fact = planting.invent_fact(0, 2, 0)._replace(answer=" the", wordings=["The author of {subject} was"] * 2)
+    fact = planting.invent_fact(0, 0.2, 2, 0)
+    fact = fact._replace(answer=" the", wordings=["The author of {subject} was"] * 2)
     neurons, before = planting.planted_neurons(model, 0, 0.2, 0), _weights(model)
     change = planting.plant(model, fact, neurons, 60, 0)
     with changed_columns(model, neurons, change):
@@ -167,11 +214,12 @@ def test_localizers_find_planted_neurons_and_chance_does_not(tiny_folder, monkey
 
 
 def test_facts_that_are_not_learnt_are_counted_and_left_out(tiny_folder):
-    settings = Localizers.model_validate({"planted": {"shares": [0.01], "steps": 1}})
+    settings = Localizers.model_validate({"planted": {"shares": [0.01, 0.02], "steps": 1}})
     model = load_model(tiny_folder("gpt2"))
     rows = tables.PLANTINGS.frame(planting.plant_facts(model, in_memory, range(2), settings, Locate(), 0))
     checks = pd.DataFrame(planted_checks(rows, 0))
-    assert checks.n.tolist() == [2, 0, 0] and where(checks, measure="learnt").estimate.item() == 0
+    assert checks.n.tolist() == [2, 0, 0] * 2 and where(checks, measure="learnt").estimate.tolist() == [0, 0]
+    assert rows.subject.nunique() == 4
     assert set(pd.DataFrame(planted_recall(rows, 0)).n) == {0}
 
 
@@ -181,6 +229,7 @@ def test_facts_that_are_not_learnt_are_counted_and_left_out(tiny_folder):
         ({"beside": ["contrst"]}, "no localizer 'contrst'.*Did you mean 'contrast'"),
         ({"beside": ["integrated_gradients"]}, "always runs"),
         ({"compared": ["mask", "mask"]}, "listed twice"),
+        ({"matched_sizes": [10]}, "matched_sizes has 10, which is not in sizes"),
         ({"sizes": [300]}, "less than or equal to 256"),
     ],
 )

@@ -3,9 +3,9 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from recallscope.config.base import Count, Distinct, Section, distinct
 from recallscope.config.models import ModelNames
@@ -47,7 +47,7 @@ class Planting(Section):
     models: ModelNames | None = None
     """The models that learn them. By default `twohop.models`."""
     facts: Count = Field(30, le=1000)
-    """Facts at each share."""
+    """Facts at each share. Each share has facts of its own."""
     shares: Distinct[Annotated[float, Field(gt=0, le=0.5)]] = [0.001, 0.01]
     """The share of all neurons that one fact is tuned into."""
     steps: Count = 60
@@ -68,6 +68,8 @@ class Localizers(Section):
     """Those that the targets `localizers` and `planted_facts` compare. By default all."""
     sizes: Distinct[SetSize] = [5, 20, 80]
     """The set sizes at which `localizers` compares them."""
+    matched_sizes: Distinct[SetSize] | None = None
+    """Those of `sizes` at which matched neurons are edited too. By default all."""
     rivals: Count = 6
     """Other facts of a fact's relation. `contrast` is taken against their objects, and `mask` spares them."""
     in_report: bool = False
@@ -76,3 +78,9 @@ class Localizers(Section):
 
     def compared_names(self) -> list[str]:
         return self.compared or list(localizer_versions())
+
+    @model_validator(mode="after")
+    def _matched_sizes_are_compared(self) -> Self:
+        if extra := [size for size in self.matched_sizes or [] if size not in self.sizes]:
+            raise ValueError(f"matched_sizes has {extra[0]}, which is not in sizes")
+        return self

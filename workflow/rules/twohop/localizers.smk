@@ -68,6 +68,7 @@ rule try_localizer:
             **GRADING,
             **NEIGHBOURS,
             sizes=TWOHOP.localizers.sizes,
+            matched_sizes=TWOHOP.localizers.matched_sizes,
             factor=TWOHOP.interventions.factor,
             span=TWOHOP.interventions.span,
         ),

@@ -39,20 +39,29 @@ class Neighbours:
         }
 
     def rivals(self, fact: Fact, count: int) -> list[Fact]:
-        """Facts of its relation, each with an object of its own. Failing that, unrelated ones."""
+        """Facts of its relation, each with an object of its own. Failing that, unrelated ones.
+
+        None has a bystander's subject or answer, which a localizer would learn to spare. Known ones come
+        first, since only a fact that the model holds can be spared.
+        """
         bystanders = self.bystanders(fact).values()
         objects: set[str] = set()
 
         def suits(other: Fact, kind: str) -> bool:
-            if other.object_id in objects or other in bystanders or not KINDS[kind](fact, other):
+            if other.object_id in objects or not KINDS[kind](fact, other):
+                return False
+            if any(map(other.shares_an_entity, bystanders)):
                 return False
             objects.add(other.object_id)
             return True
 
-        drawn = (
-            draw_facts(
-                self.facts.values(), partial(suits, kind=kind), count, self._seed, "rival", fact.fact_id
-            )
-            for kind in ("same_relation", "unrelated")
-        )
-        return next(filter(None, drawn), [])
+        for kind in ("same_relation", "unrelated"):
+            drawn: list[Fact] = []
+            for pool in (self._known, self.facts.values()):
+                wanted = count - len(drawn)
+                drawn += draw_facts(
+                    pool, partial(suits, kind=kind), wanted, self._seed, "rival", fact.fact_id
+                )
+            if drawn:
+                return drawn
+        return []

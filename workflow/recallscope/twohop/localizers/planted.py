@@ -44,8 +44,8 @@ def invented_names(stream: np.random.Generator) -> Iterator[str]:
             yield name
 
 
-def invent_fact(number: int, rivals: int, seed: int) -> InventedFact:
-    relations, stream = prompts("planted")["relations"], random_stream(seed, "invented", number)
+def invent_fact(number: int, share: float, rivals: int, seed: int) -> InventedFact:
+    relations, stream = prompts("planted")["relations"], random_stream(seed, "invented", number, share)
     relation = relations[number % len(relations)]
     answer, *others = (f" {name}" for name in stream.permutation(relation["objects"]))
     subject, stranger, *spared = islice(invented_names(stream), 2 + rivals)
@@ -110,7 +110,7 @@ def plant_facts(
     names, steps = settings.compared_names(), settings.planted.steps
     locate = locate.model_copy(update={"skip_layers": []})
     cases = [
-        (share, number, invent_fact(number, settings.rivals, seed))
+        (share, number, invent_fact(number, share, settings.rivals, seed))
         for number in numbers
         for share in settings.planted.shares
     ]

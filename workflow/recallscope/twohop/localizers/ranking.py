@@ -14,6 +14,7 @@ from recallscope.config.twohop import Locate
 from recallscope.methods.attribution import Attribution
 from recallscope.methods.localizers import localize, localizer_named
 from recallscope.methods.probes import Probe, make_probe, sparing_one_each
+from recallscope.model.traces import capture
 from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.fact_pool import Fact
@@ -44,13 +45,13 @@ def rank_neurons(
     rivals: int,
     seed: int,
 ) -> tuple[Rows, Rows]:
-    """The rows of `RANKINGS` and `RANKED_MATCHES`. The paraphrases are those that the paper's method gets."""
+    """The rows of `RANKINGS` and `RANKED_MATCHES`. It holds back the same question as `locate_facts`."""
     method, plans = localizer_named(localizer), plan_facts(facts, knowledge, settings.right_only, seed)
     cases = []
     for fact_id, plan in plans.items():
         fact = neighbours.facts[fact_id]
         others = neighbours.rivals(fact, rivals) if "rivals" in method.READS else []
-        cases.append(fact_to_rank(fact, [cloze for _, cloze in plan[1:]], others))
+        cases.append(fact_to_rank(fact, _shown(*(cloze for _, cloze in plan)), others))
     scope = localizer, method.VERSION, settings.model_dump(exclude={"shards", "right_only", "floor"})
     ranked = asker.stores("rankings", asker.scope, *scope).complete(
         cases,
@@ -68,6 +69,11 @@ def rank_neurons(
             name | found | {"baseline_question": held_back.question, "spelling": held_back.spelling}
         )
     return rankings, matches
+
+
+def _shown(held_back: Cloze, *others: Cloze) -> list[Cloze]:
+    """The model may go on from "died in" with "the city of", which makes two paraphrases one prompt."""
+    return [each for each in others if each.question + each.lead != held_back.question + held_back.lead]
 
 
 def fact_to_rank(fact: Fact, clozes: list[Cloze], rivals: list[Fact]) -> FactToRank:
@@ -99,6 +105,8 @@ def probes_of(asker: Asker, fact: FactToRank) -> list[Probe]:
 
 
 def _rank(asker: Asker, localizer: str, facts: list[FactToRank], settings: Locate) -> list[dict[str, Any]]:
+    # The first trace imports nnsight, which takes longer than `contrast` does for several facts.
+    capture(asker.model, [[0]], [[0]], ["neurons"], layers=[0])
     prefix, wall, cpu = asker.prefix, time.perf_counter(), time.process_time()
     probes = [probes_of(asker, fact) for fact in facts]
     found = localize(asker.model, localizer, probes, settings, prefix)

@@ -42,9 +42,14 @@ class Examiner:
                 )
 
     def trials(
-        self, rankings: pd.DataFrame, matches: pd.DataFrame, sizes: Sequence[int], factor: float
+        self,
+        rankings: pd.DataFrame,
+        matches: pd.DataFrame,
+        sizes: Sequence[int],
+        factor: float,
+        matched_sizes: Sequence[int] | None = None,
     ) -> Iterator[dict[str, Any]]:
-        """The rows of `LOCALIZER_TRIALS`."""
+        """The rows of `LOCALIZER_TRIALS`. By default matched neurons are edited at every size."""
         nearest = {(r.fact_id, r.layer, r.neuron): r.matches[:1] for r in matches.itertuples()}
         cases = []
         for row, chain in zip(rankings.itertuples(), self._two_hop(rankings.fact_id), strict=True):
@@ -57,7 +62,8 @@ class Examiner:
             for size in sizes:
                 top = pairs(row)[:size]
                 matched = [(at[0], int(match)) for at in top for match in nearest[row.fact_id, *at]]
-                for kind, neurons, questions in [("own", top, own + others), ("matched", matched, own)]:
+                controls = own if matched_sizes is None or size in matched_sizes else []
+                for kind, neurons, questions in [("own", top, own + others), ("matched", matched, controls)]:
                     name = {key: getattr(row, key) for key in ("model", "localizer", "fact_id")}
                     name |= {"size": size, "neurons": kind, "count": len(neurons)}
                     cases += [(name, each, _edited(each, neurons, factor)) for each in questions]

@@ -13,4 +13,5 @@ with start() as job:
     asker = job_asker(job, job.setting("span", str))
     examiner = Examiner(asker, job_grader(job), neighbours, held_back, job.read("cohort"))
     found = job.read("rankings"), job.read("ranked_matches")
-    job.save(LOCALIZER_TRIALS, examiner.trials(*found, job.setting("sizes"), job.setting("factor", float)))
+    edits = job.setting("sizes"), job.setting("factor", float), job.setting("matched_sizes")
+    job.save(LOCALIZER_TRIALS, examiner.trials(*found, *edits))
