@@ -4,14 +4,18 @@ results: results/localizers
 studies: [twohop]
 
 dataset:
-  size: 220
+  size: 360  # those that are not put to the model still serve as rivals
   popularity: {cut: chains, top: 1500}
-  questions: {paraphrases: 4}
+  questions: {paraphrases: 3}
 
 twohop:
   models: [HuggingFaceTB/SmolLM2-360M-Instruct]
   per_model:
-    HuggingFaceTB/SmolLM2-360M-Instruct: {chains: 80}
+    HuggingFaceTB/SmolLM2-360M-Instruct: {chains: 82}
   cohort: {size: null}
+  # The paper's sum does not converge in this model's first layer. Without it, all choose from the same neurons.
+  locate: {skip_layers: [0]}
   localizers:
-    planted: {models: [openai-community/gpt2]}
+    sizes: [20, 80]
+    matched_sizes: [80]
+    planted: {models: [openai-community/gpt2], facts: 17}
