@@ -12,6 +12,11 @@ with start() as job:
     held_back = {fact_id: plan[0][1].question for fact_id, plan in plans.items()}
     asker = job_asker(job, job.setting("span", str))
     examiner = Examiner(asker, job_grader(job), neighbours, held_back, job.read("cohort"))
-    found = job.read("rankings"), job.read("ranked_matches")
-    edits = job.setting("sizes"), job.setting("factor", float), job.setting("matched_sizes")
-    job.save(LOCALIZER_TRIALS, examiner.trials(*found, *edits))
+    trials = examiner.trials(
+        job.read("rankings"),
+        job.read("ranked_matches"),
+        job.setting("sizes"),
+        job.setting("factor", float),
+        job.setting("matched_sizes"),
+    )
+    job.save(LOCALIZER_TRIALS, trials)
