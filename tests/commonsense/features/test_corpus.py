@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +11,8 @@ from recallscope.commonsense.features import corpus
 from recallscope.commonsense.features.corpus import Sequences
 from recallscope.commonsense.features.documents import Documents, read_corpus
 from recallscope.errors import RecallscopeError
+from recallscope.keys import digest
+from recallscope.tables.store import Store
 from tests.commonsense.features.samples import CORPUS, texts_of
 
 TEXTS = ["Zoë's café", "the river"]
@@ -50,6 +53,19 @@ def test_no_copy_of_a_held_out_document_is_trained_on(tmp_path):
     )
     assert 5 < len(held_out) < 40
     assert len(training) + len(held_out) == len(training | held_out) == 200
+
+
+def test_a_corpus_goes_by_its_content_and_keeps_the_name_that_the_first_release_gave_it(tmp_path):
+    path, names = tmp_path / "text", Store()
+
+    def identity(text, time):
+        path.write_text(text)
+        os.utime(path, ns=(time, time))
+        return Documents(file=str(path)).identity(names)
+
+    first = identity("one", 10**18)
+    assert first == digest(str(path.resolve()), 3, 10**18)
+    assert identity("two", 10**18) != first == identity("one", 2 * 10**18)
 
 
 def test_data_sets_take_turns_and_evaluation_items_are_held_out():

@@ -21,6 +21,7 @@ from recallscope.model.model import Model
 from recallscope.model.sites import Place, stored_name
 from recallscope.model.traces import run_with_cache
 from recallscope.tables.files import atomic, check_format
+from recallscope.tables.store import Store
 
 FORMAT_VERSION = 1
 _CHUNK_TOKENS = 4096
@@ -37,7 +38,8 @@ class Sequences:
         self.model, self.length, self._cache = model, settings.sequence_tokens, cache
         model.check_length(self.length)
         most = max(1, getattr(settings, f"{part}_tokens") // self.length)
-        path = cache / "tokens" / digest(model.identity, documents.identity(), part, self.length, most)
+        name = documents.identity(Store(cache / "names"))
+        path = cache / "tokens" / digest(model.identity, name, part, self.length, most)
         if not path.exists():
             _tokenize(model, documents.read(part), self.length, most, path)
         numbers = np.memmap(path, "<i4", "r")

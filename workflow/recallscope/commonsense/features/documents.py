@@ -15,6 +15,8 @@ from recallscope.commonsense.replies import question_text
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest, shard_of
 from recallscope.reading.sources import Source
+from recallscope.services.digests import file_digest
+from recallscope.tables.store import Store
 
 Part = Literal["training", "held_out"]
 _ONE_HELD_OUT_IN = 10
@@ -38,12 +40,17 @@ class Documents(BaseModel):
         seen = set(training)
         return cls(texts={"training": training, "held_out": [t for t in texts("dev") if t not in seen]})
 
-    def identity(self) -> str:
-        """A file may be far larger than the part that is read, so its size and time stand for it."""
+    def identity(self, names: Store) -> str:
+        """It follows from the content. Release 0.1.0 named a file by its place, size and time, and the
+        first content that has those keeps that name in `names`, and so its trained autoencoders."""
         if self.file is None:
             return digest(self.texts)
-        status = Path(self.file).stat()
-        return digest(str(Path(self.file).resolve()), status.st_size, status.st_mtime_ns)
+        path = Path(self.file)
+        content, status = digest(file_digest(path), path.suffixes), path.stat()
+        if content not in names:
+            former = digest(str(path.resolve()), status.st_size, status.st_mtime_ns)
+            names.save([(content, content if former in names else former), (former, "taken")])
+        return str(names[content])
 
     def read(self, part: Part) -> Iterator[str]:
         """A file's documents are held out by their content, so no copy of one is trained on."""
