@@ -33,7 +33,6 @@ dependencies:
       - sae-lens==6.57.2
       - safetensors==0.8.0
       - scipy==1.17.1
-      - seaborn==0.13.2
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
       - SPARQLWrapper==2.0.0

@@ -19,7 +19,7 @@ from recallscope.tables.models import MODEL_PIN
 from recallscope.twohop.scores import figures as scores
 from tests.report import figure_sample as sample
 from tests.report.figure_reading import dots_of, drawn_texts, faults_in_print, headings_of
-from tests.report.sample import EXPERIMENTS
+from tests.report.sample import EXPERIMENTS, final_tables
 
 pytestmark = pytest.mark.filterwarnings("error")  # matplotlib warns of a missing glyph and a failed layout
 MODELS = ["Llama-3.1-8B-Instruct"]
@@ -103,6 +103,14 @@ def test_the_page_gives_an_empty_figure_its_reason_and_folds_all_but_the_leading
     assert "<img" not in empty and "The share of" not in empty
     assert "n = 240 chains." in page.partition('id="figure-accuracy"')[2].partition("</figure>")[0]
     assert page.index("figure-kn_scores") < page.index('class="folded"') < page.index("figure-accuracy")
+
+
+def test_a_figure_that_counts_nothing_gets_its_tables_n(tmp_path):
+    files, tables = [str(tmp_path / "kn_scores.png")], {"kn_scores": final_tables(["m"])["kn_scores"]}
+    save_figures(files, {"kn_scores": own_figure})
+    report = Report(tables, files, MODEL_PIN.frame(), {"twohop": {}, "common": {}}, experiments=EXPERIMENTS)
+    write_report(tmp_path / "page.html", report)
+    assert "In the table kn_scores, n = 7." in (tmp_path / "page.html").read_text()
 
 
 def test_each_study_leads_with_a_few_figures():

@@ -31,7 +31,7 @@ def test_the_names_promised_to_rule_files_exist_and_planning_stays_light(fresh):
     edit(write_example(fresh) / "hints/rules.smk", "COHORT = ", f"PROMISED = {', '.join(names)}\nCOHORT = ")
     printed = run(fresh, sys.executable, "-X", "importtime", "-m", "snakemake", "hints", "--dry-run")
     imported = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
-    assert "recallscope.experiment" in imported and not imported & {"torch", "seaborn"}
+    assert "recallscope.experiment" in imported and not imported & {"torch", "matplotlib"}
     assert "rule ask_with_hints:" in printed
 
 

@@ -80,7 +80,7 @@ def test_planning_imports_neither_torch_nor_the_hubs_client(fresh):
     assert "rule read_features" in printed and "gpu=" not in printed
     imported = {line.rpartition("|")[2].strip() for line in printed.splitlines()}
     assert "recallscope.config.settings" in imported
-    assert not imported & {"torch", "transformers", "seaborn", "huggingface_hub", "openai"}
+    assert not imported & {"torch", "transformers", "matplotlib", "huggingface_hub", "openai"}
 
 
 def test_bad_settings_stop_before_any_job(fresh):

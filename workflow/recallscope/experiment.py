@@ -46,4 +46,4 @@ def built_in(path: str) -> Table:
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module '{__name__}' has no attribute {name!r}")
-    return getattr(import_module("recallscope.report.style"), name)  # planning must not wait for seaborn
+    return getattr(import_module("recallscope.report.style"), name)  # planning needs no matplotlib

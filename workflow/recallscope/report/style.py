@@ -173,10 +173,12 @@ def heading(row: Sequence[Axes], text: str) -> None:
     own = first.get_title().splitlines()
     first.title.set_text("\n".join([*" " * (1 + lines - len(own)), *own]))  # which keeps a line free
     first.title.set_linespacing(1.3)
-    width = int(first.figure.bbox.width / first.figure.dpi / LETTER * 0.8)
+    width = int(first.figure.bbox.width / first.figure.dpi / LETTER * 0.75)
     place: Any = ("figure fraction", first.title)
     words = wrapped(text, width, 1)
-    first.annotate(words, (0.007, 1), xycoords=place, va="top", weight="bold", in_layout=False, gid="heading")
+    first.annotate(
+        words, (0.007, 1), xycoords=place, va="top", size=9, weight="bold", in_layout=False, gid="heading"
+    )
 
 
 def legend(figure: Figure) -> None:

@@ -136,6 +136,8 @@ def _figure(path: str, experiment: Experiment, report: Report) -> Record:
         width, height = image.size
         # Drawing leaves in the file its own n, or why it has nothing to show.
         about, empty = image.info.get("Description", ""), image.info.get("Warning", "")
+    if tables and not about:  # it was drawn with plain matplotlib, which counts nothing
+        about = _range_of_n(tables[0], report.tables[tables[0]])
     return {
         "name": name,
         "title": title,
@@ -147,6 +149,13 @@ def _figure(path: str, experiment: Experiment, report: Report) -> Record:
         "height": height,
         "tables": tables,
     }
+
+
+def _range_of_n(name: str, table: pd.DataFrame) -> str:
+    if "n" not in table or table.n.isna().all():
+        return ""
+    ends = sorted({int(table.n.min()), int(table.n.max())})
+    return f"In the table {name}, n = {' to '.join(f'{n:,}' for n in ends)}."
 
 
 def _table(table: Table, frame: pd.DataFrame) -> Record:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from recallscope.report import style
 from recallscope.report.dots import dots, grouped_dots, share_axis
@@ -55,17 +56,24 @@ def score_sensitivity(table: pd.DataFrame, position: str, neuron: str) -> Figure
     def panel(axes: Axes, rows: pd.DataFrame, hop: int) -> str:
         own, order = where(rows, hop=hop), {name: name.replace("_", " ") for name in rows.choice}
         dots(axes, own, "choice", order, "prompting", PROMPTINGS, "delta", counts=True)
-        if own[["delta", "low", "high"]].abs().max(axis=None) > _LINEAR_UP_TO:
-            axes.set_xscale("symlog", linthresh=1)
-            axes.xaxis.get_major_locator().set_params(numticks=4)
-            axes.xaxis.set_major_formatter(style.percent)
-            axes.tick_params(which="minor", bottom=False)
-            note(axes, "An axis that reaches beyond ±200% is logarithmic beyond ±100%.")
+        _compress_outliers(axes, own[["delta", "low", "high"]].to_numpy(float))
         axes.set_xlabel(_CHANGE)
         return f"hop {hop}"
 
     labelled = _as_shares(table).assign(choice=[label(row) for _, row in table.iterrows()])
     return by_model(labelled, [1, 2], panel, sharey="row")
+
+
+def _compress_outliers(axes: Axes, changes: NDArray[np.float64]) -> None:
+    """A score near zero can change by thousands of percent, which would squeeze all others into one spot."""
+    reaches = [np.max(side * changes, initial=1, where=np.isfinite(changes)) for side in (-1, 1)]
+    if max(reaches) > _LINEAR_UP_TO:
+        left, right = 10 ** np.ceil(np.log10(reaches))
+        axes.set_xscale("symlog", linthresh=1)
+        ticks = sorted({-left, -1, 0, 1, right})
+        axes.set_xticks(ticks, [style.percent(tick) for tick in ticks], rotation=45, ha="right")
+        axes.minorticks_off()
+        note(axes, "An axis that reaches beyond ±200% is logarithmic beyond ±100%.")
 
 
 def _as_shares(table: pd.DataFrame) -> pd.DataFrame:
