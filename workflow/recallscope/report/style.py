@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 from recallscope.report.drawing import PAGE_WIDTH, SMALLEST_TYPE, ReportFigure, count
@@ -32,7 +33,7 @@ mpl.rcParams.update(
         "xtick.labelsize": 7.5,
         "ytick.labelsize": 7.5,
         "legend.fontsize": 7.5,
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "axes.edgecolor": "#888888",
         "axes.linewidth": 0.6,
         "axes.spines.top": False,
@@ -132,7 +133,7 @@ def bars(
         say_empty(axes)
 
 
-_COUNT = SMALL | {"va": "bottom"}
+_COUNT: dict[str, Any] = SMALL | {"va": "bottom"}
 
 
 def curves(

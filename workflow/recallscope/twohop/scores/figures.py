@@ -51,7 +51,7 @@ def score_sensitivity(table: pd.DataFrame, position: str, neuron: str) -> Figure
             return f"neurons: {row.neurons}".replace("=", " ")
         if row.neuron != neuron:
             return f"activation: {row.neuron}"
-        return f"position: {row.position}" + " (used)" * (row.position == position)
+        return f"position: {row.position}" + (" (used)" if row.position == position else "")
 
     def panel(axes: Axes, rows: pd.DataFrame, hop: int) -> str:
         own, order = where(rows, hop=hop), {name: name.replace("_", " ") for name in rows.choice}

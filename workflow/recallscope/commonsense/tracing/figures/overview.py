@@ -49,7 +49,8 @@ def stages(study: TracingTables) -> Figure:
 
 def _stage_rows(row: PanelRow) -> tuple[list[str], dict[int, tuple[Any, str]]]:
     """The rows' labels, and by its place each test with its colour."""
-    labels, tests = [], {}
+    labels: list[str] = []
+    tests: dict[int, tuple[Any, str]] = {}
     placebos = {(test.stage, test.measure): test for test in row.table("stage_placebos").itertuples()}
     for (stage, verdict), own in row.table("stages").groupby(["stage", "verdict"], sort=False):
         labels.append(f"{stage.replace('_', ' ')}: {verdict}")
