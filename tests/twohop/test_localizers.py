@@ -22,7 +22,7 @@ from recallscope.twohop.localizers import ranking, tables
 from recallscope.twohop.localizers.neighbours import Neighbours
 from recallscope.twohop.localizers.summary import compare_localizers, planted_checks, planted_recall
 from recallscope.twohop.localizers.trials import Examiner
-from recallscope.twohop.neurons.locate import Cloze
+from recallscope.twohop.neurons.locate import Cloze, plan_facts
 from recallscope.twohop.neurons.selection import pairs
 from tests.twohop.pipeline import SETTINGS
 from tests.twohop.planted import PLANTED
@@ -108,15 +108,18 @@ def test_known_rivals_come_first_and_others_make_up_the_number(planted_study):
         assert [rival.fact_id in set(facts.fact_id[:4]) for rival in rivals] == [True, True, False]
 
 
-def test_a_paraphrase_that_runs_into_the_held_back_one_is_not_shown(planted, planted_study):
-    replies = {"landof town0": " : land0", "landof town0 :": " land0", "so landof town0 :": " land0"}
+@pytest.mark.parametrize("seed", range(6))
+def test_paraphrases_that_run_into_one_prompt_count_once(seed):
+    replies = {
+        "Ibsen died in": " the city of Oslo",
+        "Ibsen died in the city of": " Oslo",
+        "Ibsen's end:": " Oslo",
+    }
     knowledge = pd.DataFrame({"question": list(replies), "reply": list(replies.values())})
-    knowledge = knowledge.assign(fact_id="town0", paraphrase=range(3), right=True)
-    facts, asker = planted_study.facts, Asker(planted, SETTINGS.prompts, "no_cot", cloze=True)
-    given = asker, "direct", facts[:1], knowledge, Neighbours(facts, facts, 0), Locate(), 1
-    rows = [ranking.rank_neurons(*given, seed)[0][0] for seed in range(8)]
-    shown = {row["baseline_question"]: row["paraphrases"] for row in rows}
-    assert shown == dict(zip(replies, [1, 1, 2], strict=True))
+    knowledge = knowledge.assign(fact_id="Ibsen", paraphrase=range(3), right=True)
+    plan = plan_facts(pd.DataFrame({"fact_id": ["Ibsen"], "answers": [["Oslo"]]}), knowledge, True, seed)
+    prompts = [cloze.question + cloze.lead for _, cloze in plan["Ibsen"]]
+    assert sorted(prompts) == ["Ibsen died in the city of", "Ibsen's end:"]
 
 
 @pytest.mark.parametrize("family", ["llama3", "gpt2"])

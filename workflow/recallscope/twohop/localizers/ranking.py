@@ -45,13 +45,13 @@ def rank_neurons(
     rivals: int,
     seed: int,
 ) -> tuple[Rows, Rows]:
-    """The rows of `RANKINGS` and `RANKED_MATCHES`. It holds back the same question as `locate_facts`."""
+    """The rows of `RANKINGS` and `RANKED_MATCHES`. The paraphrases are those that the paper's method gets."""
     method, plans = localizer_named(localizer), plan_facts(facts, knowledge, settings.right_only, seed)
     cases = []
     for fact_id, plan in plans.items():
         fact = neighbours.facts[fact_id]
         others = neighbours.rivals(fact, rivals) if "rivals" in method.READS else []
-        cases.append(fact_to_rank(fact, _shown(*(cloze for _, cloze in plan)), others))
+        cases.append(fact_to_rank(fact, [cloze for _, cloze in plan[1:]], others))
     scope = localizer, method.VERSION, settings.model_dump(exclude={"shards", "right_only", "floor"})
     ranked = asker.stores("rankings", asker.scope, *scope).complete(
         cases,
@@ -69,11 +69,6 @@ def rank_neurons(
             name | found | {"baseline_question": held_back.question, "spelling": held_back.spelling}
         )
     return rankings, matches
-
-
-def _shown(held_back: Cloze, *others: Cloze) -> list[Cloze]:
-    """The model may go on from "died in" with "the city of", which makes two paraphrases one prompt."""
-    return [each for each in others if each.question + each.lead != held_back.question + held_back.lead]
 
 
 def fact_to_rank(fact: Fact, clozes: list[Cloze], rivals: list[Fact]) -> FactToRank:

@@ -84,7 +84,12 @@ def _plan(replies: pd.DataFrame, names: list[str], right_only: bool, seed: int) 
             plan.append((row.paraphrase, Cloze(row.question, lead, row.reply[len(lead) : end])))
         elif not right_only:
             plan.append((row.paraphrase, Cloze(row.question, "", " " + plan[0][1].spelling.strip())))
-    return [plan[0], *sorted(plan[1:])]
+    # The model may go on from "died in" with "the city of", which makes two paraphrases one prompt.
+    by_prompt: dict[str, tuple[int, Cloze]] = {}
+    for number, cloze in plan:
+        by_prompt.setdefault(cloze.question + cloze.lead, (number, cloze))
+    held_back, *shown = by_prompt.values()
+    return [held_back, *sorted(shown)]
 
 
 def _locate(asker: Asker, facts: list[list[Cloze]], settings: Locate) -> list[dict[str, Any]]:
