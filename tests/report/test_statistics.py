@@ -3,7 +3,16 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from recallscope.report.statistics import Estimate, bootstrap, gap, mean, rate, rate_difference, share
+from recallscope.report.statistics import (
+    MANY_CLUSTERS,
+    Estimate,
+    bootstrap,
+    gap,
+    mean,
+    rate,
+    rate_difference,
+    share,
+)
 
 RUNS = 300
 
@@ -90,6 +99,18 @@ def test_the_bootstrap_is_the_plain_one_whether_or_not_its_draws_were_kept():
     weights = np.random.default_rng(7).multinomial(30, np.full(30, 1 / 30), 2000)
     error = np.std(weights @ groups["sum"] / (weights @ groups["size"]), ddof=1) * (30 / 29) ** 0.5
     assert [mean(values, names, seed=7).error for _ in range(2)] == pytest.approx([error] * 2, rel=1e-12)
+
+
+def test_the_sampler_for_many_clusters_agrees_with_the_plain_one_within_the_noise_of_the_draws():
+    count = MANY_CLUSTERS + 1
+    clusters, values = clustered(np.random.default_rng(0), count)
+    groups = pd.Series(values).groupby(clusters).agg(["sum", "size"])
+    weights = np.random.default_rng(7).multinomial(count, np.full(count, 1 / count), 2000)
+    plain = np.std(weights @ groups["sum"] / (weights @ groups["size"]), ddof=1)
+    found = mean(values, clusters, seed=7)
+    assert found.value == pytest.approx(values.mean())
+    assert found.error == pytest.approx(plain, rel=0.07)  # three standard errors of their ratio
+    assert mean(values + 100, clusters, seed=7).error == pytest.approx(found.error)
 
 
 def test_a_share_of_an_unclear_effect_has_no_interval():

@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -56,10 +56,11 @@ class Job:
         files = self.input.get(name) or []
         return [files] if isinstance(files, str) else list(files)
 
-    def read(self, name: str) -> pd.DataFrame:
+    def read(self, name: str, without: Collection[str] = (), **wanted: Any) -> pd.DataFrame:
+        """An input's table. To save memory, it can lack columns, and hold only the rows with some values."""
         if not self.paths(name):
             raise RecallscopeError(f"The rule has no input named '{name}'.")
-        return read_table(*self.paths(name))
+        return read_table(*self.paths(name), without=without, where={k: [v] for k, v in wanted.items()})
 
     def write(
         self, name: str, table: Table, rows: pd.DataFrame | Iterable[Mapping[str, Any]]

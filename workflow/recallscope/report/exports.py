@@ -5,7 +5,8 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from math import isnan
 from pathlib import Path
 from typing import Any
@@ -42,13 +43,14 @@ def as_csv(sheet: Sheet) -> str:
         for name, is_stat in zip(sheet.names, split, strict=True)
         for suffix in (_STAT_PARTS.values() if is_stat else [""])
     )
-    for row in sheet.rows:
-        writer.writerow(
-            _csv_cell(part)
-            for cell, is_stat in zip(row, split, strict=True)
-            for part in ([getattr(cell, key, None) for key in _STAT_PARTS] if is_stat else [cell])
-        )
+    rows = (_with_parts(row, split) for row in sheet.rows) if any(split) else sheet.rows
+    writer.writerows(map(_csv_cell, row) for row in rows)
     return text.getvalue()
+
+
+def _with_parts(row: Sequence[Any], split: Sequence[bool]) -> Iterator[Any]:
+    for cell, is_stat in zip(row, split, strict=True):
+        yield from (getattr(cell, key, None) for key in _STAT_PARTS) if is_stat else [cell]
 
 
 def _csv_cell(cell: Any) -> Any:
@@ -72,6 +74,7 @@ def as_markdown(sheet: Sheet) -> str:
     return "\n".join(lines) + "\n"
 
 
+@lru_cache(maxsize=2**14)
 def markdown_text(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", _on_one_line(text))
 
@@ -115,12 +118,14 @@ def _latex_cell(cell: Any) -> str:
     return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{latex_text(str(cell))}{notes}\end{{tabular}}"
 
 
+@lru_cache(maxsize=2**14)
 def latex_text(text: str) -> str:
     """Text that pdfLaTeX sets as it is written. A character that it has no glyph for shows its code."""
     escaped = "".join(map(_latex_character, unicodedata.normalize("NFC", _on_one_line(text))))
     return re.sub(r"([-,])(?=\1)", r"\1{}", escaped)  # doubled, they would be ligatures
 
 
+@lru_cache(maxsize=2**14)
 def _latex_character(character: str) -> str:
     if character in _LATEX:
         return _LATEX[character]

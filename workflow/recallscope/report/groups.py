@@ -1,21 +1,52 @@
-"""Splitting a table so that a group with no rows still gets its row."""
+"""Finding a table's rows by their values. A group with no rows is empty, never absent."""
 
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 
 def each_group(table: pd.DataFrame, **levels: Iterable[Any]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """Every combination of the columns' levels, with its rows."""
-    groups = dict(list(table.groupby(list(levels))))
+    places = _places(table, list(levels))
     for key in product(*levels.values()):
-        yield dict(zip(levels, key, strict=True)), groups.get(key, table.iloc[:0])
+        yield dict(zip(levels, key, strict=True)), table.take(places.get(key, []))
 
 
 def where(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
     """The rows that have these values."""
-    for column, value in values.items():
-        table = table[table[column] == value]
-    return table
+    matches = [(table[name] == value).to_numpy(bool, na_value=False) for name, value in values.items()]
+    return table[np.logical_and.reduce(matches)] if matches else table
+
+
+class Lookup:
+    """The rows with some values in the key columns, as plain records with None for what is missing.
+
+    Records are made when they are asked for: those of a whole study would take gigabytes.
+    """
+
+    def __init__(self, table: pd.DataFrame, *keys: str) -> None:
+        self._places = _places(table, list(keys))
+        self._columns = {name: _unpacked(table[name]) for name in table if name not in keys}
+
+    def __getitem__(self, key: tuple[Any, ...]) -> list[dict[str, Any]]:
+        if (places := self._places.get(key)) is None:
+            return []
+        columns = (column[places].tolist() for column in self._columns.values())
+        return [dict(zip(self._columns, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _places(table: pd.DataFrame, keys: list[str]) -> dict[tuple[Any, ...], NDArray[np.intp]]:
+    if table.empty:
+        return {}
+    return {key if len(keys) > 1 else (key,): rows for key, rows in table.groupby(keys).indices.items()}
+
+
+def _unpacked(column: pd.Series) -> NDArray[Any]:
+    if isinstance(column.dtype, pd.StringDtype):  # equal texts then share one object
+        codes, texts = pd.factorize(column)
+        return np.asarray(np.append(texts.to_numpy(object), np.array([None]))[codes])
+    return np.asarray(column.astype(object).where(column.notna(), None) if column.hasnans else column)

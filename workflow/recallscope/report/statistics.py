@@ -18,6 +18,8 @@ from scipy.special import stdtr, stdtrit
 
 DRAWS = 2000
 MINIMUM_CLUSTERS = 20  # for a verdict
+MANY_CLUSTERS = 1000  # beyond which the draws are made by a faster sampler
+_BLOCK = 2**16  # weights that are worked on at once, so that they stay in the processor's cache
 Sums = NDArray[np.float64]
 
 
@@ -94,12 +96,12 @@ def bootstrap(
     complete = np.isfinite(values).all(axis=1)
     if not complete.any():
         return Estimate()
-    codes, labels = pd.factorize(np.asarray(clusters)[complete], sort=True)
+    codes, labels = _numbered(clusters, complete)
     count = len(labels)
     sums = np.column_stack([np.bincount(codes, column, count) for column in values[complete].T])
     with np.errstate(divide="ignore", invalid="ignore"):
         value = float(statistic(*sums.sum(axis=0)))
-        draws = statistic(*(_weights(count, DRAWS, seed).astype(float) @ sums).T)
+        draws = statistic(*_drawn_sums(sums, seed).T)
         shifts = statistic(*(sums.sum(axis=0) - sums).T) - value
     draws = draws[np.isfinite(draws)]
     point = Estimate(value if np.isfinite(value) else nan, n=int(complete.sum()), clusters=count)
@@ -113,16 +115,40 @@ def bootstrap(
 
 
 def _floats(column: ArrayLike) -> Sums:
-    if isinstance(column, np.ndarray) and column.dtype != object:
-        return column.astype(float)
+    if isinstance(kind := getattr(column, "dtype", None), np.dtype) and kind.kind != "O":
+        return np.asarray(column, dtype=float)
     return np.asarray(pd.Series(column).astype("float64"))
 
 
-@lru_cache(maxsize=128)
+def _numbered(clusters: Any, used: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    """Each used row's place among their sorted clusters, and those."""
+    is_text = isinstance(getattr(clusters, "dtype", None), pd.StringDtype)  # numpy would unpack every string
+    codes, labels = pd.factorize((clusters.array if is_text else np.asarray(clusters))[used], sort=True)
+    return codes, np.asarray(labels)
+
+
+def _drawn_sums(sums: Sums, seed: int) -> Sums:
+    """For each draw, the totals over the clusters that it takes."""
+    count = len(sums)
+    weights = (_weights if count <= MANY_CLUSTERS else _counted_picks)(count, DRAWS, seed)
+    step = max(1, _BLOCK // count)
+    return np.concatenate([weights[at : at + step].astype(float) @ sums for at in range(0, DRAWS, step)])
+
+
+@lru_cache(maxsize=256)
 def _weights(clusters: int, draws: int, seed: int) -> NDArray[np.uint8]:
     """How often each draw takes each cluster. Drawing them is most of a bootstrap's time."""
     chances = np.full(clusters, 1 / clusters)
     return np.random.default_rng(seed).multinomial(clusters, chances, draws).astype(np.uint8)
+
+
+@lru_cache(maxsize=16)
+def _counted_picks(clusters: int, draws: int, seed: int) -> NDArray[np.uint8]:
+    """Weights of the same distribution, several times faster. Smaller studies keep their intervals."""
+    chance, weights = np.random.default_rng(seed), np.empty((draws, clusters), np.uint8)
+    for row in weights:
+        row[:] = np.bincount(chance.integers(clusters, size=clusters), minlength=clusters)
+    return weights
 
 
 def mean(values: ArrayLike, clusters: ArrayLike, *, seed: int) -> Estimate:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from recallscope.commonsense.items import seeded_items
+from recallscope.report.groups import Lookup
 from recallscope.tables.fates import STUDIED
 from recallscope.tables.schema import Row
 
@@ -31,18 +32,17 @@ def chain_fates(
     for model, own in fates.groupby("model", sort=False):
         filtered = dict(zip(own.chain_id, own.fate, strict=True))
         asked = knowledge[knowledge.model == model].sort_values("paraphrase")
-        places = asked.groupby("fact_id").indices
+        wordings = Lookup(asked[["fact_id", "question", "reply", "right"]], "fact_id")
         for row in rows.itertuples():
-            fate, reason, replies = row.fate, row.reason, asked[:0]
+            fate, reason, replies = row.fate, row.reason, []
             if pd.isna(fate):
                 fate = filtered[row.chain_id]
                 reason = _ADVICE.get(fate, "")
             if fate in _HOPS:
                 fact = parts.at[row.chain_id, _HOPS[fate]]
-                replies = asked.iloc[places.get(fact, [])]
-                reason = (
-                    f"{replies.right.sum()} of {len(replies)} wordings were answered with {objects[fact]}."
-                )
+                replies = wordings[fact,]
+                right = sum(each["right"] for each in replies)
+                reason = f"{right} of {len(replies)} wordings were answered with {objects[fact]}."
             yield {
                 "model": model,
                 "dataset": "chains",
@@ -52,8 +52,8 @@ def chain_fates(
                 "text": row.chain,
                 "fate": fate,
                 "reason": reason,
-                "asked": list(replies.question),
-                "replies": list(replies.reply),
+                "asked": [each["question"] for each in replies],
+                "replies": [each["reply"] for each in replies],
             }
 
 

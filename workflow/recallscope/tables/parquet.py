@@ -1,15 +1,16 @@
 """Reading and writing declared tables, with their provenance."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from recallscope import __version__
@@ -55,16 +56,34 @@ def read_provenance(path: str | Path) -> dict[str, Any]:
     return metadata
 
 
-def read_table(*paths: str | Path) -> pd.DataFrame:
-    """One table, or the parts of one. A damaged part is named, never merged."""
+def read_table(
+    *paths: str | Path, without: Collection[str] = (), where: Mapping[str, Sequence[Any]] | None = None
+) -> pd.DataFrame:
+    """One table, or the parts of one. A damaged part is named, never merged.
+
+    `without` leaves out columns, and `where` gives some columns' wanted values. The rest takes no memory.
+    """
     parts = []
     for path in paths:
         read_provenance(path)
         try:
-            parts.append(pq.ParquetFile(path, page_checksum_verification=True).read())
+            parts.append(_read(pq.ParquetFile(path, page_checksum_verification=True), without, where or {}))
         except (OSError, pa.ArrowException) as error:
             raise _damaged(path, error) from None
     return pa.concat_tables(parts).to_pandas()
+
+
+def _read(file: pq.ParquetFile, without: Collection[str], where: Mapping[str, Sequence[Any]]) -> pa.Table:
+    schema = pa.schema(field for field in file.schema_arrow if field.name not in without)
+    if not where:
+        return file.read(schema.names if without else None)
+    wanted = {name: pa.array(values, schema.field(name).type) for name, values in where.items()}
+    batches = []
+    for rows in file.iter_batches(columns=schema.names):
+        batches.append(
+            rows.filter(reduce(pc.and_, (pc.is_in(rows[name], each) for name, each in wanted.items())))
+        )
+    return pa.Table.from_batches(batches, schema).combine_chunks()
 
 
 def inherited_provenance(inputs: Iterable[str | Path], rule: str, own: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,8 @@ REPLY = {
 }
 UNUSABLE = ("collapsed", "cut_off")
 """The columns that mark replies which are counted apart from wrong ones, the graver first."""
+BULKY = ("reasoning", "lead_tokens", "tokens", "hop1_gate", "hop2_gate")
+"""The columns that take most of a study's bytes, and that no estimate reads."""
 GRADE = {name: REPLY[name] for name in ("right", "cut_off", "collapsed")}
 SCORE = {
     "hop": HOP,

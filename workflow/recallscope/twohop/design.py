@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -28,10 +29,20 @@ class Design:
 
     def runs(self, table: pd.DataFrame, **levels: Any) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
         """The table by model, prompting and any further levels."""
+        table = table.assign(cluster=self.clusters(table))
         return each_group(table, **{"model": self.models, "prompting": self.promptings, **levels})
 
     def clusters(self, rows: pd.DataFrame) -> pd.Series:
-        return rows.chain_id.map(self.cohort.drop_duplicates("chain_id").set_index("chain_id").bridge_id)
+        """Each row's bridge, by its place among the sorted ids."""
+        if "cluster" in rows:
+            return rows.cluster
+        codes, chains = pd.factorize(rows.chain_id)
+        return pd.Series(self._bridges[chains].to_numpy()[codes], rows.index)
+
+    @cached_property
+    def _bridges(self) -> pd.Series:
+        chains = self.cohort.drop_duplicates("chain_id")
+        return pd.Series(pd.factorize(chains.bridge_id, sort=True)[0], chains.chain_id)
 
     def mean(self, rows: pd.DataFrame, values: pd.Series) -> Estimate:
         return mean(values, self.clusters(rows), seed=self.seed)
@@ -51,7 +62,8 @@ class Design:
         choice = {"position": self.score.position, "neuron": self.score.neuron, "neurons": "own", **choice}
         position = choice.pop("position")
         keys = [name for name in ("model", "prompting", "context", "chain_id", "hop") if name in table]
-        return where(table, **choice)[[*keys, position]].rename(columns={position: "score"})
+        rows = where(table[[*keys, position, *choice]], **choice)
+        return rows[[*keys, position]].rename(columns={position: "score"})
 
 
 def unguessable(table: pd.DataFrame, guesses: pd.DataFrame) -> pd.DataFrame:

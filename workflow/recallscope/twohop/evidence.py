@@ -38,7 +38,7 @@ class ChainEvidence(Evidence):
     def values(self, source: "Table | Callable[[Any], pd.DataFrame]", column: str, **wanted: Any) -> Values:
         """Each chain's mean of a column, over the wanted rows of a table or of what a function derives."""
         table = self.tables[source] if isinstance(source, Table) else self._once(source, lambda: source(self))
-        places = self._once((source, "places"), lambda: self._chains.get_indexer(table.chain_id))
+        places = self._once((source, "places"), lambda: self._places(table.chain_id))
         numbers = self._once(
             (source, "column", column), lambda: table[column].to_numpy(float, na_value=np.nan)
         )
@@ -48,7 +48,7 @@ class ChainEvidence(Evidence):
                 (source, "rows", name, value),
                 lambda name=name, value=value: (table[name] == value).to_numpy(bool, na_value=False),
             )
-        sums, counts = (np.bincount(places[used], each, len(self._chains)) for each in (numbers[used], None))
+        sums, counts = (np.bincount(places[used], each, len(self.bridges)) for each in (numbers[used], None))
         return np.where((counts == 0) | self.left_out, np.nan, sums / np.maximum(counts, 1))
 
     def unguessable(self) -> Self | None:
@@ -64,7 +64,9 @@ class ChainEvidence(Evidence):
     @cached_property
     def bridges(self) -> NDArray[np.intp]:
         """Each chain's bridge, by its place among the sorted ids."""
-        return np.asarray(pd.factorize(self.tables[COHORT].bridge_id, sort=True)[0])
+        return np.asarray(
+            self._once("bridges", lambda: pd.factorize(self.tables[COHORT].bridge_id, sort=True)[0])
+        )
 
     def mean(self, values: Values) -> Estimate:
         return statistics.mean(values, self.bridges, seed=self.seed)
@@ -86,9 +88,10 @@ class ChainEvidence(Evidence):
         """The mean as a percentage of another's, over the chains that have both."""
         return statistics.bootstrap(np.divide, self.bridges, values, base, seed=self.seed).percent()
 
-    @cached_property
-    def _chains(self) -> pd.Index:
-        return pd.Index(self.tables[COHORT].chain_id)
+    def _places(self, chain_ids: pd.Series) -> NDArray[np.intp]:
+        """In the cohort, or -1. Each id is looked up once, since a table can have millions of rows."""
+        codes, ids = pd.factorize(chain_ids, use_na_sentinel=False)
+        return np.asarray(pd.Index(self.tables[COHORT].chain_id).get_indexer(ids)[codes])
 
     def _once(self, key: Hashable, make: Callable[..., Any]) -> Any:
         if key not in self._kept:

@@ -7,16 +7,19 @@ from pathlib import Path
 import pandas as pd
 
 from recallscope.config.twohop import Shortcuts
+from recallscope.report.groups import Lookup
 from recallscope.report.page.document import CHAIN_BUDGET, write_page
 from recallscope.report.page.packing import Entry, Record, grouped, in_turns, pack_entries, short, trace
 from recallscope.tables.schema import only
-from recallscope.twohop.columns import UNUSABLE
+from recallscope.twohop.columns import GRADE, UNUSABLE
 from recallscope.twohop.filter.tables import KNOWLEDGE
 from recallscope.twohop.panels import NEURONS, PROMPTINGS
 from recallscope.twohop.scores.tables import GUESSES
 
 CONDITIONS = {"promptings": PROMPTINGS, "neurons": NEURONS}
+Key = tuple[str, ...]
 _KEY = ("model", "chain_id")
+_RUN = (*_KEY, "prompting")
 _NAMES = ("question", "subject", "relation1", "bridge", "relation2", "answer")
 _REPLY = ("reply", "right", "cut_off", "collapsed")
 
@@ -36,42 +39,41 @@ class Chains:
         guesses: pd.DataFrame | None = None,
     ) -> None:
         self._cohort = in_turns(grouped(cohort, "model").values())
-        self._facts = grouped(facts, "fact_id")
-        self._neurons = grouped(neurons, "model", "fact_id")
-        self._answers = grouped(answers, *_KEY)
-        self._edited = grouped(edited[edited.asked == "chain"], *_KEY, "prompting")
+        self._facts = Lookup(facts, "fact_id")
+        self._neurons = Lookup(neurons, "model", "fact_id")
+        self._answers = Lookup(answers, *_KEY)
+        edited = edited[edited.asked == "chain"]
+        self._edited = Lookup(edited[[*_RUN, "action", "neurons", "factor", "reasoning", *_REPLY]], *_RUN)
+        self._flipped = _flipped(edited, answers)
         # The chosen position comes before `strict`, unless it is `strict` itself.
         classes = classes.sort_values("position", key=lambda names: names == "strict", kind="stable")
-        self._classes = grouped(classes, *_KEY, "prompting")
-        self._knowledge = grouped(KNOWLEDGE.frame() if knowledge is None else knowledge, "model", "fact_id")
-        self._guesses = grouped(GUESSES.frame() if guesses is None else guesses, *_KEY)
+        self._classes = Lookup(classes, *_RUN)
+        chosen = classes.drop_duplicates(list(_RUN)).dropna(subset="recalled")
+        self._shortcuts = _runs(chosen[chosen.recalled != "TT"])
+        self._knowledge = Lookup(KNOWLEDGE.frame() if knowledge is None else knowledge, "model", "fact_id")
+        self._guesses = Lookup(GUESSES.frame() if guesses is None else guesses, *_KEY)
 
     def entries(self) -> list[Entry]:
         return [Entry(self._listed(chain), partial(self._detail, chain)) for chain in self._cohort]
 
     def _listed(self, chain: Record) -> Record:
         key = chain["model"], chain["chain_id"]
-        outcomes = {answer["prompting"]: self._outcome(answer) for answer in self._answers[key]}
+        outcomes = {answer["prompting"]: self._outcome(key, answer) for answer in self._answers[key]}
         return {"key": "/".join(key), **only(chain, "model", *_NAMES), "outcomes": outcomes}
 
-    def _outcome(self, answer: Record) -> list[str]:
+    def _outcome(self, chain: Key, answer: Record) -> list[str]:
         """The tags that the list filters by."""
-        key = answer["model"], answer["chain_id"], answer["prompting"]
+        key = *chain, answer["prompting"]
         tags = [next((kind for kind in ("right", *UNUSABLE) if answer[kind]), "wrong")]
-        # A single hop is edited at the main factor alone, and both hops at the other doses too.
-        main = {edit["factor"] for edit in self._edited[key] if edit["neurons"] in ("hop1", "hop2")}
-        both = next((e for e in self._edited[key] if e["neurons"] == "both" and e["factor"] in main), None)
-        if both and both["right"] != answer["right"] and not (both["collapsed"] or both["cut_off"]):
+        if key in self._flipped:
             tags.append("broken" if answer["right"] else "repaired")
-        if (classes := self._classes[key]) and classes[0]["recalled"] not in (None, "TT"):
-            tags.append("shortcut")
-        return tags
+        return tags + ["shortcut"] * (key in self._shortcuts)
 
     def _detail(self, chain: Record, full: bool) -> Record:
         key = chain["model"], chain["chain_id"]
         return {
             "hops": [self._hop(chain["model"], chain[name], full) for name in ("fact1_id", "fact2_id")],
-            "answers": [self._answer(answer, full) for answer in self._answers[key]],
+            "answers": [self._answer(key, answer, full) for answer in self._answers[key]],
             "guesses": [only(guess, "asked", "question", *_REPLY) for guess in self._guesses[key]],
         }
 
@@ -87,13 +89,11 @@ class Chains:
             hop["neurons"] = [[int(a), int(b), short(share)] for a, b, share in neurons] if full else []
         return hop
 
-    def _answer(self, answer: Record, full: bool) -> Record:
-        key = answer["model"], answer["chain_id"], answer["prompting"]
-        edits = [
-            only(edit, "action", "neurons", "factor", *_REPLY)
-            | ({"reasoning": edit["reasoning"]} if full and edit["reasoning"] else {})
-            for edit in self._edited[key]
-        ]
+    def _answer(self, chain: Key, answer: Record, full: bool) -> Record:
+        key = *chain, answer["prompting"]
+        edits = self._edited[key]
+        for edit in (edit for edit in edits if not (full and edit["reasoning"])):
+            del edit["reasoning"]
         classes = [
             only(row, "position", "tau", "recalled", "recalled_beyond_null")
             | {"ratios": [short(row["hop1_ratio"]), short(row["hop2_ratio"])]}
@@ -107,6 +107,19 @@ class Chains:
             shown["reasoning"] = answer["reasoning"]
             shown["traces"] = [trace(answer["hop1_gate"]), trace(answer["hop2_gate"])]
         return shown
+
+
+def _runs(table: pd.DataFrame) -> set[Key]:
+    return set(zip(*(table[name].tolist() for name in _RUN), strict=True))
+
+
+def _flipped(edited: pd.DataFrame, answers: pd.DataFrame) -> set[Key]:
+    """The answers that editing both hops' neurons turns right or wrong."""
+    # A single hop is edited at the main factor alone, and both hops at the other doses too.
+    main = edited.loc[edited.neurons.isin(["hop1", "hop2"]), [*_RUN, "factor"]].drop_duplicates()
+    both = edited.loc[edited.neurons == "both", [*_RUN, "factor", *GRADE]].merge(main)
+    both = both.merge(answers[[*_RUN, "right"]], on=_RUN, suffixes=("", "_unedited"))
+    return _runs(both[(both.right != both.right_unedited) & ~both[list(UNUSABLE)].any(axis=1)])
 
 
 def write_chain_page(

@@ -1,11 +1,12 @@
 """Facts by id, and which of them can stand in for one another."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from recallscope.keys import digest
@@ -60,9 +61,37 @@ def draw_facts(
     facts: Iterable[Fact], suits: Callable[[Fact], bool], count: int, seed: int, *purpose: object
 ) -> list[Fact]:
     """Up to `count` suitable facts. Each has its own lot, so adding facts changes few draws."""
-    salt = int(digest(seed, *purpose), 16) | 1
+    salt = _salt(seed, *purpose)
     lots = sorted(facts, key=lambda fact: _number(fact.fact_id) * salt % 2**128)
     return list(islice(filter(suits, lots), count))
+
+
+class FactPool:
+    """Facts to draw from many times. A draw is that of `draw_facts`, with all lots worked out at once."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self._facts = list(facts)
+        halves = [divmod(_number(fact.fact_id), 2**64) for fact in self._facts]
+        self._high, self._low = np.array(halves, np.uint64).reshape(-1, 2).T.copy()
+
+    def draw(self, suits: Callable[[Fact], bool], count: int, seed: int, *purpose: object) -> list[Fact]:
+        return list(islice(filter(suits, self._in_order(_salt(seed, *purpose))), count))
+
+    def _in_order(self, salt: int) -> Iterator[Fact]:
+        """By the upper 64 bits of the lots, but for a carry. Only lots within one in 2**62 could swap."""
+        high, low = map(np.uint64, divmod(salt, 2**64))
+        half, mask = np.uint64(32), np.uint64(2**32 - 1)
+        upper, lower = self._low >> half, self._low & mask
+        lots = self._high * low + self._low * high + upper * (low >> half)
+        lots += (upper * (low & mask) >> half) + (lower * (low >> half) >> half)
+        # A draw seldom looks beyond the first few, so the others are sorted only if it does.
+        early = lots < 2**64 // max(2, len(lots) // 16)
+        for places in map(np.flatnonzero, (early, ~early)):
+            yield from (self._facts[place] for place in places[lots[places].argsort()])
+
+
+def _salt(seed: int, *purpose: object) -> int:
+    return int(digest(seed, *purpose), 16) | 1
 
 
 @cache

@@ -9,6 +9,7 @@ from recallscope.config.grading import Grading
 from recallscope.config.twohop import TwoHop
 from recallscope.job import Job
 from recallscope.model.model import Model
+from recallscope.report.groups import where
 from recallscope.tables.schema import Table
 from recallscope.tables.store import Stores
 from recallscope.twohop.asking import in_memory
@@ -90,8 +91,8 @@ class _InMemory(Job):
         self._prompting = prompting
         vars(self).update(model=model, store=stores, provenance={"models": {}})
 
-    def read(self, name: str) -> pd.DataFrame:
-        rows = self._tables[name]
+    def read(self, name: str, without: Collection[str] = (), **wanted: Any) -> pd.DataFrame:
+        rows = where(self._tables[name], **wanted).drop(columns=list(without), errors="ignore")
         return rows[rows.prompting == self._prompting] if self._prompting and "prompting" in rows else rows
 
     def write(

@@ -1,5 +1,6 @@
 """What every measurement of a cohort needs to look up."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from recallscope.keys import shard_of
-from recallscope.twohop.fact_pool import Fact, facts_by_id
+from recallscope.twohop.fact_pool import Fact, FactPool, facts_by_id
 from recallscope.twohop.grader import Grader
 from recallscope.twohop.neurons.sets import ChainSets, sets_by_chain
 
@@ -31,6 +32,10 @@ class Chain:
         hops = self.hops.values()
         return not any(fact.relation_id == hop.relation_id or fact.shares_an_entity(hop) for hop in hops)
 
+    def is_rival(self, fact: Fact) -> bool:
+        named = fact.object_id in (self.first.subject_id, self.first.object_id)
+        return not named and not any(map(fact.shares_an_answer, self.hops.values()))
+
 
 @dataclass(frozen=True)
 class Study:
@@ -52,20 +57,37 @@ class Study:
         """The chain's second relation of another first hop's object, if the data set has it."""
         return self._by_relation[chain.second.relation_id].get(first.object_id)
 
-    def rivals(self, chain: Chain, fact: Fact) -> list[Fact]:
-        """Facts of one hop's relation whose objects are none of the chain's entities."""
-        return [
-            other
-            for other in self._by_relation[fact.relation_id].values()
-            if other.object_id not in (chain.first.subject_id, chain.first.object_id)
-            and not any(map(other.shares_an_answer, chain.hops.values()))
-        ]
+    def draw_unrelated(self, chain: Chain, count: int, *lot: Any) -> list[Fact]:
+        """`lot` is the seed and the purpose of the draw."""
+        return self._pool("all", self.facts.values()).draw(chain.is_unrelated, count, *lot)
 
-    def leading_elsewhere(self, chain: Chain) -> list[Fact]:
+    def draw_rivals(self, chain: Chain, fact: Fact, count: int, *lot: Any) -> list[Fact]:
+        """Facts of one hop's relation whose objects are none of the chain's entities."""
+        pool = self._pool((fact.relation_id,), self._by_relation[fact.relation_id].values())
+        return pool.draw(chain.is_rival, count, *lot)
+
+    def draw_leading_elsewhere(self, chain: Chain, count: int, *lot: Any) -> list[Fact]:
         """Rivals of hop 1 that are known to lead to another answer, or else those that may."""
-        onward = {rival: self.onward(chain, rival) for rival in self.rivals(chain, chain.first)}
-        apart = [r for r, second in onward.items() if second and not second.shares_an_answer(chain.second)]
-        return apart or [rival for rival, second in onward.items() if not second]
+
+        def pool(go_on: bool) -> FactPool:
+            firsts = self._by_relation[chain.first.relation_id].values()
+            chosen = (fact for fact in firsts if bool(self.onward(chain, fact)) == go_on)
+            return self._pool((chain.first.relation_id, chain.second.relation_id, go_on), chosen)
+
+        def ends_apart(fact: Fact) -> bool:
+            second = self.onward(chain, fact)
+            return second is not None and not second.shares_an_answer(chain.second) and chain.is_rival(fact)
+
+        return pool(True).draw(ends_apart, count, *lot) or pool(False).draw(chain.is_rival, count, *lot)
+
+    def _pool(self, key: Hashable, facts: Iterable[Fact]) -> FactPool:
+        if key not in self._pools:
+            self._pools[key] = FactPool(facts)
+        return self._pools[key]
+
+    @cached_property
+    def _pools(self) -> dict[Hashable, FactPool]:
+        return {}
 
 
 def gather_study(

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 BLOCK = 50  # entries
+MOST_IN_FULL = 6000  # entries; the bulky parts of later ones need not even be read
 Record = dict[str, Any]
 
 
@@ -34,7 +35,7 @@ def pack_entries(name: str, entries: Sequence[Entry], budget: int) -> dict[str, 
     """The list under `name`, and the details in blocks. Blocks are in full until `budget` bytes are spent."""
     blocks, spent = {}, 0
     for number, start in enumerate(range(0, len(entries), BLOCK)):
-        full = spent < budget
+        full = spent < budget and start < MOST_IN_FULL
         block = pack([entry.detail(full) | {"full": full} for entry in entries[start : start + BLOCK]])
         blocks[f"{name}-{number}"] = block
         spent += len(block)

@@ -1,23 +1,15 @@
-from collections import defaultdict
-
 from recallscope.config.twohop import Interventions, Score
 from recallscope.job import start
-from recallscope.registry import STUDIES, job_experiments
+from recallscope.registry import job_experiments
 from recallscope.report.claims.rows import claim_row, contrast_rows
-from recallscope.summary.claims import findings, tables_read
+from recallscope.summary.claims import stored_findings
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
-from recallscope.tables.parquet import read_provenance, read_table
 
 with start() as job:
-    claims = [claim for experiment in job_experiments(job) for claim in experiment.claims]
-    declared = {table.path: table for study in STUDIES for table in tables_read(study, claims)}
-    files = defaultdict(list)
-    for path in job.paths("tables"):
-        files[declared[read_provenance(path)["table"]]].append(path)
     found = list(
-        findings(
-            {table: read_table(*paths) for table, paths in files.items()},
-            claims,
+        stored_findings(
+            job.paths("tables"),
+            [claim for experiment in job_experiments(job) for claim in experiment.claims],
             seed=job.setting("seed", int),
             score=job.setting("score", Score),
             interventions=job.setting("interventions", Interventions),

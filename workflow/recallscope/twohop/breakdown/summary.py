@@ -21,8 +21,9 @@ def breakdown(
 ) -> RowStream:
     table = chain_measures(answers, edited, classes, settings, design.score, tau)
     cohort = design.cohort.assign(popularity=design.cohort.groupby("model").popularity.transform(_thirds))
-    table = table.merge(cohort, on=["model", "chain_id"])
-    for by in ("relation1", "relation2", "bridge_type", "popularity"):
+    splits = ["relation1", "relation2", "bridge_type", "popularity"]
+    table = table.merge(cohort[["model", "chain_id", *splits]], on=["model", "chain_id"])
+    for by in splits:
         for key, rows in design.runs(table, **{by: sorted(cohort[by].dropna().unique())}):
             name = {"model": key["model"], "prompting": key["prompting"], "by": by, "group": key[by]}
             for measure in MEASURES:
@@ -39,7 +40,7 @@ def chain_measures(
     tau: float,
 ) -> pd.DataFrame:
     """`MEASURES` for each model, prompting and chain. Those that do not apply to a chain are missing."""
-    both = where(main_flips(edited, settings), neurons="both")
+    both = where(main_flips(edited[edited.neurons.isin(["both", "unchanged"])], settings), neurons="both")
     recall = where(classes, position=score.position, tau=tau).dropna(subset="recalled")
     table = answers[_KEYS].assign(accuracy=answers.right.astype(float))
     for action in ("enhance", "suppress"):

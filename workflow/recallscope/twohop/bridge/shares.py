@@ -1,5 +1,6 @@
 """Each chain's effects side by side, and their shares of the total. Needs no model."""
 
+import numpy as np
 import pandas as pd
 
 from recallscope.report.statistics import Estimate, bootstrap, mean
@@ -18,7 +19,7 @@ def chain_effects(cohort: pd.DataFrame, replies: pd.DataFrame, effects: pd.DataF
 
 def share_of_total(rows: pd.DataFrame, column: str, seed: int) -> Estimate:
     """A ratio has no bounded interval while its denominator may be 0."""
-    rows = rows.dropna(subset=column)
-    found = bootstrap(lambda part, whole: part / whole, rows.bridge_id, rows[column], rows.total, seed=seed)
-    clear = mean(rows.total, rows.bridge_id, seed=seed).low > 0
+    part, whole, bridges = rows[column].to_numpy(float), rows.total.to_numpy(float), rows.bridge_id
+    found = bootstrap(np.divide, bridges, part, whole, seed=seed)
+    clear = mean(np.where(np.isnan(part), np.nan, whole), bridges, seed=seed).low > 0
     return found if clear else Estimate(found.value, n=found.n, clusters=found.clusters)

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from recallscope.job import Job
@@ -63,7 +65,10 @@ class BridgeSummary:
 
     def readout(self, lens: pd.DataFrame) -> RowStream:
         keys = ["model", "position", "layer"]
-        for key, rows in self._clustered(readouts(lens)).groupby(keys, sort=False):
+        by_model = (readouts(own) for _, own in lens.groupby("model", sort=False))  # for memory's sake
+        for key, rows in (
+            group for own in by_model for group in self._clustered(own).groupby(keys, sort=False)
+        ):
             for name in ("bridge", "placebo", "beyond_placebo"):
                 found = mean(rows[name], rows.bridge_id, seed=self.seed)
                 yield dict(zip(keys, key, strict=True)) | {"of": name} | found.columns()
@@ -113,19 +118,27 @@ class BridgeSummary:
                     yield {"model": model, "prompting": prompting, "outcome": outcome} | key | found | counts
 
     def _grouped(self, splits: Mapping[str, pd.Series]) -> RowStream:
+        chains = self._numbered[["model", "site", "bridge_id", "total", *PATHS, "beyond_placebo"]]
         for split, groups in splits.items():
-            for (model, site, group), rows in self.chains.assign(group=groups).groupby(
-                ["model", "site", "group"]
-            ):
+            for (model, site, group), rows in chains.assign(group=groups).groupby(["model", "site", "group"]):
                 key = {"model": model, "prompting": "no_cot", "site": site, "split": split, "group": group}
                 yield from (key | self._path(rows, path) for path in (*PATHS, "beyond_placebo"))
 
     def _path(self, rows: pd.DataFrame, path: str) -> Row:
-        nats = {"effect": rows[path].mean(), "total": rows.total[rows[path].notna()].mean()}
+        both = np.array([rows[path].to_numpy(float), rows.total.to_numpy(float)])
+        known = both[:, ~np.isnan(both[0])]
+        nats = dict(
+            zip(("effect", "total"), known.mean(axis=1) if known.size else (np.nan,) * 2, strict=True)
+        )
         return {"path": path, **share_of_total(rows, path, self.seed).columns("share"), **nats}
 
     def _clustered(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.merge(self.chains[[*KEYS, "bridge_id", "half"]].drop_duplicates(), on=KEYS)
+        return table.merge(self._numbered[[*KEYS, "bridge_id", "half"]].drop_duplicates(), on=KEYS)
+
+    @cached_property
+    def _numbered(self) -> pd.DataFrame:
+        """The chains with numbers for their bridges' ids, which a bootstrap groups much faster."""
+        return self.chains.assign(bridge_id=pd.factorize(self.chains.bridge_id, sort=True)[0])
 
 
 def example_map(cells: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import lil_array
+from scipy.sparse import csr_array
 
 from recallscope.report.groups import where
 from recallscope.report.statistics import mean, rate, rate_difference
@@ -54,13 +54,8 @@ def neuron_overlap(pins: pd.DataFrame, neurons: pd.DataFrame, facts: pd.DataFram
             continue
         own, theirs = (_sets(where(neurons, model=pin.model)) for pin in (model, reference))
         shared = sorted(own.keys() & theirs.keys())
-        jaccard = _jaccard([own[fact] for fact in shared], [theirs[fact] for fact in shared])
-        clusters = objects[shared].to_numpy(str)
-        apart = clusters[:, None] != clusters
-        same, other = (
-            jaccard.diagonal(),
-            (jaccard * apart).sum(1) / np.where(apart.any(1), apart.sum(1), np.nan),
-        )
+        clusters = pd.factorize(objects[shared], sort=True)[0]
+        same, other = _jaccard([own[fact] for fact in shared], [theirs[fact] for fact in shared], clusters)
         for name, estimator, values in [
             ("same", rate, same),
             ("other", rate, other),
@@ -76,15 +71,21 @@ def _sets(neurons: pd.DataFrame) -> dict[str, list[tuple[int, int]]]:
 
 
 def _jaccard(
-    firsts: list[list[tuple[int, int]]], seconds: list[list[tuple[int, int]]]
+    firsts: list[list[tuple[int, int]]], seconds: list[list[tuple[int, int]]], clusters: NDArray[np.intp]
 ) -> NDArray[np.float64]:
-    """Of every first set with every second one."""
-    columns = {
-        neuron: index for index, neuron in enumerate({n for each in (*firsts, *seconds) for n in each})
-    }
-    members = lil_array((len(firsts) + len(seconds), len(columns)))
-    for row, each in enumerate((*firsts, *seconds)):
-        members[row, [columns[neuron] for neuron in each]] = 1
-    first, second = members.tocsr()[: len(firsts)], members.tocsr()[len(firsts) :]
-    common = (first @ second.T).toarray()
-    return np.asarray(common / (first.sum(1)[:, None] + second.sum(1) - common))
+    """Of each first set with its own second one, and its mean over those of other clusters."""
+    count, sets = len(firsts), [list(dict.fromkeys(each)) for each in (*firsts, *seconds)]
+    sizes = np.array([len(each) for each in sets], int)
+    columns, neurons = pd.factorize(pd.Series([neuron for each in sets for neuron in each], dtype=object))
+    members = csr_array((np.ones(len(columns)), columns, np.r_[0, sizes.cumsum()]), (len(sets), len(neurons)))
+    second, found = members[count:].T.tocsr(), np.zeros((2, count))
+    for start in range(0, count, 256):  # all pairs at once would take gigabytes
+        pairs = (members[start : min(start + 256, count)] @ second).tocoo()
+        own, other = start + pairs.row, pairs.col
+        jaccard = pairs.data / (sizes[own] + sizes[count + other] - pairs.data)
+        found += [
+            np.bincount(own, jaccard * each, count)
+            for each in (own == other, clusters[own] != clusters[other])
+        ]
+    apart = count - np.bincount(clusters)[clusters]
+    return np.array([found[0], found[1] / np.where(apart, apart, np.nan)])

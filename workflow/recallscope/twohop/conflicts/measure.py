@@ -8,7 +8,6 @@ from recallscope.model.model import Model
 from recallscope.tables.schema import Row, Rows
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.columns import UNUSABLE
-from recallscope.twohop.fact_pool import draw_facts
 from recallscope.twohop.scores.kn_score import watched_sets
 from recallscope.twohop.scores.measure import chain_scores, graded
 from recallscope.twohop.study import Chain, Study
@@ -51,11 +50,16 @@ def contexts(
 ) -> Iterator[Context]:
     """A conflict is left out, with its two controls, when the data set has no false object to offer."""
     yield Context("none")
-    for other in draw_facts(study.facts.values(), chain.is_unrelated, 1, seed, "distraction", chain.chain_id):
+    for other in study.draw_unrelated(chain, 1, seed, "distraction", chain.chain_id):
         yield Context("distraction", other.sentence(), other.answers)
     for hop, fact in chain.hops.items():
-        rivals = study.leading_elsewhere(chain) if hop == 1 else study.rivals(chain, fact)
-        for rival in draw_facts(rivals, lambda _: True, 1, seed, "conflict", chain.chain_id, hop):
+        lot = seed, "conflict", chain.chain_id, hop
+        rivals = (
+            study.draw_leading_elsewhere(chain, 1, *lot)
+            if hop == 1
+            else study.draw_rivals(chain, fact, 1, *lot)
+        )
+        for rival in rivals:
             second = study.onward(chain, rival) if hop == 1 else None
             false = fact.sentence(rival.object)
             yield Context(f"conflict{hop}", false, rival.answers + (second.answers if second else ()))

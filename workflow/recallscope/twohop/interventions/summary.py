@@ -1,5 +1,7 @@
 """ER and SR (Eq. 7, 8), against each control."""
 
+from math import nan
+
 import pandas as pd
 
 from recallscope.config.twohop import Interventions
@@ -47,11 +49,13 @@ def interventions(
     design: Design, edited: pd.DataFrame, answers: pd.DataFrame, settings: Interventions
 ) -> RowStream:
     table = flips(edited).merge(answers[["model", "prompting", "chain_id"]])
+    accuracies = answers.groupby(["model", "prompting"]).right.mean().to_dict()
     for key, rows in design.runs(table, action=("enhance", "suppress")):
         enhance = key["action"] == "enhance"
-        accuracy = where(answers, model=key["model"], prompting=key["prompting"]).right.mean()
+        accuracy = accuracies.get((key["model"], key["prompting"]), nan)
+        places = rows.groupby(["neurons", "factor"]).indices
         for neurons, factor in _conditions(settings, key["prompting"], enhance):
-            own = where(rows, neurons=neurons, factor=factor)
+            own = rows.take(places.get((neurons, factor), []))
             as_graded, odds = own.flipped_as_graded.mean(), design.mean(own, own.log_odds_change)
             yield {
                 **key,
@@ -59,7 +63,7 @@ def interventions(
                 "factor": factor,
                 "flipped": own.flipped.sum(min_count=1),
                 **design.rate(own, own.flipped).columns("rate"),
-                **own[list(UNUSABLE)].sum(),
+                **{kind: own[kind].sum() for kind in UNUSABLE},
                 "rate_as_graded": as_graded,
                 "accuracy_change": as_graded * (1 - accuracy if enhance else -accuracy),
                 **{"log_odds_change": odds.value, "log_odds_low": odds.low, "log_odds_high": odds.high},

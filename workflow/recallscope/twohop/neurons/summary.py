@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from recallscope.report.statistics import mean, rate
 from recallscope.twohop.design import RowStream
@@ -28,19 +29,33 @@ def localization(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame,
 
 def upper_share(sets: pd.Series, layers: int) -> pd.Series:
     """Each set's share in the upper half. With an odd number of layers the middle one counts half."""
-    return sets.map(lambda own: (np.sign(own - (layers - 1) / 2).mean() + 1) / 2 if len(own) else np.nan)
+    sizes = np.array([len(own) for own in sets], int)
+    sides = np.sign(np.concatenate([[], *sets]) - (layers - 1) / 2)
+    sums = np.bincount(np.repeat(np.arange(len(sets)), sizes), sides, len(sets))
+    return pd.Series((sums / np.where(sizes, sizes, np.nan) + 1) / 2, sets.index)
 
 
 def neuron_layers(neurons: pd.DataFrame, facts: pd.DataFrame, pins: pd.DataFrame, seed: int) -> RowStream:
     for pin in pins.itertuples():
         every = neurons[neurons.model == pin.model]
         own = every[every.layers.map(len) > 0].merge(facts)
+        counts, left_out = (_by_layer(sets, pin.layers) for sets in (own.layers, every.left_out))
+        shares, clusters = (
+            counts / counts.sum(axis=1, keepdims=True),
+            pd.factorize(own.object_id, sort=True)[0],
+        )
         for layer in range(pin.layers):
-            share = mean([np.mean(layers == layer) for layers in own.layers], own.object_id, seed=seed)
-            left_out = pd.Series([layer in layers for layers in every.left_out], dtype=float).mean()
-            yield {"model": pin.model, "layer": layer, "left_out": left_out} | share.within(0, 1).columns(
-                "rate"
-            )
+            share = mean(shares[:, layer], clusters, seed=seed).within(0, 1).columns("rate")
+            yield {
+                "model": pin.model,
+                "layer": layer,
+                "left_out": pd.Series(left_out[:, layer] > 0).mean(),
+            } | share
+
+
+def _by_layer(sets: pd.Series, layers: int) -> NDArray[np.intp]:
+    """How often each set names each layer."""
+    return np.reshape([np.bincount(np.asarray(own, int), minlength=layers) for own in sets], (-1, layers))
 
 
 def neuron_shares(neurons: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,6 @@ from typing import Any
 from recallscope.bundle import prompts
 from recallscope.keys import random_stream
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.fact_pool import draw_facts
 from recallscope.twohop.scores.kn_score import score_rows, watched_sets
 from recallscope.twohop.study import Chain, Study
 
@@ -40,7 +39,5 @@ def other_subjects(chain: Chain, study: Study, count: int, seed: int, names: Seq
         .permutation(names or prompts("twohop")["invented"])
         .tolist()
     )
-    others = draw_facts(
-        study.leading_elsewhere(chain), lambda _: True, count - 1, seed, "null", chain.chain_id
-    )
+    others = study.draw_leading_elsewhere(chain, count - 1, seed, "null", chain.chain_id)
     return [invented[0], *(fact.spoken_subject for fact in others), *invented[1:]][:count]

@@ -36,7 +36,7 @@ def kn_scores(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame, **c
 def score_sensitivity(design: Design, scores: pd.DataFrame, baselines: pd.DataFrame) -> RowStream:
     choices: list[dict[str, str]] = [{"position": position} for position in get_args(ScorePosition)]
     choices += [{"neuron": neuron} for neuron in get_args(Definition) if neuron != design.score.neuron]
-    choices += [{"neurons": kind} for kind in sorted(set(scores.neurons) - {"own"})]
+    choices += [{"neurons": kind} for kind in sorted(set(scores.neurons.unique()) - {"own"})]
     for choice in choices:
         yield from kn_scores(design, scores, baselines, **choice)
 
@@ -49,12 +49,12 @@ def accuracy(design: Design, answers: pd.DataFrame, guesses: pd.DataFrame) -> Ro
 
 
 def error_kinds(design: Design, answers: pd.DataFrame, facts: pd.DataFrame) -> RowStream:
-    names = facts.set_index("fact_id").answers
-    of_relation = facts.explode("answers").groupby("relation_id").answers.unique()
-    wrong = answers[~answers.right].merge(design.cohort, on=["model", "chain_id"])
-    wrong["kind"] = [
-        _kind(r.reply, names[r.fact1_id], of_relation[r.relation2_id]) for r in wrong.itertuples()
-    ]
+    names = dict(zip(facts.fact_id, facts.answers, strict=True))
+    of_relation = facts.explode("answers").groupby("relation_id").answers.unique().map(tuple).to_dict()
+    chains = design.cohort[["model", "chain_id", "fact1_id", "relation2_id"]]
+    wrong = answers[~answers.right].merge(chains, on=["model", "chain_id"])
+    cases = zip(wrong.reply.tolist(), wrong.fact1_id.tolist(), wrong.relation2_id.tolist(), strict=True)
+    wrong["kind"] = [_kind(reply, names[fact], of_relation[relation]) for reply, fact, relation in cases]
     for kind, marked in unusable(wrong).items():
         wrong.loc[marked, "kind"] = kind
     for key, rows in design.runs(wrong):

@@ -26,13 +26,16 @@ def recall_classes(
     for position in score.with_strict():
         read = score.model_copy(update={"position": position})
         ratios = recall_ratios(answers, scores, baselines, read).assign(**grades)
-        null_ratios = {hop: _ratios(nulls, baselines, read, hop) for hop in (1, 2)}
-        for tau in settings.every_tau():
-            table = ratios.assign(position=position, tau=tau)
-            for hop, rows in null_ratios.items():
-                passing = rows.assign(passes=rows.ratio >= tau).groupby(keys).passes.mean()
-                table = table.join(passing.rename(f"hop{hop}_null"), on=keys)
-            parts.append(_beyond_null(classify(table, tau)))
+        taus, passing = settings.every_tau(), {}
+        for hop in (1, 2):
+            rows = _ratios(nulls, baselines, read, hop)
+            passes = pd.DataFrame({tau: rows.ratio >= tau for tau in taus}).groupby(
+                [rows[key] for key in keys]
+            )
+            passing[f"hop{hop}_null"] = ratios[keys].join(passes.mean(), on=keys)
+        for tau in taus:
+            shares = {name: each[tau] for name, each in passing.items()}
+            parts.append(_beyond_null(classify(ratios.assign(position=position, tau=tau, **shares), tau)))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -71,7 +74,7 @@ def _beyond_null(classes: pd.DataFrame) -> pd.DataFrame:
     """Only right answers keep a class. A hop that passes τ is sure only if none of its nulls does."""
     recalled = classes.recalled.where(classes.right)
     first, second = (
-        recalled.str[hop - 1].mask(recalled.str[hop - 1].eq("T") & classes[f"hop{hop}_null"].ne(0), "?")
-        for hop in (1, 2)
+        own.mask(own.eq("T") & classes[f"hop{hop}_null"].ne(0), "?")
+        for hop, own in [(1, recalled.str[:1]), (2, recalled.str[1:])]
     )
     return classes.assign(recalled=recalled, recalled_beyond_null=first + second)

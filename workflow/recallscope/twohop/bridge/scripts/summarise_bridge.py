@@ -3,6 +3,7 @@ from recallscope.report.style import save_figures
 from recallscope.twohop.bridge import figures as draw
 from recallscope.twohop.bridge import tables
 from recallscope.twohop.bridge.summary import example_map, job_summary
+from recallscope.twohop.columns import BULKY
 
 SPLITS = {
     "by relation pair": ["relation_pair"],
@@ -21,7 +22,7 @@ with start() as job:
     example = job.save(tables.BRIDGE_MAP_EXAMPLE, example_map(cells))
     diagnoses = job.save(tables.BRIDGE_DIAGNOSES, summary.diagnoses(lens))
     states = job.save(tables.BRIDGE_STATES, summary.states(diagnoses))
-    rewritten = job.read("rewritten") if job.paths("rewritten") else tables.REWRITTEN.frame()
+    rewritten = job.read("rewritten", BULKY) if job.paths("rewritten") else tables.REWRITTEN.frame()
     rewrites = job.save(tables.BRIDGE_REWRITES, summary.rewrites(rewritten))
     drawings = {
         "bridge": lambda: draw.paths(groups),

@@ -3,6 +3,7 @@ from recallscope.job import start
 from recallscope.report.style import save_figures
 from recallscope.tables.models import MODEL_PIN
 from recallscope.twohop.breakdown.summary import chain_measures
+from recallscope.twohop.columns import BULKY
 from recallscope.twohop.comparison import figures as draw
 from recallscope.twohop.comparison.summary import known_chains, model_differences, neuron_overlap
 from recallscope.twohop.comparison.tables import MODEL_DIFFERENCES, NEURON_OVERLAP
@@ -21,7 +22,7 @@ with start() as job:
         "neurons": KNOWLEDGE_NEURONS,
     }
     answers, edited, classes, pins, neurons = (
-        job.read(name) if job.paths(name) else table.frame() for name, table in tables.items()
+        job.read(name, BULKY) if job.paths(name) else table.frame() for name, table in tables.items()
     )
     chains, seed = job.read("chains"), job.setting("seed", int)
     known = known_chains(chains, job.read("knowledge"), job.setting("known_share", float))

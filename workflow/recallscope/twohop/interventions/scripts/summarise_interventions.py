@@ -1,6 +1,7 @@
 from recallscope.config.twohop import Interventions
 from recallscope.job import start
 from recallscope.report.style import save_figures
+from recallscope.twohop.columns import BULKY
 from recallscope.twohop.design import job_design, unguessable
 from recallscope.twohop.interventions import figures as draw
 from recallscope.twohop.interventions.summary import control_gaps, fact_checks, interventions
@@ -12,7 +13,7 @@ from recallscope.twohop.interventions.tables import (
 )
 
 with start() as job:
-    design, edited, answers = job_design(job), job.read("edited"), job.read("answers")
+    design, edited, answers = job_design(job), job.read("edited", BULKY), job.read("answers", BULKY)
     settings = job.setting("interventions", Interventions)
     rates = job.save(INTERVENTIONS, interventions(design, edited, answers, settings))
     harder = interventions(design, edited, unguessable(answers, job.read("guesses")), settings)

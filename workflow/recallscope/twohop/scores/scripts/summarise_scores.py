@@ -1,5 +1,6 @@
 from recallscope.job import start
 from recallscope.report.style import save_figures
+from recallscope.twohop.columns import BULKY
 from recallscope.twohop.design import job_design
 from recallscope.twohop.scores import figures as draw
 from recallscope.twohop.scores.figures import activity
@@ -7,7 +8,7 @@ from recallscope.twohop.scores.summary import accuracy, error_kinds, kn_scores, 
 from recallscope.twohop.scores.tables import ACCURACY, ERROR_KINDS, KN_SCORES, SCORE_SENSITIVITY
 
 with start() as job:
-    design, answers, maps = job_design(job), job.read("answers"), job.read("activity")
+    design, answers, maps = job_design(job), job.read("answers", BULKY), job.read("activity")
     raw = design, job.read("scores"), job.read("baselines")
     scores = job.save(KN_SCORES, kn_scores(*raw))
     others = job.save(SCORE_SENSITIVITY, score_sensitivity(*raw))
