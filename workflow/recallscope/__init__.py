@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from recallscope.model.model import Model
     from recallscope.tables.results import read_results
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BridgeEffects",
