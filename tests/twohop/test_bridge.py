@@ -176,6 +176,20 @@ def test_the_reasoning_is_rewritten_at_the_bridge_and_at_another_word(subject, r
     assert rewrites.rewritten(reasoning, chain) == expected
 
 
+@pytest.mark.parametrize(
+    ("bridge", "answer", "reasoning", "expected"),
+    [
+        ("America", "North America", " Dodge is from North America.", rewrites.NO_BRIDGE),
+        ("America", "North America", " North America holds America.", rewrites.ANSWER_FIRST),
+        ("Mexico City", "Mexico", " Mexico City is in Mexico.", {"bridge": " Italy"}),
+    ],
+)
+def test_a_bridges_name_inside_the_answer_is_not_rewritten(bridge, answer, reasoning, expected):
+    names = {"bridges": [bridge], "answers": [answer], "donor_bridge": "Italy"}
+    chain = SimpleNamespace(question="Dodge", subject_start=0, subject_end=5, **names)
+    assert rewrites.rewritten(reasoning, chain) == expected
+
+
 def test_a_share_is_a_ratio_of_sums_and_has_no_interval_while_the_total_is_unclear():
     rows = pd.DataFrame({"bridge_id": range(4), "effect": [1, 1, 1, 2], "total": [10, 11, 9, 20]})
     clear, unclear = (share_of_total(rows.assign(total=t), "effect", 0) for t in (rows.total, [9, -9, 5, -4]))
