@@ -91,7 +91,12 @@ def item_frames(name):
         ],
         commonsense.EDGES: [
             edge
-            | {"target": a, "source": b, "attention": weight}
+            | {
+                "target": a,
+                "source": b,
+                "attention": weight,
+                "baseline": "mean" if a == 3 else "counterfactual",
+            }
             | {"source_token": tokens["tokens"][b], "source_role": roles[b]}
             for a, b, weight in steps
         ],

@@ -65,13 +65,13 @@ def test_the_claims_come_first_then_figures_with_captions_and_n(browser, report)
     with opened(browser, report) as page:
         expect(page.locator("main > .notice")).to_contain_text("too small")
         expect(page.locator("section").first.locator(".claims .inconclusive")).to_have_count(6)
-        expect(page.locator(".claims tbody tr").first).to_contain_text("A gap: 0.25 [0.24, 0.27] (n = 7)")
+        expect(page.locator(".claims .why").first).to_contain_text("A gap: 0.25 [0.24, 0.27] (n = 7)")
         figure = page.locator("#figure-kn_scores")
         expect(figure).to_contain_text("The KN score is the mean activation")
         expect(figure.locator("img")).to_have_js_property("naturalWidth", 1500)
         expect(page.locator("#commonsense .notice")).to_have_text("Not run. They need sae.")
         expect(page.locator(".sheet")).to_have_count(5)
-        expect(page.locator("#twohop li").first).to_have_text("m: 12 chains")
+        expect(page.locator("#twohop li").first).to_have_text("m: 12 chains in the paper's study")
         expect(figure).to_contain_text("n = 7 chains.")
         figure.get_by_role("link").click()
         page.locator("#table-kn_scores input").fill("few_shot xxx")
@@ -91,9 +91,10 @@ def test_a_finding_shows_its_three_answers_and_opens_to_its_contrasts(browser, t
     )
     with opened(browser, tmp_path / "index.html", PHONE) as page:
         expect(page.locator(".answers .answer")).to_have_text(["replicates", "specific", "edit harms"])
-        page.locator(".claims summary").click()
+        for summary in page.locator(".claims summary").all():
+            summary.click()
         rows = page.locator(".contrasts tbody tr")
-        for text in ("SR of both hops minus random neurons", "Log-odds", "38.3 to 88"):
+        for text in ("SR of both hops minus random neurons", "Log-odds", "38.3 to 88 points"):
             expect(rows.first).to_contain_text(text)
         expect(rows.nth(1).locator("td").first).to_have_text("beyond matched neurons")
         expect(rows.nth(1)).to_contain_text("Share left")
@@ -114,12 +115,12 @@ def test_names_stay_text_and_nothing_overflows(browser, report, width):
             assert not overflows(page)
             assert page.locator("img").count() == 2 and page.title().startswith("recallscope")
             page.keyboard.press("Escape")
-            expect(page.locator("dialog")).to_be_hidden()
+            expect(page.locator("#opened")).to_be_hidden()
 
 
 def test_chains_are_filtered_and_opened(browser, report):
     with opened(browser, report) as page:
-        explorer, dialog = page.locator("#chains"), page.locator("dialog")
+        explorer, dialog = page.locator("#chains"), page.locator("#opened")
         expect(explorer.get_by_role("status")).to_have_text("1 to 20 of 36 chains")
         explorer.get_by_role("button", name="Next").click()
         expect(explorer.get_by_role("status")).to_have_text("21 to 36 of 36 chains")
@@ -149,18 +150,25 @@ def test_chains_are_filtered_and_opened(browser, report):
         expect(dialog.locator("h2")).to_contain_text("no.4?")
         page.go_back()
         expect(dialog).to_be_hidden()
+        for label in ("Model", "Outcome"):
+            explorer.get_by_label(label).select_option("")
         explorer.get_by_label("Relation").select_option(HOSTILE)
         expect(explorer.locator(".entries b")).to_have_count(3)
         explorer.get_by_label("Search").fill("atlantis")
         expect(explorer.get_by_role("status")).to_have_text("No chains match.")
+        page.locator("#items input").fill("flíghtless")
+        expect(page.locator("#items .entries a")).to_have_count(2)
 
 
 def test_an_item_shows_its_anchors_back_trace_and_lens(browser, report):
     with opened(browser, report, fragment="#items/m%2Fd%2Fkept") as page:
-        dialog = page.locator("dialog")
+        dialog = page.locator("#opened")
         expect(dialog.locator("mark")).to_have_text(["penguins", "Flightless", "no"])
         expect(dialog.locator(".route b")).to_have_text("no ← Flightless ← penguins")
+        expect(dialog.locator(".baselines")).to_contain_text("2 of these 4 edges use a mean baseline")
+        expect(dialog.locator(".trace + div td:last-child small")).to_have_text(["its mean"] * 2)
         dialog.locator(".trace").get_by_role("button", name="Flightless").click()
+        expect(dialog.locator(".trace + div td:last-child small")).to_have_text(["edited text"] * 2)
         expect(dialog.locator(".trace + div tbody tr")).to_contain_text(["80%", "25%"])
         expect(dialog.locator("polyline")).to_have_attribute("points", "48,150 169,24 290,87")
         dialog.get_by_label("Where the model is").select_option("response")
@@ -178,7 +186,7 @@ def test_five_thousand_chains_can_be_mailed_and_searched(browser, tmp_path):
         expect(page.locator("#chains [role=status]")).to_have_text("1 to 20 of 5,000 chains")
         page.locator("#chains input").fill("no.4999?")
         page.locator("#chains .entries a").click()
-        expect(page.locator("dialog")).to_contain_text("5999")
+        expect(page.locator("#opened")).to_contain_text("5999")
         expect(page.locator(".activation button")).to_have_count(160)
         assert page.locator("*").count() < 2000
 
@@ -186,11 +194,11 @@ def test_five_thousand_chains_can_be_mailed_and_searched(browser, tmp_path):
 def test_chains_beyond_the_budget_keep_their_answers_and_say_so(browser, tmp_path, monkeypatch):
     monkeypatch.setattr(report_module, "CHAIN_BUDGET", 1)
     with opened(browser, two_hop_page(tmp_path, chain_frames(51)), fragment="#chains/m%2Fc50%2FFuji") as page:
-        expect(page.locator("dialog")).to_contain_text("left out")
+        expect(page.locator("#opened")).to_contain_text("left out")
         expect(page.locator(".answer .reply")).to_have_text(["Final answer: right Fuji"] * 2)
-        page.locator("dialog").get_by_role("button", name="Previous").click()
+        page.locator("#opened").get_by_role("button", name="Previous").click()
         expect(page.locator(".activation")).to_have_count(2)
-        expect(page.locator("dialog")).not_to_contain_text("left out")
+        expect(page.locator("#opened")).not_to_contain_text("left out")
 
 
 @pytest.mark.parametrize("located", [True, False], ids=["located", "unknown"])

@@ -22,6 +22,7 @@ def test_the_run_says_where_its_results_are_and_that_they_are_few(finished):
     printed = (finished / "printed.txt").read_text()
     assert str((finished / "results/report/index.html").resolve()) in printed
     assert printed.count("n is too small for conclusions") == 2
+    assert "What was found" in printed and "The bridge's share is a lower bound" in printed
 
 
 def test_every_table_is_exported(finished):
@@ -41,6 +42,7 @@ def test_the_page_shows_the_whole_run(finished):
             expect(page.locator(f"dialog[open] {drawing}").first).to_be_attached()
             assert not overflows(page)
             page.get_by_role("button", name="Close").click()
+            expect(page.locator("dialog[open]")).to_have_count(0)
 
 
 def test_snakemakes_own_report_has_the_captions(finished, tmp_path):

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from recallscope.report.page.packing import Entry, Record, grouped, in_turns, short
+from recallscope.report.page.packing import Entry, Record, grouped, in_turns, rounded, short
 from recallscope.tables.schema import only
 
 TABLES = ("answers", "anchors", "traced", "counterfactuals", "edges", "lens", "errors")
@@ -59,8 +59,8 @@ def _detail(own: Mapping[str, list[Record]], full: bool) -> Record:
             "response": int(traced["response_token"]),
             "route": strongest_route(own["edges"], int(traced["response_token"])),
             "edges": [
-                only(edge, "target", "source", "source_token", "source_role", "layer", "head")
-                | {"attention": short(edge["attention"]), "score": short(edge["score"])}
+                only(edge, "target", "source", "source_token", "source_role", "layer", "head", "baseline")
+                | {"attention": rounded(edge["attention"], 3), "score": short(edge["score"])}
                 for edge in own["edges"]
             ],
         }

@@ -32,6 +32,9 @@ class Lookup:
         self._places = _places(table, list(keys))
         self._columns = {name: _unpacked(table[name]) for name in table if name not in keys}
 
+    def __contains__(self, key: tuple[Any, ...]) -> bool:
+        return key in self._places
+
     def __getitem__(self, key: tuple[Any, ...]) -> list[dict[str, Any]]:
         if (places := self._places.get(key)) is None:
             return []

@@ -9,6 +9,7 @@ import pandas as pd
 from recallscope.errors import RecallscopeError
 from recallscope.freshness.records import JobRecords
 from recallscope.report.statistics import MINIMUM_CLUSTERS
+from recallscope.summary import opening
 from recallscope.summary.fates import fates_in_words
 from recallscope.tables.fates import FATES
 from recallscope.tables.parquet import read_table
@@ -40,8 +41,9 @@ def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> l
         ]
         if few:
             cautions.append(
-                f"The two-hop study's n is too small for conclusions: {'; '.join(few)}. A verdict needs "
-                f"{MINIMUM_CLUSTERS} groups. For more, see the settings graph, dataset and twohop.cohort."
+                f"For the two-hop paper's findings, n is too small for conclusions: {'; '.join(few)}. "
+                f"A verdict needs {MINIMUM_CLUSTERS} groups. For more, see the settings graph, dataset and "
+                "twohop.cohort."
             )
     if traced is not None:
         needed = 2 * MINIMUM_CLUSTERS  # half of the items choose what the other half measures
@@ -126,6 +128,21 @@ def closing_words(
     except RecallscopeError as error:  # a file that this run did not need must not make it fail
         lines.append(str(error))
     return "\n".join(["", *lines])
+
+
+def closing_finding(results: str, model_written: Sequence[str], items: Sequence[str] = ()) -> str:
+    """The page's opening, from whichever of its tables the run has made. `items` are files of `ITEMS`."""
+    try:
+        tables = {table.name: _existing([f"{results}/{table.path}"]) for table in opening.TABLES}
+        questions = _existing(items)
+    except RecallscopeError as error:
+        return f"{error}\n"
+    demo = [*model_written, *([] if questions is None else opening.demo_items(questions))]
+    told = opening.opening({name: rows for name, rows in tables.items() if rows is not None}, demo)
+    parts = [(title, sentences) for title, sentences in told.parts.items() if sentences and told.found]
+    return "".join(
+        f"\n{title}\n" + "".join(f"  {each}\n" for each in sentences) for title, sentences in parts
+    )
 
 
 def _warnings(logs: Sequence[str]) -> list[str]:

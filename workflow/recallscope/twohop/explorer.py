@@ -9,9 +9,20 @@ import pandas as pd
 from recallscope.config.twohop import Shortcuts
 from recallscope.report.groups import Lookup
 from recallscope.report.page.document import CHAIN_BUDGET, write_page
-from recallscope.report.page.packing import Entry, Record, grouped, in_turns, pack_entries, short, trace
+from recallscope.report.page.packing import (
+    Entry,
+    Record,
+    grouped,
+    in_turns,
+    pack_entries,
+    rounded,
+    short,
+    trace,
+)
 from recallscope.tables.schema import only
+from recallscope.twohop.bridge.explorer import BridgeTests
 from recallscope.twohop.columns import GRADE, UNUSABLE
+from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS
 from recallscope.twohop.filter.tables import KNOWLEDGE
 from recallscope.twohop.panels import NEURONS, PROMPTINGS
 from recallscope.twohop.scores.tables import GUESSES
@@ -25,7 +36,10 @@ _REPLY = ("reply", "right", "cut_off", "collapsed")
 
 
 class Chains:
-    """From frames of `COHORT`, `FACTS`, `KNOWLEDGE_NEURONS`, `ANSWERS`, `EDITED`, and `CLASSES` at one τ."""
+    """From frames of `COHORT`, `FACTS`, `KNOWLEDGE_NEURONS`, `ANSWERS`, `EDITED`, and `CLASSES` at one τ.
+
+    The `cohort` may hold chains that only the bridge study has. `contexts` is a frame of `CONTEXT_ANSWERS`.
+    """
 
     def __init__(
         self,
@@ -37,8 +51,12 @@ class Chains:
         classes: pd.DataFrame,
         knowledge: pd.DataFrame | None = None,
         guesses: pd.DataFrame | None = None,
+        contexts: pd.DataFrame | None = None,
+        bridge: BridgeTests | None = None,
     ) -> None:
         self._cohort = in_turns(grouped(cohort, "model").values())
+        self._contexts = Lookup(CONTEXT_ANSWERS.frame() if contexts is None else contexts, *_KEY)
+        self._bridge = bridge
         self._facts = Lookup(facts, "fact_id")
         self._neurons = Lookup(neurons, "model", "fact_id")
         self._answers = Lookup(answers, *_KEY)
@@ -54,12 +72,21 @@ class Chains:
         self._guesses = Lookup(GUESSES.frame() if guesses is None else guesses, *_KEY)
 
     def entries(self) -> list[Entry]:
-        return [Entry(self._listed(chain), partial(self._detail, chain)) for chain in self._cohort]
+        """Those of the paper's study come first."""
+        entries = [Entry(self._listed(chain), partial(self._detail, chain)) for chain in self._cohort]
+        return sorted(entries, key=lambda entry: not entry.listed["followed"])
 
     def _listed(self, chain: Record) -> Record:
         key = chain["model"], chain["chain_id"]
-        outcomes = {answer["prompting"]: self._outcome(key, answer) for answer in self._answers[key]}
-        return {"key": "/".join(key), **only(chain, "model", *_NAMES), "outcomes": outcomes}
+        answers = self._answers[key]
+        if not answers and self._bridge and (reply := self._bridge.reply(key)):
+            answers = [reply | {"prompting": "no_cot"}]
+        return only(chain, "model", *_NAMES) | {
+            "key": "/".join(key),
+            "outcomes": {answer["prompting"]: self._outcome(key, answer) for answer in answers},
+            "followed": key in self._answers,
+            "tested": self._bridge.tags(key) if self._bridge else [],
+        }
 
     def _outcome(self, chain: Key, answer: Record) -> list[str]:
         """The tags that the list filters by."""
@@ -75,6 +102,11 @@ class Chains:
             "hops": [self._hop(chain["model"], chain[name], full) for name in ("fact1_id", "fact2_id")],
             "answers": [self._answer(key, answer, full) for answer in self._answers[key]],
             "guesses": [only(guess, "asked", "question", *_REPLY) for guess in self._guesses[key]],
+            "contexts": [
+                only(row, "prompting", "context", "sentence", "follows", *_REPLY)
+                for row in self._contexts[key]
+            ],
+            "bridge": self._bridge and self._bridge.detail(key),
         }
 
     def _hop(self, model: str, fact_id: str, full: bool) -> Record:
@@ -86,7 +118,7 @@ class Chains:
         for found in self._neurons[model, fact_id]:
             neurons = zip(found["layers"], found["neurons"], found["shares"], strict=True)
             hop |= {"count": len(found["neurons"]), "held_back": found["baseline_question"]}
-            hop["neurons"] = [[int(a), int(b), short(share)] for a, b, share in neurons] if full else []
+            hop["neurons"] = [[int(a), int(b), rounded(share, 3)] for a, b, share in neurons] if full else []
         return hop
 
     def _answer(self, chain: Key, answer: Record, full: bool) -> Record:
@@ -96,7 +128,7 @@ class Chains:
             del edit["reasoning"]
         classes = [
             only(row, "position", "tau", "recalled", "recalled_beyond_null")
-            | {"ratios": [short(row["hop1_ratio"]), short(row["hop2_ratio"])]}
+            | {"ratios": [rounded(row["hop1_ratio"], 3), rounded(row["hop2_ratio"], 3)]}
             | {"nulls": [short(row["hop1_null"]), short(row["hop2_null"])]}
             for row in self._classes[key]
         ]

@@ -10,6 +10,8 @@ from recallscope.report.exports import FORMATS
 from recallscope.report.layouts import possible_layouts
 from recallscope.summary.claims import tables_read
 from recallscope.tables.models import MODEL_PIN
+from recallscope.twohop.bridge import tables as bridge
+from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS
 from recallscope.twohop.data.tables import CHAINS, FACTS, SOURCE_ROWS
 from recallscope.twohop.filter.tables import CHAIN_FATES, COHORT, KNOWLEDGE
 from recallscope.twohop.interventions.tables import EDITED
@@ -106,6 +108,12 @@ def chain_files():
     }
 
 
+def bridge_files():
+    shown = bridge.BRIDGE_COHORT, bridge.BRIDGE_REPLIES, bridge.BRIDGE_EFFECTS, bridge.BRIDGE_CELLS
+    known = {"chains": out(CHAINS), "facts": out(FACTS), "knowledge": parts(KNOWLEDGE)}
+    return known | {table.name: parts(table) for table in shown}
+
+
 def item_files():
     tables = studied(measured.ANSWERS, measured.ANCHORS, measured.TRACED, measured.COUNTERFACTUALS)
     tables |= studied(measured.EDGES, measured.LENS_CURVES, measured.ERRORS)
@@ -139,6 +147,8 @@ def page_files(wildcards):
     files = {}
     for study in (study for study in covered_studies() if at_hand(list(explorers[study].values()))):
         files |= explorers[study] if study != "twohop" or NEURON_MODELS else {}
+    files |= bridge_files() if "bridge" in covered() else {}
+    files |= {"context_answers": parts(CONTEXT_ANSWERS)} if "conflicts" in covered() else {}
     pins = parts(MODEL_PIN, model=[model for study in covered_studies() for model in models[study]])
     return files | {
         "tables": [

@@ -2,6 +2,7 @@
 
 
 from recallscope.commonsense import tables as measured
+from recallscope.commonsense.data.tables import ITEMS
 from recallscope.twohop.filter.tables import COHORT
 
 PAGE = f"{OUT}/report/index.html"
@@ -26,7 +27,7 @@ rule write_report:
         ENVIRONMENT
     params:
         settings=lambda w: use(
-            version=1,
+            version=2,
             shown=shown_settings(),
             not_run=NOT_RUN,
             cannot_apply=LEFT_OUT,
@@ -38,7 +39,8 @@ rule write_report:
 
 onsuccess:
     from recallscope.methods.grading.corrections import warning_of_unmatched
-    from recallscope.summary.cautions import closing_words
+    from recallscope.summary.cautions import closing_finding, closing_words
+    from recallscope.summary.opening import demo_facts
 
     cohorts = parts(COHORT) if "twohop" in S.studies else []
     traced = studied(measured.TRACED)["traced"] if "commonsense" in S.studies else []
@@ -48,6 +50,9 @@ onsuccess:
     ]
     print(closing_words(OUT, PAGE, cohorts, traced, list(map(log_file, readers))), file=sys.stderr)
     print(warning_of_unmatched(S.grading.corrections, OUT), end="", file=sys.stderr)
+    demo = demo_facts(S.graph, S.chains) if cohorts else []
+    items = expand(out(ITEMS), dataset=list(CS.datasets)) if traced else []
+    print(closing_finding(OUT, demo, items), end="", file=sys.stderr)
 
 
 onerror:

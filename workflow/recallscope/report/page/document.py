@@ -17,7 +17,7 @@ from recallscope.report.sheets import Stat, printed
 from recallscope.tables.files import write_text
 
 CHAIN_BUDGET, ITEM_BUDGET = 10_000_000, 3_000_000  # bytes of full detail
-_SCRIPTS = ("dom", "explorer", "charts", "chains", "items", "tables", "main")
+_SCRIPTS = ("dom", "address", "explorer", "charts", "bridge", "chains", "items", "tables", "files", "main")
 
 
 def asset(name: str) -> str:

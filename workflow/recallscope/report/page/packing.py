@@ -28,7 +28,11 @@ class Entry(NamedTuple):
 
 def pack(data: Any) -> str:
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
+    return pack_file(text.encode())
+
+
+def pack_file(content: bytes) -> str:
+    return base64.b64encode(gzip.compress(content, 6, mtime=0)).decode()
 
 
 def pack_entries(name: str, entries: Sequence[Entry], budget: int) -> dict[str, str]:
@@ -62,10 +66,11 @@ def short(value: float | None) -> float | None:
     return float(f"{value:.3g}") if value is not None and isfinite(value) else None
 
 
-def trace(values: Sequence[float]) -> Record | None:
-    """A series as whole percentages of its largest magnitude, which is all that a picture can show."""
-    series = np.nan_to_num(np.asarray(values, dtype=float), posinf=0, neginf=0)
-    if not series.size:
-        return None
-    scale = float(np.abs(series).max())
-    return {"scale": short(scale), "percent": np.rint(100 * series / (scale or 1)).astype(int).tolist()}
+def rounded(value: float | None, decimals: int) -> float | None:
+    """To the digits that the page prints. Rounding twice would change some of them."""
+    return round(float(value), decimals) if value is not None and isfinite(value) else None
+
+
+def trace(values: Sequence[float]) -> str:
+    """A series as it is printed: three significant digits each, parted by spaces."""
+    return " ".join(map("{:.3g}".format, np.asarray(values, dtype=float).tolist()))

@@ -1,29 +1,51 @@
 """The report of a run: claims, each study's figures and tables, the explorers, and what made it all."""
 
-import base64
-import io
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
-from PIL import Image
 
 from recallscope.report.experiment import Experiment
+from recallscope.report.exports import FORMATS
 from recallscope.report.layouts import wide_sheets
 from recallscope.report.page.document import CHAIN_BUDGET, ITEM_BUDGET, asset, write_page
-from recallscope.report.page.packing import Entry, Record, grouped, pack, pack_entries
-from recallscope.report.sheets import long_sheet, printed
+from recallscope.report.page.figures import shown_figure
+from recallscope.report.page.packing import Entry, Record, grouped, pack, pack_entries, pack_file
+from recallscope.report.sheets import Sheet, long_sheet, printed
 from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.tables.catalogue import final_table
 from recallscope.tables.claims import CLAIM_TESTS, CLAIMS
 from recallscope.tables.fates import FATES, STUDIED
-from recallscope.tables.schema import Table
 
 TABLE_ROWS = 2000  # of each final table
 DROPPED_ROWS = 100  # for each model, source and fate
+_MAIN_COLUMNS = {
+    "claims": ["model", "finding", "verdict", "reason", "test", "estimate", "low", "high", "n"],
+    "claim_tests": ["model", "claim", "role", "test", "estimate", "low", "high", "unit", "n", "paper_effect"],
+}
+"""Those that the page shows at first, of tables that are too wide to read whole."""
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The page's first sentences."""
+
+    asked: Sequence[str] = ()
+    found: Sequence[tuple[str, str]] = ()
+    """Each result in a few words, and then its numbers."""
+    trust: Sequence[str] = ()
+    figures: Sequence[str] = ()
+    """The first of these that the run has drawn stands beside them."""
+
+    @property
+    def parts(self) -> dict[str, Sequence[str]]:
+        found = [" ".join(each) for each in self.found]
+        return {"What was asked": self.asked, "What was found": found, "How far to trust it": self.trust}
 
 
 @dataclass(frozen=True)
@@ -51,33 +73,62 @@ class Report:
     """Each rule's settings, as the tables' provenance has them."""
     accounts: Sequence[str] = ()
     """The table `fates`, summed up."""
+    opening: Opening = Opening()
 
 
 def write_report(path: str | Path, report: Report) -> None:
     own = {name: table for each in report.experiments for name, table in each.final_tables.items()}
     tables = {name: own.get(name) or final_table(name) for name in sorted(report.tables)}
-    blocks = {f"table-{name}": pack(_table(tables[name], frame)) for name, frame in report.tables.items()}
+    sheets = {name: long_sheet(name, frame, tables[name]) for name, frame in report.tables.items()}
+    studies = _studies(report)
+    sections = [section for study in studies for section in study["sections"].values()]
+    figures = {figure["name"]: figure for section in sections for figure in section["figures"]}
+    blocks = {f"table-{name}": pack(_table(sheet)) for name, sheet in sheets.items()}
+    blocks |= {f"file-{name}": pack_file(content) for name, content in _files(sheets, sections)}
     blocks |= pack_entries("chains", report.chains, CHAIN_BUDGET)
     blocks |= pack_entries("items", report.items, ITEM_BUDGET)
     claims = report.tables.get("claims", CLAIMS.frame())
+    tests = grouped(report.tables.get("claim_tests", CLAIM_TESTS.frame()), "model", "claim")
+    drawn = (figures[name] for name in report.opening.figures if name in figures)
     write_page(
         path,
         "report.html",
         blocks,
         report.conditions,
         title="Does the model recall what it knows while it reasons?",
+        first_figure=next((figure for figure in drawn if not figure["empty"]), None),
         report=report,
-        claims={study: list(grouped(own, "claim").values()) for study, own in claims.groupby("study")},
-        claim_tests=grouped(report.tables.get("claim_tests", CLAIM_TESTS.frame()), "model", "claim"),
+        claims={study: list(_findings(own, tests)) for study, own in claims.groupby("study")},
+        claim_tests=tests,
         verdicts=claims.verdict.value_counts().to_dict(),
         minimum_clusters=MINIMUM_CLUSTERS,
-        studies=_studies(report),
+        studies=studies,
         common=_as_yaml(report.settings["common"]),
         dropped=_dropped(report.tables.get("fates", FATES.frame())),
         made_with=_as_yaml(report.made_with),
         models=report.models.to_dict("records"),
         tables=tables,
     )
+
+
+def _findings(claims: pd.DataFrame, tests: Mapping[Any, list[Record]]) -> Iterator[Record]:
+    """Each with its verdicts, and the contrasts that decide them, side by side for the models."""
+    for rows in grouped(claims, "claim").values():
+        contrasts: dict[str, Record] = defaultdict(dict)
+        for test in (test for row in rows for test in tests[row["model"], row["claim"]]):
+            if test["role"] == "main" and test["n"]:
+                contrasts[test["test"]][test["model"]] = test
+        yield {"verdicts": {row["model"]: row for row in rows}, "contrasts": contrasts}
+
+
+def _files(sheets: Mapping[str, Sheet], sections: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+    """What can be downloaded from the page alone. The tables are the results folder's, byte for byte."""
+    for name, sheet in sheets.items():
+        yield f"{name}.csv", FORMATS[".csv"](sheet).encode()
+    for section in sections:
+        for (name, sheet), suffix in product(section["sheets"].items(), (".csv", ".tex")):
+            yield f"paper-{name}{suffix}", FORMATS[suffix](sheet).encode()
+        yield from ((f"{each['name']}.pdf", each["pdf"]) for each in section["figures"] if each["pdf"])
 
 
 def _dropped(fates: pd.DataFrame) -> list[Record]:
@@ -110,15 +161,25 @@ def _section(experiment: Experiment, report: Report) -> Record:
         "title": experiment.title,
         "text": experiment.text,
         "not_run": report.not_run.get(experiment.name),
-        "sheets": list(wide_sheets(experiment.layouts, report.tables).values()),
-        "figures": [_figure(drawn[name], experiment, report) for name in experiment.figures if name in drawn],
+        "sheets": wide_sheets(experiment.layouts, report.tables),
+        "figures": [
+            shown_figure(Path(drawn[name]), experiment, report.tables)
+            for name in experiment.figures
+            if name in drawn
+        ],
     }
 
 
 def _sizes(study: str, report: Report) -> list[str]:
     if study == "twohop":
-        chains = pd.Series([entry.listed["model"] for entry in report.chains]).value_counts(sort=False)
-        return [f"{model}: {count:,} chains" for model, count in chains.items()]
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        for chain in (entry.listed for entry in report.chains):
+            has = {"the bridge study": chain["tested"], "the paper's study": chain["followed"]}
+            counts[chain["model"]].update(part for part in has if has[part])
+        return [
+            f"{model}: {', '.join(f'{count:,} chains in {part}' for part, count in own.items())}"
+            for model, own in counts.items()
+        ]
     items = pd.DataFrame([entry.listed for entry in report.items], columns=["model", "dataset", "traced"])
     return [
         f"{model} on {dataset}: {len(own):,} items answered, {own.traced.sum():,} traced"
@@ -126,42 +187,15 @@ def _sizes(study: str, report: Report) -> list[str]:
     ]
 
 
-def _figure(path: str, experiment: Experiment, report: Report) -> Record:
-    name, packed = Path(path).stem, io.BytesIO()
-    title, _, caption = experiment.caption(name).read_text("utf-8-sig").partition("\n\n")
-    tables = [table.name for table in experiment.figures[name] if table.name in report.tables]
-    with Image.open(path) as image:
-        # Every pixel is kept, in less than half of the PNG's bytes.
-        image.convert("RGB").save(packed, "WEBP", lossless=True, method=1, quality=20)
-        width, height = image.size
-        # Drawing leaves in the file its own n, or why it has nothing to show.
-        about, empty = image.info.get("Description", ""), image.info.get("Warning", "")
-    if tables and not about:  # it was drawn with plain matplotlib, which counts nothing
-        about = _range_of_n(tables[0], report.tables[tables[0]])
+def _table(sheet: Sheet) -> Record:
+    first = replace(sheet, rows=sheet.rows[:TABLE_ROWS])
     return {
-        "name": name,
-        "title": title,
-        "caption": empty or " ".join(f"{caption} {about}".split()),
-        "empty": bool(empty),
-        "leads": experiment.leads_with(name) and not empty,
-        "image": base64.b64encode(packed.getvalue()).decode(),
-        "width": width,
-        "height": height,
-        "tables": tables,
+        "columns": sheet.names,
+        "main": _MAIN_COLUMNS.get(sheet.title, sheet.names),
+        "numeric": first.numeric,
+        "rows": [list(map(printed, row)) for row in first.rows],
+        "total": len(sheet.rows),
     }
-
-
-def _range_of_n(name: str, table: pd.DataFrame) -> str:
-    if "n" not in table or table.n.isna().all():
-        return ""
-    ends = sorted({int(table.n.min()), int(table.n.max())})
-    return f"In the table {name}, n = {' to '.join(f'{n:,}' for n in ends)}."
-
-
-def _table(table: Table, frame: pd.DataFrame) -> Record:
-    sheet = long_sheet(table.name, frame.head(TABLE_ROWS), table)
-    rows = [list(map(printed, row)) for row in sheet.rows]
-    return {"columns": sheet.names, "numeric": sheet.numeric, "rows": rows, "total": len(frame)}
 
 
 def _as_yaml(settings: Any) -> str:

@@ -1,6 +1,6 @@
 """Our own findings on the bridge. Each is tested alone, so none changes the verdict on a paper's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
@@ -22,10 +22,11 @@ _MEASURED = [BRIDGE_COHORT, BRIDGE_REPLIES, BRIDGE_EFFECTS]
 
 def share_contrast(rows: pd.DataFrame, seed: int) -> Contrast:
     """From one site's `chain_effects`."""
+    return contrast_of_shares(lambda path: share_of_total(rows, path, seed).percent())
 
-    def share(column: str) -> Estimate:
-        return share_of_total(rows, column, seed).percent()
 
+def contrast_of_shares(share: Callable[[str], Estimate]) -> Contrast:
+    """From each path's share, in percent."""
     return Contrast(
         "the share of the subject's effect that runs through the bridge alone",
         share("bridge_alone"),

@@ -14,6 +14,8 @@ const CLASSES = {
   FF: "a shortcut: neither hop recalled",
 };
 const GUESSES = { blank: "with the subject blanked", direct: "with the first hop skipped" };
+const CONTEXTS = { none: "no sentence", distraction: "an unrelated fact", conflict: "a false hop ", true: "the true hop ", neutral: "nothing to the point, in place of hop " };
+const FOLLOWS = { memory: "its memory", context: "the sentence", other: "neither" };
 const route = (chain) => `${chain.subject} → ${chain.bridge} → ${chain.answer}`;
 const answered = (row) => [grade(row.right), " ", verbatim(row.reply), (row.collapsed || row.cut_off) && make("small", {}, row.collapsed ? "collapsed" : "cut off at the token limit")];
 
@@ -37,7 +39,7 @@ function hopPanel(hop, index) {
           `Knowledge neurons: ${count(hop.count)}`,
           neurons.length ? table(["layer", "neuron", "facts that share it"], neurons, { numeric: [1, 1, 1] }) : aside(LEFT_OUT),
         )
-      : make("p", {}, "No knowledge neurons were found."),
+      : hop.count === 0 && make("p", {}, "No knowledge neurons were found."),
   );
 }
 
@@ -77,7 +79,7 @@ function tokensOf({ text, lengths }) {
 function answerPanel(answer) {
   const series = (answer.traces ?? []).flatMap((trace, index) => {
     const [name, colour] = named("neurons", `hop${index + 1}`);
-    return trace ? { name, colour, ...trace } : [];
+    return trace ? { name, colour, values: trace } : [];
   });
   return make(
     "section",
@@ -94,7 +96,27 @@ function answerPanel(answer) {
   );
 }
 
+function contextPanel(contexts) {
+  const rows = contexts.map((row) => {
+    const [, kind, hop] = row.context.match(/^(\D+)(\d*)$/);
+    const how = `${CONTEXTS[kind]}${hop}, ${named("promptings", row.prompting)[0]}`;
+    return [[row.sentence && verbatim(row.sentence), make("small", {}, how)], answered(row), FOLLOWS[row.follows] ?? "–"];
+  });
+  return make(
+    "section",
+    { class: "contexts" },
+    make("h3", {}, "When the context disagrees"),
+    table(["before the question", "answer", "follows"], rows),
+  );
+}
+
 const CHAINS = {
+  noun: "chain",
+  replies: ({ answers, contexts, bridge }) => [
+    answers.map(({ reasoning, reply, edits }) => [reasoning, reply, distinct(edits.map((edit) => edit.reply))]),
+    contexts.map(({ reply }) => reply),
+    bridge?.reply?.reply,
+  ],
   words: (chain) => [chain.key, chain.question, route(chain), chain.relation1, chain.relation2],
   filters: (chains) => ({
     model: { label: "Model", options: valuesOf(chains, "model") },
@@ -104,8 +126,10 @@ const CHAINS = {
       options: distinct(chains.flatMap((chain) => Object.keys(chain.outcomes))).map((key) => [key, named("promptings", key)[0]]),
     },
     outcome: { label: "Outcome", options: Object.entries(OUTCOMES) },
+    bridge: { label: "Bridge test", options: chains.some((chain) => chain.tested.length) ? [["measured", "measured"], ["mapped", "with a map"]] : [] },
   }),
-  keep: (chain, { model, relation, prompting, outcome }) =>
+  keep: (chain, { model, relation, prompting, outcome, bridge }) =>
+    fits(bridge, ...chain.tested) &&
     fits(model, chain.model) &&
     fits(relation, chain.relation1, chain.relation2) &&
     fits(outcome, ...Object.entries(chain.outcomes).flatMap(([key, tags]) => (fits(prompting, key) ? tags : []))),
@@ -116,19 +140,22 @@ const CHAINS = {
       "span",
       { class: "badges" },
       Object.entries(chain.outcomes).map(([key, tags]) => badge(tags[0], `${named("promptings", key)[0]}: ${tags.join(", ").replace("_", " ")}`)),
+      chain.tested.includes("mapped") && badge("mapped", "bridge map"),
     ),
   ],
   opened: (chain, detail) => [
     make("h2", { id: "opened-title" }, verbatim(chain.question)),
     make("p", {}, verbatim(route(chain))),
     aside(verbatim(chain.key)),
-    !detail.full && make("p", { class: "notice" }, LEFT_OUT),
+    !detail.full && chain.followed && make("p", { class: "notice" }, LEFT_OUT),
     make("div", { class: "panels" }, detail.hops.map(hopPanel)),
     detail.guesses.length > 0 &&
       folded(
         `Can it be guessed without the first hop? ${detail.guesses.some((guess) => guess.right) ? "Yes" : "No"}`,
         table(["question", "answer"], detail.guesses.map((row) => [[verbatim(row.question), make("small", {}, GUESSES[row.asked])], answered(row)])),
       ),
+    detail.bridge && bridgePanel(detail.bridge),
     detail.answers.map(answerPanel),
+    detail.contexts.length > 0 && contextPanel(detail.contexts),
   ],
 };

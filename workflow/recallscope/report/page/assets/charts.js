@@ -1,22 +1,29 @@
-const rounded = (value) => Number(value.toPrecision(2));
-const brief = (value) => (value && Math.abs(value) < 0.001 ? value.toExponential(1) : String(rounded(value)));
+const brief = (value) => (value && Math.abs(value) < 0.001 ? value.toExponential(2) : String(Number(value.toPrecision(3))));
 
-// A pair of bars over each token. Each series is drawn against its own largest value.
-function tokenBars(tokens, series) {
-  const readout = make("p", { class: "soft", role: "status" }, "Point at a token, or tap it, for its values.");
+// The legend and the read-out stay in view for as long as any of the chart is.
+const withReadout = (conditions, readout, chart) => make("div", {}, make("div", { class: "readout" }, legend(conditions), readout), chart);
+
+// A pair of bars over each token. Each series is drawn against its own largest value, and printed as it came.
+function tokenBars(tokens, traces) {
+  const series = traces.map(({ name, colour, values }) => {
+    const texts = values.split(" ");
+    const numbers = texts.map((text) => Number(text) || 0);
+    return { name, colour, texts, numbers, scale: Math.max(...numbers.map(Math.abs)) };
+  });
+  const readout = make("p", { role: "status" }, "Point at a token, or tap it, for its values.");
   const strip = tokens.map((token, index) => {
-    const values = series.map(({ name, scale, percent }) => `${name}: ${brief((scale * percent[index]) / 100)}`);
+    const values = series.map(({ name, texts }) => `${name}: ${texts[index]}`);
     const read = () => refill(readout, verbatim(`“${visible(token)}” ${values.join(", ")}`));
-    const bars = series.map(({ colour, percent }) => {
-      const bar = make("i", { class: percent[index] < 0 && "negative", "--colour": colour });
-      bar.style.height = `${Math.abs(percent[index])}%`;
+    const bars = series.map(({ colour, numbers, scale }) => {
+      const bar = make("i", { class: numbers[index] < 0 && "negative", "--colour": colour });
+      bar.style.height = percent(Math.abs(numbers[index]) / (scale || 1));
       return bar;
     });
     const events = { onfocus: read, onclick: read, onmouseenter: read };
     return make("button", { type: "button", ...events }, make("span", { class: "bars" }, bars), visible(token));
   });
   const key = series.map(({ name, colour, scale }) => [`${name} (a full bar is ${scale})`, colour]);
-  return [legend(key), make("div", { class: "tokens activation" }, strip), readout];
+  return withReadout(key, readout, make("div", { class: "tokens activation" }, strip));
 }
 
 // Curves over the layers, from zero to their highest value.

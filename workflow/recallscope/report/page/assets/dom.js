@@ -22,14 +22,14 @@ const folded = (summary, ...children) => make("details", {}, make("summary", {},
 const swatch = ([name, colour]) => make("span", {}, make("i", { class: "swatch", "--colour": colour }), name);
 const legend = (conditions) => make("div", { class: "legend" }, conditions.map(swatch));
 const count = (number) => number.toLocaleString("en");
-const percent = (share) => `${Math.round(100 * share)}%`;
+const percent = (share) => `${Number((100 * share).toFixed(1))}%`;
 const distinct = (values) => [...new Set(values)];
 const visible = (token) => token.replaceAll("\n", "↵") || "·";
 const LEFT_OUT = "To keep this file small, the bulkier details are left out for this one. They are in the results folder.";
 
-function table(header, rows, { numeric = [], scroll = false } = {}) {
+function table(header, rows, { numeric = [], wordy = [], scroll = false } = {}) {
   const line = (tag, cells) =>
-    make("tr", {}, cells.map((cell, index) => make(tag, { class: Boolean(numeric[index]) && "number" }, cell)));
+    make("tr", {}, cells.map((cell, index) => make(tag, { class: numeric[index] ? "number" : Boolean(wordy[index]) && "wordy" }, cell)));
   const body = [make("thead", {}, line("th", header)), make("tbody", {}, rows.map((row) => line("td", row)))];
   return make("div", { class: "scroll" }, make("table", { class: !scroll && "fitted" }, body));
 }
@@ -39,15 +39,11 @@ function choice(label, options, onchange) {
   return [make("label", {}, label, select), select];
 }
 
-const inflated = new Map();
-
-function load(name) {
-  if (!inflated.has(name)) {
-    const bytes = Uint8Array.from(atob(document.getElementById(`data-${name}`).textContent), (c) => c.charCodeAt(0));
-    inflated.set(name, new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json());
-  }
-  return inflated.get(name);
+function inflate(name) {
+  const bytes = Uint8Array.from(atob(document.getElementById(`data-${name}`).textContent), (c) => c.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip")));
 }
 
+const load = (name) => inflate(name).json();
 const CONDITIONS = await load("conditions");
 const named = (kind, key) => CONDITIONS[kind][key] ?? [key, "#999999"];

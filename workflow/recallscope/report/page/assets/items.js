@@ -7,6 +7,7 @@ const POSITIONS = {
   other_question_end: "at its end with another concept (a control)",
 };
 const STREAMS = { residual: "running total (residual stream)", mlp: "added by the MLP", attention: "added by attention" };
+const BASELINES = { counterfactual: "edited text", mean: "its mean" };
 const withMarks = (pieces) =>
   make("span", { class: "text" }, pieces.map(([text, role]) => (role ? make("mark", { title: role, "--colour": named("roles", role)[1] }, text) : text)));
 
@@ -15,7 +16,7 @@ function backTrace({ tokens, roles, edges, response, route }) {
   const buttons = tokens.map((token, index) => {
     const look = { title: named("roles", roles[index])[0], "--colour": named("roles", roles[index])[1] };
     const disabled = !edges.some((edge) => edge.target === index);
-    return make("button", { type: "button", disabled, onclick: () => choose(index), ...look }, visible(token));
+    return make("button", { type: "button", disabled, onclick: () => (choose(index), sources.scrollIntoView({ block: "nearest" })), ...look }, visible(token));
   });
 
   function choose(target) {
@@ -28,13 +29,14 @@ function backTrace({ tokens, roles, edges, response, route }) {
       [verbatim(visible(edge.source_token)), make("small", {}, named("roles", edge.source_role)[0])],
       `${edge.layer}.${edge.head}`,
       percent(edge.attention),
-      edge.score ?? "–",
+      [edge.score ?? "–", make("small", {}, BASELINES[edge.baseline])],
     ]);
-    const header = [verbatim(`“${visible(tokens[target]).trim()}” drew on`), "layer.head", "attention", "patching"];
+    const header = [verbatim(`“${visible(tokens[target]).trim()}” drew on`), "layer.head", "attention", ["patching", make("small", {}, "baseline")]];
     refill(sources, rows.length ? table(header, rows, { numeric: [0, 1, 1, 1] }) : aside("No head attended strongly to any one token."));
   }
 
   choose(response);
+  const byMean = edges.filter((edge) => edge.baseline === "mean").length;
   return [
     make("h3", {}, "From the response back to the concept"),
     route.length
@@ -44,9 +46,14 @@ function backTrace({ tokens, roles, edges, response, route }) {
       "Choose a dark token. Yellow marks what the heads that matter most for it attended to. ",
       "Patching is the relative change in the token's logit when that head is swapped out: the lower, the more it matters.",
     ),
-    legend(distinct(roles).map((role) => named("roles", role))),
-    make("div", { class: "tokens trace" }, buttons),
-    sources,
+    byMean > 0 &&
+      make(
+        "p",
+        { class: "notice baselines" },
+        `${byMean} of these ${edges.length} edges use a mean baseline. Their token has no edited text, so the head was swapped for its mean output. `,
+        "That shows that the head matters there, not that it carries the concept. The table names each edge's baseline.",
+      ),
+    withReadout(distinct(roles).map((role) => named("roles", role)), false, [make("div", { class: "tokens trace" }, buttons), sources]),
   ];
 }
 
@@ -82,6 +89,8 @@ function editsTried(edits) {
 }
 
 const ITEMS = {
+  noun: "item",
+  replies: ({ reply }) => reply.map(([text]) => text).join(""),
   words: (item) => [item.key, item.question],
   filters: (items) => ({
     model: { label: "Model", options: valuesOf(items, "model") },

@@ -1,29 +1,56 @@
-async function startReport() {
-  const dialog = document.querySelector("dialog");
-  const openers = new Map();
-  for (const details of document.querySelectorAll("details.table")) details.addEventListener("toggle", () => showTable(details));
-  for (const [name, kind] of Object.entries({ chains: CHAINS, items: ITEMS })) {
-    if (document.getElementById(name)) openers.set(name, await explorer(name, kind));
+async function startExplorers() {
+  const dialog = document.getElementById("opened");
+  const explorers = new Map();
+  for (const [name, kind] of Object.entries({ chains: CHAINS, items: ITEMS })) explorers.set(name, await explorer(name, kind, visit));
+
+  // Everything follows from the address, so that a link can be passed on, and Back and reload work.
+  async function visit() {
+    const [hash, { name, key, state }] = [location.hash, readAddress()];
+    const own = explorers.get(name);
+    await own?.restore(state);
+    const content = own && key && (await own.opened(key));
+    if (location.hash !== hash) return;
+    if (!content) dialog.close();
+    reveal(document.getElementById(name));
+    if (!content) return;
+    refill(dialog.querySelector(".opened"), content);
+    for (const button of dialog.querySelectorAll("[data-step]")) {
+      const neighbour = own.neighbour(key, Number(button.dataset.step));
+      button.disabled = !neighbour;
+      button.onclick = () => (history.replaceState(history.state, "", addressOf(name, state, neighbour)), visit());
+    }
+    if (!dialog.open) dialog.showModal();
+    dialog.scrollTop = 0;
   }
 
-  // The address names what is open, so that a link can be passed on and the back button works.
-  function follow() {
-    const [name, key] = location.hash.slice(1).split("/");
-    if (key && openers.has(name)) return openers.get(name)(new URLSearchParams(`key=${key}`).get("key"));
-    dialog.close();
-    if (name.startsWith("table-")) document.getElementById(name)?.setAttribute("open", "");
+  function leave(event) {
+    const { name, key, state } = readAddress();
+    if (!key || (event.type === "cancel" && !event.cancelable) || (event.type === "close" && dialog.open)) return;
+    event.preventDefault();
+    if (history.state?.overList) return history.back();
+    history.replaceState(null, "", addressOf(name, state));
+    visit();
   }
 
-  dialog.querySelector(".close").addEventListener("click", () => dialog.close());
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-  dialog.addEventListener("close", () => !dialog.open && location.hash.includes("/") && history.replaceState(null, "", "#"));
-  addEventListener("hashchange", follow);
-  follow();
+  dialog.querySelector(".close").addEventListener("click", leave);
+  dialog.addEventListener("click", (event) => event.target === dialog && leave(event));
+  for (const type of ["cancel", "close"]) dialog.addEventListener(type, leave);
+  addEventListener("hashchange", visit);
+  await visit();
+}
+
+function reveal(place) {
+  if (!place) return;
+  if (place.matches("details")) place.open = true;
+  const { top, bottom } = place.getBoundingClientRect();
+  if (bottom < 0 || top > innerHeight) place.scrollIntoView();
 }
 
 const alone = document.getElementById("one-chain");
 if (alone) {
   for (const chain of await loadEntries("chains")) refill(alone, CHAINS.opened(chain, await chain.detail()));
 } else {
-  await startReport();
+  for (const details of document.querySelectorAll("details.table")) details.addEventListener("toggle", () => showTable(details));
+  offerFiles();
+  await startExplorers();
 }

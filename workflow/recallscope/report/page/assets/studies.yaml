@@ -3,12 +3,12 @@ twohop:
   title: Joining two facts
   paper: Wang, Chen et al. 2024, arXiv 2408.03247
   text: >-
-    "What is the capital of the country where Mount Fuji is?" takes two steps, or hops: from Mount Fuji to
+    "What is the capital of the country where Osaka is?" takes two steps, or hops: from Osaka to
     Japan, and from Japan to Tokyo. This study keeps only questions whose two facts the model knows. It first
     tests whether the answer runs through the bridge. It then follows the paper: it finds the neurons that carry
     each fact, and asks whether the model uses them when it must join the two.
   terms:
-    chain: Two facts that lead from a subject (Mount Fuji) over a bridge (Japan) to an answer (Tokyo).
+    chain: Two facts that lead from a subject (Osaka) over a bridge (Japan) to an answer (Tokyo).
     cohort: The chains that are studied. The model knows both facts of each.
     donor: Another chain with the same two relations, and another bridge and answer.
     knowledge neurons: The neurons of the model's feed-forward layers (MLPs) that most raise the probability of a fact's answer.

@@ -1,0 +1,53 @@
+"""The finding in words, where the bridge study cannot decide."""
+
+import pytest
+
+from recallscope.summary.cautions import closing_finding
+from recallscope.summary.opening import demo_facts
+from recallscope.tables.parquet import write_table
+from recallscope.twohop.bridge.tables import BRIDGE, BRIDGE_GROUPS
+from tests.report.sample import frame
+
+
+def console(folder, subject, last=0.0, placebo=0.0, error=0.01, bridges=30):
+    """After the target `bridge` alone, which judges no claims."""
+    rows = [
+        {"model": "M", "site": site, "split": "all", "path": path, "n": 2 * bridges, "clusters": bridges}
+        | {"share": share, "error": error, "low": share - 2 * error, "high": share + 2 * error}
+        for site, alone in [("subject", subject), ("last", last)]
+        for path, share in [
+            ("bridge_alone", alone),
+            ("placebo", placebo),
+            ("beyond_placebo", alone - placebo),
+        ]
+    ]
+    write_table(folder / BRIDGE.path, BRIDGE, frame(BRIDGE, [{"model": "M"}]))
+    write_table(folder / BRIDGE_GROUPS.path, BRIDGE_GROUPS, frame(BRIDGE_GROUPS, rows if bridges else []))
+    return closing_finding(str(folder), [])
+
+
+@pytest.mark.parametrize(
+    ("shares", "words"),
+    [
+        ({"subject": 0.2}, "M uses the bridge. As it reads the question, 20.0% of its answer runs through"),
+        ({"subject": 0.2}, "(95% interval 18.0% to 22.0%; 60 questions, 30 bridges), against 0.0% for a"),
+        ({"subject": 0, "last": 0.3}, "M uses the bridge. At the prompt's last token, 30.0% of its answer"),
+        ({"subject": 0.2, "bridges": 19}, "It takes 20 bridges to tell"),
+        ({"subject": 0.4, "placebo": 0.2}, "The test is not valid for M"),
+        ({"subject": 0.05, "error": 0.03}, "It is not clear whether M uses"),
+        ({"subject": 0.5, "error": float("nan")}, "(too uncertain for an interval; 60 questions"),
+        ({"subject": 0, "bridges": 0}, "M could not be tested"),
+    ],
+)
+def test_the_finding_says_no_more_than_the_rule_allows(tmp_path, shares, words):
+    printed = console(tmp_path, **shares)
+    assert words in printed and "lower bound" in printed and "model-written" not in printed
+
+
+def test_a_run_without_a_finding_prints_none(tmp_path):
+    assert closing_finding(str(tmp_path), ["facts"]) == ""
+
+
+def test_only_the_demos_graph_is_called_model_written():
+    assert demo_facts(None, None) == demo_facts("config/demo/graph.ttl", None) == ["facts"]
+    assert demo_facts("facts.ttl", None) == demo_facts(None, "chains.csv") == []

@@ -1,0 +1,134 @@
+"""What a run asked, what it found and how far to trust it: the page's first words, and the run's last."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from math import isfinite
+
+import pandas as pd
+
+from recallscope.report.claims.evidence import Evidence, stored_estimate
+from recallscope.report.claims.verdicts import Finding, judge
+from recallscope.report.groups import where
+from recallscope.report.page.report import Opening
+from recallscope.report.statistics import MINIMUM_CLUSTERS, Estimate
+from recallscope.summary.claims import EVERY_CLAIM
+from recallscope.tables.claims import CLAIMS
+from recallscope.twohop.bridge.claims import AT_SITE, contrast_of_shares
+from recallscope.twohop.bridge.tables import BRIDGE, BRIDGE_GROUPS
+
+TABLES = (BRIDGE, BRIDGE_GROUPS, CLAIMS)
+"""Those that it reads, if the run has them."""
+_BRIDGE_ASKED = (
+    "“What is the capital of the country where Osaka is?” To answer, does a model go by way of Japan, the "
+    "bridge? Inside the model we swap the bridge alone for another, and measure how far the answer moves, as "
+    "a share of how far it moves when Osaka itself is swapped. A placebo swaps two unrelated bridges."
+)
+_PAPERS = {"twohop": "the paper on joining two facts", "commonsense": "the paper on commonsense reasoning"}
+_PAPERS_CLAIMS = [claim.name for claim in EVERY_CLAIM if claim.primary]
+_SITES = {"subject": "as it reads the question", "last": "at the prompt's last token"}
+_FIGURES = ("bridge", "kn_scores", "stages")
+
+
+def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = ()) -> Opening:
+    """From the final tables by name. `model_written` names the parts of the data that are the demo's."""
+    claims = tables.get(CLAIMS.name, CLAIMS.frame())
+    claims = claims[claims.claim.isin(_PAPERS_CLAIMS)]
+    asked, found, trust = [], [], []
+    if model_written:
+        trust.append(
+            f"The demo's {' and '.join(model_written)} are model-written and easy. They show the method at "
+            "work, and are no basis for a published result."
+        )
+    if BRIDGE.name in tables and BRIDGE_GROUPS.name in tables:
+        groups = where(tables[BRIDGE_GROUPS.name], split="all")
+        asked.append(_BRIDGE_ASKED)
+        found += [
+            _bridge_use(model, where(groups, model=model)) for model in tables[BRIDGE.name].model.unique()
+        ]
+        trust.append("The bridge's share is a lower bound, so the rest is no evidence of a shortcut.")
+    if papers := [_PAPERS[study] for study in claims.study.unique()]:
+        asked.append(f"We {'also ' * bool(asked)}test the findings of {' and of '.join(papers)}.")
+        found += [_tally(_PAPERS[str(study)], own) for study, own in claims.groupby("study", sort=False)]
+        trust += _too_few(claims)
+    return Opening(asked, found, trust, _FIGURES)
+
+
+def demo_facts(graph: str | None, chains: str | None) -> list[str]:
+    """For `model_written`, from those two settings."""
+    return ["facts"] * (not chains and (not graph or graph.endswith("config/demo/graph.ttl")))
+
+
+def demo_items(items: pd.DataFrame) -> list[str]:
+    """For `model_written`, from a frame of `ITEMS`."""
+    return ["commonsense questions"] * bool((items.author == "model-written").any())
+
+
+def _bridge_use(model: str, groups: pd.DataFrame) -> tuple[str, str]:
+    """By the rule that judges the claims. The target `bridge` alone makes no claims table."""
+    findings = {site: _judged(site, where(groups, site=site)) for site in _SITES}
+    used = [site for site, each in findings.items() if each.verdict == "supported"]
+    site, other = sorted(_SITES, key=lambda site: site not in used)
+    share, beside = (findings[each].contrasts[0].contrast.estimate for each in (site, other))
+    if not share.n:
+        return f"{model} could not be tested.", "It knows no two chains whose bridges can be swapped."
+    if used:
+        verdict = f"{model} uses the bridge."
+    elif share.clusters < MINIMUM_CLUSTERS:
+        verdict = (
+            f"It takes {MINIMUM_CLUSTERS} bridges to tell whether {model} uses them: this run has fewer."
+        )
+    elif all(each.verdict == "contradicted" for each in findings.values()):
+        verdict = f"The test finds little or no use of the bridge in {model}."
+    elif findings[site].validity == "placebo passes":
+        verdict = f"The test is not valid for {model}, since a placebo moves its answer too."
+    else:
+        verdict = f"It is not clear whether {model} uses the bridge."
+    placebo = stored_estimate(groups, "share", site=site, path="placebo").percent()
+    against = f", against {_percent(placebo.value)} for a placebo" if placebo.n else ""
+    counts = f"{_counted(share.n, 'question')}, {_counted(share.clusters, 'bridge')}"
+    return verdict, (
+        f"{_SITES[site].capitalize()}, {_percent(share.value)} of its answer runs through the "
+        f"bridge alone ({_interval(share, '95% interval ')}; {counts}){against}. "
+        f"{_SITES[other].capitalize()}, it is {_percent(beside.value)} ({_interval(beside)})."
+    )
+
+
+def _judged(site: str, rows: pd.DataFrame) -> Finding:
+    contrast = contrast_of_shares(lambda path: stored_estimate(rows, "share", path=path).percent())
+    (finding,) = judge([(replace(AT_SITE[site], contrasts=lambda _: [contrast]), Evidence({}))])
+    return finding
+
+
+def _tally(paper: str, claims: pd.DataFrame) -> tuple[str, str]:
+    words, count = f"{paper.capitalize()}:", _counted(claims.claim.nunique(), "finding")
+    if not claims.verdict.isin(["supported", "contradicted"]).any():
+        return words, f"this run decides none of its {count}."
+    counts = (
+        f"{model} bears out {(own == 'supported').sum() or 'none'} and contradicts "
+        f"{(own == 'contradicted').sum() or 'none'}"
+        for model, own in claims.groupby("model", sort=False).verdict
+    )
+    rest = "" if claims.verdict.isin(["supported", "contradicted"]).all() else " The others stay open."
+    return words, f"of its {count}, {'; '.join(counts)}.{rest}"
+
+
+def _too_few(claims: pd.DataFrame) -> Iterator[str]:
+    if few := ((claims.verdict == "inconclusive") & (claims.replication == "underpowered")).sum():
+        yield (
+            f"In {few} of the {len(claims)} tests of a paper's finding there are too few questions to "
+            "decide, which is no evidence either way."
+        )
+
+
+def _percent(value: float) -> str:
+    return f"{value:z.1f}%".replace("-", "−") if isfinite(value) else "an unknown share"
+
+
+def _interval(estimate: Estimate, name: str = "") -> str:
+    if not isfinite(estimate.low):
+        return "too uncertain for an interval"
+    return f"{name}{_percent(estimate.low)} to {_percent(estimate.high)}"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
