@@ -12,13 +12,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from tests.report.simulated_jobs import jobs
-from tests.report.simulated_run import write_run
+from tests.report.simulated_run import data_set, write_run
 
 MODELS = {"first": 1, "second": 1, "third": 1}
 
@@ -45,6 +46,22 @@ def measure(job: dict[str, Any], figures: bool = True) -> dict[str, Any]:
     }
 
 
+def drawing_contexts(count: int) -> float:
+    """The CPU seconds that choosing every chain's unrelated fact and its two false ones takes."""
+    from recallscope.twohop.neurons.tables import KNOWLEDGE_NEURONS, NEURON_SETS
+    from recallscope.twohop.study import gather_study  # late, or the jobs' peaks would start from its memory
+
+    chains, facts = data_set(count)
+    chains = chains.assign(blank_question="", direct_question="")
+    study = gather_study(chains, facts, KNOWLEDGE_NEURONS.frame(), NEURON_SETS.frame())
+    start = time.process_time()
+    for chain in study.chains:
+        study.draw_unrelated(chain, 1, 0, chain.chain_id)
+        study.draw_leading_elsewhere(chain, 1, 0, chain.chain_id)
+        study.draw_rivals(chain, chain.second, 1, 0, chain.chain_id)
+    return time.process_time() - start
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--chains", type=int, default=1072, help="for each model")
@@ -64,6 +81,7 @@ def main() -> None:
     table.loc[f"all {len(rows)} jobs"] = table.agg(together)
     print(table.round(1).to_string())
     print(f"The page has {page / 1e6:.1f} MB.")
+    print(f"Drawing the contexts takes {drawing_contexts(arguments.chains):.1f} s.")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from recallscope.tables.fates import FATES, STUDIED
 TABLE_ROWS = 2000  # of each final table
 DROPPED_ROWS = 100  # for each model, source and fate
 _MAIN_COLUMNS = {
-    "claims": ["model", "finding", "verdict", "reason", "test", "estimate", "low", "high", "n"],
+    "claims": ["model", "finding", "verdict", "reason", "replication", "n"],
     "claim_tests": ["model", "claim", "role", "test", "estimate", "low", "high", "unit", "n", "paper_effect"],
 }
 """Those that the page shows at first, of tables that are too wide to read whole."""

@@ -29,7 +29,10 @@ function browse(root, { rows, noun, words, moreWords, filters = {}, keep = () =>
   }
 
   async function render() {
-    if (search.value && !haystacks) status.textContent = "Searching…";
+    if (search.value && !haystacks) {
+      [status.textContent, rendered] = ["Searching…", null];
+      refill(list);
+    }
     const texts = search.value ? await (haystacks ??= gather()) : [];
     if (JSON.stringify(state()) === rendered) return; // so that a link keeps the focus
     const [terms, picked] = [searchable(search.value).split(/\s+/).filter(Boolean), chosen()];
