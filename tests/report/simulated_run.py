@@ -203,7 +203,8 @@ class _Model:
 
     def bridge_study(self):
         chains, count, normal = self.chains, len(self.chains), self.chance.normal
-        donors = {f"donor_{name}": np.roll(chains[name], 1) for name in ("subject", "bridge", "answer")}
+        borrowed = "subject", "bridge", "bridge_id", "answer"
+        donors = {f"donor_{name}": np.roll(chains[name], 1) for name in borrowed}
         yield bridge.BRIDGE_COHORT, chains.assign(**donors, equal_lengths=True, shared_tokens=0)
         steps = {"step": ["found", "no donor"], "removed": 0, "left": count}
         yield bridge.BRIDGE_STEPS, pd.DataFrame(steps)

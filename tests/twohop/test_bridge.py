@@ -3,6 +3,7 @@
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,10 +14,11 @@ from recallscope.report.groups import where
 from recallscope.tables.store import Store
 from recallscope.twohop.bridge import donors, figures, rewrites, tables
 from recallscope.twohop.bridge.claims import AT_SITE
+from recallscope.twohop.bridge.intervals import share_of_total
 from recallscope.twohop.bridge.layers import bands, best_range
 from recallscope.twohop.bridge.measure import description_end
 from recallscope.twohop.bridge.reserve import write_reserve
-from recallscope.twohop.bridge.shares import chain_effects, share_of_total
+from recallscope.twohop.bridge.shares import chain_effects
 from recallscope.twohop.bridge.summary import BridgeSummary, example_map
 from recallscope.twohop.calibration.handmade import handmade_testbed
 from recallscope.twohop.data.assistant_writer import open_writer
@@ -192,9 +194,23 @@ def test_a_bridges_name_inside_the_answer_is_not_rewritten(bridge, answer, reaso
 
 def test_a_share_is_a_ratio_of_sums_and_has_no_interval_while_the_total_is_unclear():
     rows = pd.DataFrame({"bridge_id": range(4), "effect": [1, 1, 1, 2], "total": [10, 11, 9, 20]})
+    rows["donor_bridge_id"] = rows.bridge_id + 4
     clear, unclear = (share_of_total(rows.assign(total=t), "effect", 0) for t in (rows.total, [9, -9, 5, -4]))
     assert clear.low < clear.value == 0.1 < clear.high
     assert unclear.value == 5 and pd.isna(unclear.low)
+
+
+@pytest.mark.parametrize("spread", [0, 0.1])
+def test_a_shares_interval_covers_the_truth_when_chains_share_their_donors_bridges(spread):
+    chance, covered = np.random.default_rng(0), []
+    for _ in range(200):
+        own, step = chance.integers(40, size=150), chance.integers(1, 40, size=150)
+        donor, of_bridge, total = (own + step) % 40, chance.normal(0, spread, 40), chance.uniform(5, 15, 150)
+        effect = total * (0.2 + of_bridge[own] + of_bridge[donor] + chance.normal(0, 0.1, 150))
+        rows = pd.DataFrame({"bridge_id": own, "donor_bridge_id": donor, "effect": effect, "total": total})
+        found = share_of_total(rows, "effect", 0)
+        covered.append(found.low < 0.2 < found.high)
+    assert 0.92 <= np.mean(covered) <= 0.99
 
 
 def test_the_tables_find_the_planted_layers_and_tokens(study):

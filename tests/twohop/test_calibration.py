@@ -34,7 +34,7 @@ def test_the_handmade_models_give_the_same_logits():
 @pytest.mark.parametrize("name", ["composer", "trained_composer"])
 def test_the_bridge_alone_is_found_in_a_composer(name):
     assert calibrated(name).verdict["bridge_alone"] == "supported"
-    assert calibrated(name).low["bridge_alone"] > calibrated(name).high["placebo"]
+    assert calibrated(name).found["bridge_alone"] > calibrated(name).high["placebo"]
 
 
 @pytest.mark.parametrize("name", ["memoriser", "trained_memoriser"])

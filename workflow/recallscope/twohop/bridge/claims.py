@@ -5,11 +5,11 @@ from functools import partial
 
 import pandas as pd
 
-from recallscope.report import statistics
 from recallscope.report.claims.declare import MOST_DAMAGE, Claim, Contrast, Control, at_most
 from recallscope.report.groups import where
 from recallscope.report.statistics import Estimate
-from recallscope.twohop.bridge.shares import chain_effects, share_of_total
+from recallscope.twohop.bridge.intervals import BRIDGES, rate, rate_difference, share_of_total
+from recallscope.twohop.bridge.shares import chain_effects
 from recallscope.twohop.bridge.tables import BRIDGE_COHORT, BRIDGE_EFFECTS, BRIDGE_REPLIES, REWRITTEN
 from recallscope.twohop.evidence import ChainEvidence
 from recallscope.twohop.layouts import PROMPTINGS
@@ -48,14 +48,14 @@ def _is_used(site: str, evidence: ChainEvidence) -> Iterator[Contrast]:
 
 
 def _follows(evidence: ChainEvidence) -> Iterator[Contrast]:
-    seed, chains = evidence.seed, _chains(evidence, "subject")[["chain_id", "bridge_id"]]
+    seed, chains = evidence.seed, _chains(evidence, "subject")[["chain_id", *BRIDGES]]
     for prompting, rows in evidence.rows(REWRITTEN).merge(chains).groupby("prompting"):
         rows = rows.assign(follows=rows.follows.astype(float).mask(unusable(rows).any(axis=1)))
         edited = where(rows, rewritten="bridge")
         control = edited.chain_id.map(where(rows, rewritten="other_word").set_index("chain_id").follows)
-        follows = statistics.rate(edited.follows, edited.bridge_id, seed=seed).percent()
-        beyond = statistics.rate_difference(edited.follows - control, edited.bridge_id, seed=seed).percent()
-        collapsed = statistics.rate(edited.collapsed, edited.bridge_id, seed=seed).percent()
+        follows = rate(edited.follows, edited, seed).percent()
+        beyond = rate_difference(edited.follows - control, edited, seed).percent()
+        collapsed = rate(edited.collapsed, edited, seed).percent()
         name = PROMPTINGS[str(prompting)]
         yield Contrast(
             f"the share of answers that follow the rewritten bridge, {name}",

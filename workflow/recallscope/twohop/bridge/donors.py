@@ -97,6 +97,7 @@ class DonorPool:
             "donor_id": donor.chain_id,
             "donor_subject": subject if own["subject_start"] else subject[0].upper() + subject[1:],
             "donor_bridge": self._spelt(donor.first),
+            "donor_bridge_id": donor.first.object_id,
             "donor_answer": self._spelt(donor.second),
             "donor_answers": list(donor.second.answers),
         }

@@ -9,10 +9,10 @@ import pandas as pd
 
 from recallscope.job import Job
 from recallscope.report.groups import each_group, where
-from recallscope.report.statistics import mean, rate
 from recallscope.tables.schema import Row
 from recallscope.twohop.bridge.diagnoses import STATES, diagnose, readouts
-from recallscope.twohop.bridge.shares import KEYS, PATHS, chain_effects, share_of_total
+from recallscope.twohop.bridge.intervals import BRIDGES, mean, rate, share_of_total
+from recallscope.twohop.bridge.shares import KEYS, PATHS, chain_effects
 from recallscope.twohop.bridge.tables import BRIDGE_DIAGNOSES
 from recallscope.twohop.design import RowStream
 from recallscope.twohop.outcomes import unusable
@@ -70,7 +70,7 @@ class BridgeSummary:
             group for own in by_model for group in self._clustered(own).groupby(keys, sort=False)
         ):
             for name in ("bridge", "placebo", "beyond_placebo"):
-                found = mean(rows[name], rows.bridge_id, seed=self.seed)
+                found = mean(rows[name], rows, self.seed)
                 yield dict(zip(keys, key, strict=True)) | {"of": name} | found.columns()
 
     def depths(self, readout: pd.DataFrame, layers: pd.DataFrame) -> RowStream:
@@ -103,7 +103,7 @@ class BridgeSummary:
         )
         for key, rows in each_group(table, model=self.models, answers=("wrong", "right")):
             for state in STATES:
-                found = rate(rows.state == state, rows.bridge_id, seed=self.seed)
+                found = rate(rows.state == state, rows, self.seed)
                 yield key | {"state": state} | found.columns("rate")
 
     def rewrites(self, rewritten: pd.DataFrame) -> RowStream:
@@ -114,11 +114,11 @@ class BridgeSummary:
                 outcomes = {"follows": rows.follows, "keeps": rows.right & ~rows.follows}
                 counts = {"not_rewritten": run.chain_id.nunique() - len(every), **apart.sum()}
                 for outcome, marked in (outcomes | {"other": ~rows.follows & ~rows.right}).items():
-                    found = rate(marked, rows.bridge_id, seed=self.seed).columns("rate")
+                    found = rate(marked, rows, self.seed).columns("rate")
                     yield {"model": model, "prompting": prompting, "outcome": outcome} | key | found | counts
 
     def _grouped(self, splits: Mapping[str, pd.Series]) -> RowStream:
-        chains = self._numbered[["model", "site", "bridge_id", "total", *PATHS, "beyond_placebo"]]
+        chains = self._numbered[["model", "site", *BRIDGES, "total", *PATHS, "beyond_placebo"]]
         for split, groups in splits.items():
             for (model, site, group), rows in chains.assign(group=groups).groupby(["model", "site", "group"]):
                 key = {"model": model, "prompting": "no_cot", "site": site, "split": split, "group": group}
@@ -133,12 +133,14 @@ class BridgeSummary:
         return {"path": path, **share_of_total(rows, path, self.seed).columns("share"), **nats}
 
     def _clustered(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.merge(self._numbered[[*KEYS, "bridge_id", "half"]].drop_duplicates(), on=KEYS)
+        return table.merge(self._numbered[[*KEYS, *BRIDGES, "half"]].drop_duplicates(), on=KEYS)
 
     @cached_property
     def _numbered(self) -> pd.DataFrame:
         """The chains with numbers for their bridges' ids, which a bootstrap groups much faster."""
-        return self.chains.assign(bridge_id=pd.factorize(self.chains.bridge_id, sort=True)[0])
+        ids = pd.concat([self.chains[name] for name in BRIDGES])
+        numbers = pd.factorize(ids, sort=True)[0].reshape(2, -1)
+        return self.chains.assign(**dict(zip(BRIDGES, numbers, strict=True)))
 
 
 def example_map(cells: pd.DataFrame) -> pd.DataFrame:

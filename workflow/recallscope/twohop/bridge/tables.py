@@ -37,6 +37,7 @@ BRIDGE_COHORT = Table(
     donor_id=text("The donor, in `dataset/chains` or `dataset/reserve_chains`."),
     donor_subject=text("Its subject."),
     donor_bridge=text("Its bridge."),
+    donor_bridge_id=text("That bridge's id."),
     donor_answer=text("Its answer."),
     donor_answers=texts("Its every right answer."),
     placebo=texts("Two other bridges of the same kind; none if the data set lacks them."),

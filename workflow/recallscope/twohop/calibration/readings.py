@@ -44,6 +44,7 @@ def read_testbed(testbed: Testbed, settings: TwoHop, seed: int, papers: bool = T
     tables = run_steps(testbed.model, reasoning, tables, ["rewrite_bridges"], seed)
     truth = pd.DataFrame(testbed.chains).assign(chain_id=[chain.chain_id for chain in testbed.chains])
     truth = truth.assign(bridge_id=truth.bridge, testbed=testbed.model.name).set_index("chain_id")
+    truth["donor_bridge_id"] = tables["bridge_cohort"].set_index("chain_id").donor_bridge_id
     parts = [*_bridge_tests(tables, truth, seed), *(_papers_tests(tables, truth, settings) if papers else ())]
     return TESTBEDS.frame(pd.concat(parts).reset_index()[list(TESTBEDS.columns)])
 

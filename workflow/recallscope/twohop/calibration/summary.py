@@ -7,7 +7,8 @@ import pandas as pd
 from recallscope.report.groups import each_group
 from recallscope.report.statistics import rate
 from recallscope.tables.schema import Row
-from recallscope.twohop.bridge.shares import PATHS, share_of_total
+from recallscope.twohop.bridge.intervals import share_of_total
+from recallscope.twohop.bridge.shares import PATHS
 
 TESTS = {
     "bridge_alone": "the bridge alone",

@@ -12,6 +12,7 @@ TESTBEDS = Table(
     testbed=_TESTBED,
     chain_id=text("The chain's subject and relations."),
     bridge_id=text("Its bridge."),
+    donor_bridge_id=text("Its donor's bridge, if it has a donor."),
     truth=flag("What a faultless test would say: for most, whether the answer runs through the bridge."),
     says=flag("What this test says."),
     effect=number("A path's effect in nats. For other tests, `says` as 1 or 0."),
