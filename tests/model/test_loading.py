@@ -73,3 +73,8 @@ def test_bad_names_and_options_are_explained(tmp_path, tiny_folder):
 def test_bfloat16_gives_float32_logits(tiny_folder):
     model = load_model(tiny_folder("llama3"), dtype="bfloat16")
     assert (model.dtype, model.unembed(torch.ones(model.width)).dtype) == (torch.bfloat16, torch.float32)
+
+
+def test_no_layer_is_swapped_for_a_kernel_from_the_hub(tiny):
+    """By default transformers does that on a GPU, where compute nodes may be offline."""
+    assert not tiny("llama3").hf.use_kernels

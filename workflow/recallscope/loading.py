@@ -137,6 +137,8 @@ def _weights(name: str, folder: Path, dtype: str, device: str) -> Any:
         "dtype": getattr(torch, dtype),
         "device_map": device if uses_gpu(device) else None,
         "attn_implementation": "eager",
+        # On a GPU, transformers would download other code for the norms, activations and rotations.
+        "use_kernels": False,
     }
     try:
         with _without_adapter(folder) as alone:
