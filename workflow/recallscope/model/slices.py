@@ -30,8 +30,9 @@ class Slice:
         axes = {"weight": self.axis} | (
             {"bias": 0} if self.of_outputs and self.projection.bias is not None else {}
         )
+        index = self.index.to(self.projection.weight.device)
         return {
-            name: (axis, getattr(self.projection, name).detach().index_select(axis, self.index))
+            name: (axis, getattr(self.projection, name).detach().index_select(axis, index))
             for name, axis in axes.items()
         }
 

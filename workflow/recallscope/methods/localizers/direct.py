@@ -61,7 +61,7 @@ def _gains(model: Model, cache: Activations, target: int, skipped: list[int]) ->
     for index in (index for index in range(model.layers) if index not in skipped):
         scores[index] = (with_each(index, slice(None)) - normed[index]).float() @ tangents[index].float()
     places = scores.ravel().topk(min(EXACT, scores.numel())).indices.sort().values
-    layers, neurons = torch.unravel_index(places, scores.shape)
+    layers, neurons = torch.unravel_index(places.cpu(), scores.shape)  # they index on every GPU
     streams = torch.cat([with_each(index, neurons[layers == index]) for index in layers.unique().tolist()])
     scores[layers, neurons] = _log_probabilities(model, streams, target).to(scores) - plain.to(scores)[layers]
     probability = _log_probabilities(model, model.normed(after[-1:]), target).exp()
