@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run install test test-slurm lint bench
+.PHONY: run install test test-slurm lint bench gpu-check
 
 # The demo's models are small, so two jobs side by side end sooner than one after the other on all cores.
 HALF_OF_THE_CORES = $(shell $(BIN)/python -c "from snakemake.utils import available_cpu_count as n; print(max(1, n() // 2))")
@@ -22,6 +22,10 @@ test-slurm: .venv/installed-dev
 # Wants a quiet machine. docs/performance.md has the others, which need data or a GPU.
 bench: .venv/installed-dev
 	for name in attribution patching activation_patching bridge localizers generation tuning; do $(BIN)/python -m benchmarks.$$name || exit; done
+
+# Run it first on a new GPU: see docs/performance.md. ARGS=--tiny needs none.
+gpu-check: .venv/installed-dev
+	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
