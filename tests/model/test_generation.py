@@ -127,11 +127,13 @@ def drafts_of(reply):
     return [tuple(reply), tuple(reply[:2]), (*reply, 9, 9), *wrong]
 
 
-@pytest.mark.parametrize("batch_bytes", [1e9, 6e5])
-def test_a_draft_changes_nothing_and_gives_the_log_odds_after_it(model, plain, batch_bytes):
+@pytest.mark.parametrize(("family", "batch_bytes"), [("llama2", 1e9), ("gemma2", 1e9), ("gpt2", 6e5)])
+def test_a_draft_changes_nothing_and_gives_the_log_odds_after_it(model, plain, batch_bytes, monkeypatch):
     stages, tokens = [Stage(4), Stage(3, cue=" Answer:")], tuple(model.encode(TEXTS[1]))
     edits = [None, Edit(NEURONS, 0.0, 7), Edit(NEURONS[3:], 40.0, 9), Edit(NEURONS[:1], 40.0, 7)]
-    requests = [Request(tokens, edit, (NEURONS[:1],), 8, ((77, 1.0),)) for edit in edits]
+    requests = [Request(tokens, edit, (NEURONS[:1],), 8) for edit in edits]
+    requests[1] = replace(requests[1], bias=((77, 100.0),))
+    monkeypatch.setattr(generation, "_CHECKED", 3)
     alone = [generate(model, [request], stages)[0] for request in requests]
     drafts = drafts_of(alone[0].tokens)
     drafted = [replace(request, draft=draft, target=17) for draft in drafts for request in requests]

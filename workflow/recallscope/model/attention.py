@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import AttentionInterface, AttentionMaskInterface
@@ -87,13 +88,12 @@ class Cache:
         last = [row for row in range(count, len(self.lengths)) if row not in gone]
         for gap, row in zip(gaps, last, strict=True):
             order[gap] = row
-        self.lengths = self.lengths[order]
+        self.lengths = self.lengths[index_tensor(order)]
         if gaps:
             moves = functools.cache(torch.tensor([gaps, last]).to)
             for held in (part for both in self.layers.values() for part in both):
                 target, source = moves(held.device)
-                held[target] = held[source]
-        self.layers = {layer: (keys[:count], values[:count]) for layer, (keys, values) in self.layers.items()}
+                held.index_copy_(0, target, held.index_select(0, source))
         return order
 
 
@@ -114,8 +114,8 @@ class PackedRows:
     ) -> None:
         self.prefix, self.cache = prefix or Prefix(), cache
         self._in_cache = slice(first, first + len(tokens))
-        self.tokens = torch.tensor([token for row in tokens for token in row])
-        self.lengths = torch.tensor([len(row) for row in tokens])
+        self.tokens = index_tensor([token for row in tokens for token in row])
+        self.lengths = index_tensor([len(row) for row in tokens])
         self.starts = self.lengths.cumsum(0) - self.lengths
         """Where each row starts in the packed sequence."""
         self.past = cache.lengths[self._in_cache] if cache else torch.zeros_like(self.lengths)
@@ -215,6 +215,11 @@ class PackedRows:
                 blocked[:, None, :, None].to(device),
             )
         return self._layouts[device, scoring.window]
+
+
+def index_tensor(numbers: Sequence[int]) -> Tensor:
+    """NumPy reads a list several times as fast as torch does."""
+    return torch.from_numpy(np.array(numbers, np.int64))
 
 
 def _for_all_rows(rows: Tensor, shared: Tensor) -> Tensor:

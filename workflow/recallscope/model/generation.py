@@ -1,6 +1,7 @@
 """Greedy generation for many rows at once: one shared prefix, and each row with its own edits."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 import torch
@@ -18,8 +19,10 @@ from recallscope.model.replies import Script, Writer
 from recallscope.model.replies import Stage as Stage
 from recallscope.model.traces import run, shared_prefix
 
-_READING = 0.25
+_READING = 0.2
 """The share of the batch memory for a pass over prompts. The rest holds the rows' keys and values."""
+_CHECKED = 12
+"""How many of a draft's tokens get their logits at a time."""
 
 
 def fits(model: Model, request: Request, stages: Sequence[Stage]) -> bool:
@@ -34,9 +37,12 @@ def generate(
     """Each request's reply. The start that all share is computed once, or taken from `prefix`."""
     if not requests:
         return []
-    distinct = sorted(dict.fromkeys(requests), key=lambda each: (-len(each.tokens), each.tokens, each.draft))
-    if any(request.edit or request.watch for request in distinct):
+    if any(request.edit or request.watch for request in requests):
         model.anatomy.require_parts("Scaling or watching neurons")
+    requests = [
+        replace(each, edit=None) if each.edit and each.edit.factor == 1 else each for each in requests
+    ]
+    distinct = sorted(dict.fromkeys(requests), key=lambda each: (-len(each.tokens), each.tokens, each.draft))
     most = min(request.first_own_position() for request in distinct) if model.described else 0
     shared = shared_prefix(model, [request.tokens for request in distinct], most, prefix)
     script = Script(model, stages)
@@ -129,7 +135,11 @@ def _decode(model: Model, writers: list[Writer], prefix: Prefix, capacity: int) 
         hooks, sums = taps.hooks(rows, alive, model.device)
         states = run(model, rows, hooks)[rows.starts + rows.lengths - 1]
         _keep_sums(active, rows, sums)
-        _write(model, states, active)
+        for writer, token in zip(active, _choose(model, states, active), strict=True):
+            if writer.done:  # it stayed only so that its last token's neurons could be read
+                writer.pending = []
+            else:
+                writer.write(token)
 
 
 def _parts(model: Model, writers: list[Writer], shared: int) -> Iterator[list[Writer]]:
@@ -176,20 +186,27 @@ def _record_log_odds(model: Model, states: Tensor, writers: list[Writer]) -> Non
 
 def _follow_drafts(model: Model, states: Tensor, ends: list[int], writers: list[Writer]) -> list[int]:
     """Writes each reply for as long as its draft is right. Returns how many tokens of each are left."""
-    unused = [writer.request.draft for writer in writers]
+    at = [end - len(writer.request.draft) for end, writer in zip(ends, writers, strict=True)]
     following = list(range(len(writers)))
     while following:
-        places = [ends[row] - len(unused[row]) for row in following]
-        _write(model, states[places], [writers[row] for row in following])
+        # A bias acts at one token, which is known only when the reply gets there.
+        spans = {row: 1 if writers[row].request.bias else _CHECKED for row in following}
+        owners = {p: writers[row] for row in spans for p in range(at[row], ends[row] + 1)[: spans[row]]}
+        tokens = dict(zip(owners, _choose(model, states[list(owners)], list(owners.values())), strict=True))
         for row in following:
-            read = common_length([writers[row].pending, unused[row]])
-            writers[row].pending, unused[row] = writers[row].pending[read:], unused[row][read:]
+            writer, draft = writers[row], writers[row].request.draft
+            while True:
+                writer.write(tokens[at[row]])
+                read = common_length([writer.pending, draft[len(draft) - (ends[row] - at[row]) :]])
+                writer.pending, at[row] = writer.pending[read:], at[row] + read
+                if writer.pending or writer.done or at[row] not in tokens:
+                    break
         following = [row for row in following if not (writers[row].pending or writers[row].done)]
-    return list(map(len, unused))
+    return [end - place for end, place in zip(ends, at, strict=True)]
 
 
 def _taps(writers: list[Writer]) -> NeuronTaps:
-    return NeuronTaps([w.request.acting_edit for w in writers], [w.request.watch for w in writers])
+    return NeuronTaps([w.request.edit for w in writers], [w.request.watch for w in writers])
 
 
 def _keep_sums(writers: list[Writer], rows: PackedRows, sums: Tensor, wrong: Tensor | int = 0) -> None:
@@ -198,14 +215,6 @@ def _keep_sums(writers: list[Writer], rows: PackedRows, sums: Tensor, wrong: Ten
         for writer, start, end in zip(writers, rows.starts.tolist(), ends.tolist(), strict=True):
             if watch := writer.request.watch:
                 writer.sums.append(sums[:, start:end, : len(watch)])
-
-
-def _write(model: Model, states: Tensor, writers: list[Writer]) -> None:
-    for writer, token in zip(writers, _choose(model, states, writers), strict=True):
-        if writer.done:  # it stayed only so that its last token's neurons could be read
-            writer.pending = []
-        else:
-            writer.write(token)
 
 
 def _decode_in_step(model: Model, writers: list[Writer]) -> None:

@@ -112,8 +112,7 @@ class Model:
     def decode(self, tokens: Sequence[int], after: Sequence[int] = ()) -> str:
         """The text that tokens add after others. Decoded alone, some tokenizers drop a leading space."""
         lead = list(after[-1:])
-        text: str = self.tokenizer.decode([*lead, *tokens], clean_up_tokenization_spaces=False)
-        return text.removeprefix(self.tokenizer.decode(lead, clean_up_tokenization_spaces=False))
+        return self._joined([*lead, *tokens]).removeprefix(self._joined(lead))
 
     def token_texts(self, tokens: Sequence[int]) -> list[str]:
         return [self.decode([token], tokens[max(index - 1, 0) : index]) for index, token in enumerate(tokens)]
@@ -121,7 +120,8 @@ class Model:
     def added_text(self, token: int) -> str:
         """A token's text in the middle of a text. A part of a character is U+FFFD."""
         if token not in self._added_texts:
-            self._added_texts[token] = self.decode([token], self._any_text)
+            lead, text = self._any_token
+            self._added_texts[token] = self._joined([lead, token]).removeprefix(text)
         return self._added_texts[token]
 
     @cached_property
@@ -129,8 +129,12 @@ class Model:
         return {}
 
     @cached_property
-    def _any_text(self) -> list[int]:
-        return self.encode("a")
+    def _any_token(self) -> tuple[int, str]:
+        token = self.encode("a")[-1]
+        return token, self._joined([token])
+
+    def _joined(self, tokens: list[int]) -> str:
+        return str(self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
 
     def tokenize(self, prompt: str) -> list[str]:
         """The text of each position, a leading BOS included."""

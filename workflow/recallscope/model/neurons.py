@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 
 import torch
 from torch import Tensor
 
-from recallscope.model.attention import PackedRows
+from recallscope.model.attention import PackedRows, index_tensor
 from recallscope.model.sites import Place
 from recallscope.model.traces import Hook
 
@@ -28,14 +29,11 @@ class NeuronTaps:
     """The edits and watched sets of a batch's rows, as hooks for each pass over them."""
 
     def __init__(self, edits: Sequence[Edit | None], watched: Sequence[Sequence[Neurons]]) -> None:
-        scaled = {(*at, row, 0) for row, edit in enumerate(edits) if edit for at in edit.neurons}
+        scaled = [(row, *at) for row, edit in enumerate(edits) if edit for at in set(edit.neurons)]
         read = [
-            (*at, row, n) for row, sets in enumerate(watched) for n, each in enumerate(sets) for at in each
+            (row, *at, n) for row, sets in enumerate(watched) for n, each in enumerate(sets) for at in each
         ]
-        # Each is [(layer, neuron, row, set), entries], in the order of the layers.
-        self._scaled, self._read = (
-            torch.tensor(sorted(e), dtype=torch.long).view(-1, 4).T for e in (scaled, read)
-        )
+        self._scaled, self._read = _columns(scaled, 3), _columns(read, 4)
         self._factors = torch.tensor([float(edit.factor) if edit else 1.0 for edit in edits])
         self._starts = torch.tensor([edit.start if edit else 0 for edit in edits])
         self._sets = max(map(len, watched))
@@ -47,26 +45,39 @@ class NeuronTaps:
 
         The sums are [2, packed tokens, sets]: of act(gate), and of the down projection's input.
         """
+        numbers = index_tensor(alive)
         lengths, starts = torch.zeros((2, len(self._factors)), dtype=torch.long)
-        lengths[alive], starts[alive] = rows.lengths, rows.starts
+        lengths[numbers], starts[numbers] = rows.lengths, rows.starts
         sums = torch.zeros(2, len(rows.tokens), self._sets, device=device)
 
-        def at_each_token(entries: Tensor) -> tuple[Tensor, Tensor]:
-            counts = lengths[entries[2]]
+        def at_each_token(row: Tensor, *columns: Tensor) -> list[Tensor]:
+            """The packed token and the columns, with each entry once for every token of its row."""
+            counts = lengths.index_select(0, row)
             entry = torch.repeat_interleave(counts)
-            step = torch.arange(len(entry)) - (counts.cumsum(0) - counts)[entry]
-            return starts[entries[2, entry]] + step, entries[:, entry]
+            offsets = starts.index_select(0, row) + counts - counts.cumsum(0)
+            offset, *repeated = (column.index_select(0, entry) for column in (offsets, *columns))
+            return [offset + torch.arange(len(entry)), *repeated]
 
         hooks: dict[Place, Hook] = {}
-        token, (layers, neuron, _, number) = at_each_token(self._read)
+        token, layers, neuron, number = at_each_token(*self._read)
         for layer, places in _by_layer(layers, device, token, neuron, number):
             hooks[layer, "gate"] = partial(_add, sums[0], places)
             hooks[layer, "neurons"] = partial(_add, sums[1], places)
-        token, (layers, neuron, row, _) = at_each_token(self._scaled)
-        factor = torch.where(rows.positions[token] >= self._starts[row], self._factors[row], 1.0)
+        token, layers, neuron = at_each_token(*self._scaled)
+        row = numbers[rows.row]
+        factor = torch.where(rows.positions >= self._starts[row], self._factors[row], 1.0).index_select(
+            0, token
+        )
         for layer, places in _by_layer(layers, device, token, neuron, factor):
             hooks[layer, "neurons"] = partial(_scale, hooks.get((layer, "neurons")), places)
         return hooks, sums
+
+
+def _columns(entries: Sequence[tuple[int, ...]], count: int) -> Tensor:
+    """[(row, layer, neuron, ...), entries], in the order of the layers."""
+    return (
+        torch.tensor(sorted(entries, key=itemgetter(1, 2)), dtype=torch.long).view(-1, count).T.contiguous()
+    )
 
 
 def _by_layer(layers: Tensor, device: torch.device, *columns: Tensor) -> list[tuple[int, tuple[Tensor, ...]]]:

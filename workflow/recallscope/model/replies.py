@@ -1,5 +1,6 @@
 """What is asked of a model, and how its tokens become a reply in stages."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -42,12 +43,8 @@ class Request:
         last = len(self.tokens) - 1
         return min(last, self.edit.start if self.edit else last, self.watch_start if self.watch else last)
 
-    @property
-    def acting_edit(self) -> Edit | None:
-        return None if self.edit and self.edit.factor == 1 else self.edit
-
     def first_own_layer(self, layers: int) -> int:
-        sets = (*self.watch, self.acting_edit.neurons if self.acting_edit else ())
+        sets = (*self.watch, self.edit.neurons if self.edit else ())
         return min((min(neurons)[0] for neurons in sets if neurons), default=layers)
 
 
@@ -81,19 +78,21 @@ class Script:
         self.cues = [_cue_tokens(model, stage.cue) for stage in stages]
         self.longest = sum(stage.tokens + len(cue) for stage, cue in zip(stages, self.cues, strict=True))
         self.next_cues = [stage.cue.strip() for stage in stages[1:]] + [""]
-        self._marks = [
-            (*stage.stops, cue) if cue else stage.stops
+        self._endings = [
+            _completing([*stage.stops, cue] if cue else stage.stops)
             for stage, cue in zip(stages, self.next_cues, strict=True)
         ]
-        self._ends = [tuple(mark[at:] for mark in marks for at in range(len(mark))) for marks in self._marks]
 
     def may_end(self, number: int, token: int) -> bool:
         """Whether a token can complete a stage's stop string or the next cue. If not, nothing is decoded."""
-        text, ends = self.model.added_text(token), self._ends[number]
         # Some tokenizers write the space between two tokens only when they see both.
-        if "\ufffd" in text or text.startswith(ends) or f" {text}".startswith(ends):
-            return True
-        return any(map(f" {text}".__contains__, self._marks[number]))
+        return self._endings[number].search(" " + self.model.added_text(token)) is not None
+
+
+def _completing(marks: Sequence[str]) -> re.Pattern[str]:
+    """Finds a whole mark, the end of one at the text's start, or a part of a character."""
+    ends = "|".join(re.escape(mark[at:]) for mark in marks for at in range(len(mark)))
+    return re.compile("|".join([f"^ ?(?:{ends})", *map(re.escape, marks), "\ufffd"]) if marks else "(?!)")
 
 
 class Writer:

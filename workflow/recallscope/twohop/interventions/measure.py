@@ -85,7 +85,7 @@ def _chain_trials(
 ) -> list[Trial]:
     action, factor = ("suppress", 0.0) if right else ("enhance", settings.factor)
     conditions = [(name, which, factor) for name, which in _PAPERS.items()]
-    # A factor of 1, in the same batches, shows how many answers flip from rounding alone.
+    # A factor of 1 asks again in these batches, and so shows how many answers flip from rounding alone.
     widest = next((name for name in ("both", "hop2") if (name, "own", 0) in chain.sets), "hop1")
     conditions += [("unchanged", _PAPERS[widest], 1.0)]
     conditions += [(name, which, factor) for name, which in _CONTROLS.items() if name in controls]
