@@ -2,7 +2,9 @@
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from math import nan
 from statistics import fmean
 from typing import Any
 
@@ -13,9 +15,12 @@ from torch import Tensor, nn
 import recallscope
 from benchmarks.common import require
 from recallscope.config.twohop import Selection
+from recallscope.methods.direct_path import direct_effects
 from recallscope.model.batching import reuse_freed_memory
+from recallscope.model.generation import Request
 from recallscope.model.linear import Linear
 from recallscope.model.model import Model
+from recallscope.model.neurons import Edit
 
 ITEMS = (
     ("The capital of {} is", "Japan", "France", " Tokyo", " Paris"),
@@ -24,8 +29,21 @@ ITEMS = (
     ("The chemical symbol for {} is", "gold", "iron", " Au", " Fe"),
 )
 """A frame, its clean and counterfactual subject, and their answers."""
+CHAINS = (
+    ("The capital of the country where {} lies is", ("Osaka", "Japan", "Tokyo"), ("Milan", "Italy", "Rome")),
+    (
+        "The capital of the country where {} lies is",
+        ("Lyon", "France", "Paris"),
+        ("Munich", "Germany", "Berlin"),
+    ),
+    ("In the country of {} people speak", ("Naples", "Italy", "Italian"), ("Kyoto", "Japan", "Japanese")),
+    ("In the country of {} people speak", ("Hamburg", "Germany", "German"), ("Seville", "Spain", "Spanish")),
+)
+"""A frame, and its own and its donor's (subject, bridge, answer)."""
 START = "Here is a fact."
-GOALS = {"path patching, through MLPs: Spearman": 0.95, "attribution: Jaccard of the neurons": 0.85}
+GOALS = {"path patching, through MLPs: Spearman": 0.95} | {
+    f"{name}: Jaccard of the neurons": 0.85 for name in ("attribution", "contrast", "mask", "direct")
+}
 
 
 class RoundedLinear(Linear):
@@ -36,26 +54,54 @@ class RoundedLinear(Linear):
         return nn.functional.linear(input.float(), self.weight.float(), bias).to(input.dtype)
 
 
-def measurements(name: str, dtype: str, device: str, count: int) -> list[dict[str, Any]]:
-    model = recallscope.load_model(name, dtype, device)
+def measurements(options: argparse.Namespace, dtype: str, edits: dict[str, Edit]) -> list[dict[str, Any]]:
+    model = recallscope.load_model(options.model, dtype, options.device)
     if model.dtype == torch.bfloat16 and model.device.type == "cpu":
         for module in (module for block in model.anatomy.blocks for module in block.modules()):
             if type(module) is Linear:
                 module.__class__ = RoundedLinear
-    return [measure(model, *item) for item in ITEMS[:count]]
+    found = [
+        methods(model, edits, *item) | {"bridge effects": partial(bridge_effects, model, *chain)}
+        for item, chain in zip(ITEMS[: options.items], CHAINS, strict=False)
+    ]
+    unknown = set(options.only) - set(found[0])
+    require(not unknown, f"--only takes some of {list(found[0])}")
+    return [{name: each[name]() for name in options.only or each} for each in found]
 
 
-def measure(model: Model, frame: str, own: str, other: str, target: str, rival: str) -> dict[str, Any]:
+def methods(
+    model: Model, edits: dict[str, Edit], frame: str, own: str, other: str, target: str, rival: str
+) -> dict[str, Callable[[], Any]]:
     clean, changed = (f"{START} {frame.format(subject)}" for subject in (own, other))
     asked = model, clean, changed, target
+    find = partial(recallscope.find_neurons, model, clean, target, subject=own, rivals={other: rival})
+
+    def neurons(localizer: str, top: int | None = None) -> set[tuple[int, int]]:
+        table = find(localizer=localizer, top=top)
+        return set(zip(table.layer.tolist(), table.neuron.tolist(), strict=True))
+
+    def direct_effect() -> Tensor:
+        """Of suppressing the same neurons in both types: those that the first run finds."""
+        if clean not in edits:
+            edits[clean] = Edit(tuple(neurons("direct", 20)), 0.0)
+        prompt, answer = model.encode_answer(clean, target)
+        return torch.tensor(direct_effects(model, [Request(tuple(prompt), edits[clean])], answer[:1]))
+
     return {
-        "path patching, through MLPs": recallscope.path_patch(*asked),
-        "path patching, direct": recallscope.path_patch(*asked, mode="direct"),
-        "activation patching": recallscope.activation_patch(*asked, rival=rival, site="attn_out"),
-        "attribution": recallscope.attribute(model, clean, target, skip_layers=[0]),
-        "logit lens": recallscope.logit_lens(model, clean, target),
-        "generation": recallscope.generate(model, clean, max_tokens=8),
+        "path patching, through MLPs": partial(recallscope.path_patch, *asked),
+        "path patching, direct": partial(recallscope.path_patch, *asked, mode="direct"),
+        "activation patching": partial(recallscope.activation_patch, *asked, rival=rival, site="attn_out"),
+        "attribution": partial(recallscope.attribute, model, clean, target, skip_layers=[0]),
+        **{name: partial(neurons, name) for name in ("contrast", "mask", "direct")},
+        "direct effect": direct_effect,
+        "logit lens": partial(recallscope.logit_lens, model, clean, target),
+        "generation": partial(recallscope.generate, model, clean, max_tokens=8),
     }
+
+
+def bridge_effects(model: Model, frame: str, own: tuple[str, ...], donor: tuple[str, ...]) -> Tensor:
+    found = recallscope.bridge_effects(model, f"{START} {frame.format(own[0])}", own, donor)
+    return torch.tensor([found.total, found.bridge, found.answer, found.bridge_alone])
 
 
 def agreement(method: str, found: Any, exact: Any) -> Iterator[tuple[str, float]]:
@@ -63,8 +109,11 @@ def agreement(method: str, found: Any, exact: Any) -> Iterator[tuple[str, float]
         if found != exact:
             print(f"bfloat16 writes {found!r}, and float32 {exact!r}")
         yield "same reply", found == exact
-    elif method == "logit lens":
+    elif method in ("logit lens", "direct effect", "bridge effects"):
         yield "mean difference in nats", float((found - exact).abs().mean())
+        yield "mean size in nats", float(exact.abs().mean())
+    elif isinstance(exact, set):
+        yield "Jaccard of the neurons", len(found & exact) / len(found | exact) if found | exact else nan
     elif method == "attribution":
         ours, theirs = (scores > Selection().threshold * scores.max() for scores in (found, exact))
         yield "Jaccard of the neurons", float((ours & theirs).sum() / (ours | theirs).sum())
@@ -79,20 +128,20 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--items", type=int, default=len(ITEMS))
+    parser.add_argument("--only", nargs="+", default=[], metavar="METHOD")
     options = parser.parse_args()
     reuse_freed_memory()
-    runs = [
-        measurements(options.model, each, options.device, options.items) for each in ("bfloat16", "float32")
-    ]
+    edits: dict[str, Edit] = {}
+    runs = [measurements(options, dtype, edits) for dtype in ("float32", "bfloat16")]
     figures = defaultdict(list)
-    for found, exact in zip(*runs, strict=True):
+    for exact, found in zip(*runs, strict=True):
         for method in exact:
             for name, value in agreement(method, found[method], exact[method]):
                 figures[f"{method}: {name}"].append(value)
     for name, values in figures.items():
         print(f"{name}: mean {fmean(values):.3f}, from {min(values):.3f} to {max(values):.3f}")
     for name, goal in GOALS.items():
-        require(fmean(figures[name]) >= goal, f"{name} is below {goal}")
+        require(name not in figures or fmean(figures[name]) >= goal, f"{name} is below {goal}")
 
 
 if __name__ == "__main__":
