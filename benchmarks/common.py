@@ -27,14 +27,15 @@ def load_both(name: str = SMALL) -> tuple[Model, Any]:
 
 
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[T, float]:
-    """The result, and the median of the seconds taken."""
-    seconds = []
+    """The result, and the median of the seconds taken. On one thread and no GPU they are CPU seconds."""
+    alone = torch.get_num_threads() == 1 and not torch.cuda.is_available()
+    clock, seconds = time.process_time if alone else time.perf_counter, []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = work()
         if torch.cuda.is_available():
             torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(clock() - start)
     return result, sorted(seconds)[repeats // 2]
 
 
