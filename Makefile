@@ -21,7 +21,7 @@ test-slurm: .venv/installed-dev
 
 # Wants a quiet machine. docs/performance.md has the others, which need data or a GPU.
 bench: .venv/installed-dev
-	for name in attribution patching activation_patching bridge localizers generation tuning; do $(BIN)/python -m benchmarks.$$name || exit; done
+	for name in attribution patching activation_patching bridge localizers generation decoding intervene tuning; do $(BIN)/python -m benchmarks.$$name || exit; done
 
 # Run it first on a new GPU: see docs/performance.md. ARGS=--tiny needs none.
 gpu-check: .venv/installed-dev
