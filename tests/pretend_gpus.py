@@ -12,6 +12,7 @@ from functools import wraps
 from pathlib import Path
 from types import SimpleNamespace
 
+import safetensors.torch
 import torch
 import torch._dynamo  # it lists torch's functions when it is first imported, and must find the real ones
 import torch.distributed as dist
@@ -47,11 +48,15 @@ _current = torch.device("cuda", 0)
 
 def device_of(tensor):
     tensor = tensor._local_tensor if isinstance(tensor, DTensor) else tensor
-    return getattr(tensor.untyped_storage(), "gpu", None) or _real_device(tensor)
+    return getattr(_memory(tensor), "gpu", None) or _real_device(tensor)
+
+
+def _memory(tensor):
+    return tensor if tensor.is_sparse else tensor.untyped_storage()
 
 
 def _placed(tensor, device):
-    tensor.untyped_storage().gpu = device if device.type == "cuda" else None
+    _memory(tensor).gpu = device if device.type == "cuda" else None
     return tensor
 
 
@@ -221,7 +226,7 @@ def install(count):
     for name in ("is_autocast_enabled", "get_autocast_dtype"):
         setattr(torch, name, _on_cpu(getattr(torch, name)))
     torch.cpu.Stream.synchronize = lambda _: None
-    card = SimpleNamespace(name="a pretend GPU", total_memory=2 * 10**9)
+    card = SimpleNamespace(name="a pretend GPU", total_memory=2 * 10**9, major=8, minor=0)
     vars(torch.cuda).update(
         {
             name: getattr(torch.cpu, name)
@@ -239,6 +244,10 @@ def install(count):
         **dict.fromkeys(["max_memory_allocated", "memory_allocated", "memory_reserved"], lambda _=None: 0),
         empty_cache=lambda: None,
     )
+    read = safetensors.torch.load_file
+    safetensors.torch.load_file = lambda path, device="cpu", **_: {
+        name: tensor.to(device) for name, tensor in read(path).items()
+    }
     chosen = modeling_utils._get_device_map
     modeling_utils._get_device_map = lambda hf, given, *rest, **more: (
         _halves(hf, count) if given == "auto" else chosen(hf, given, *rest, **more)
