@@ -1,24 +1,34 @@
 """The bridge study where the mechanism is known."""
 
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from recallscope.config.twohop import TwoHop
 from recallscope.summary.claims import EVERY_CLAIM
+from recallscope.twohop.calibration import trained
 from recallscope.twohop.calibration.readings import build_testbed, read_testbed
 from recallscope.twohop.calibration.summary import TESTS, TESTS_OF_CLAIM, calibration, calibration_notes
 from recallscope.twohop.calibration.tables import CALIBRATION
 
 pytestmark = pytest.mark.xdist_group("testbeds")
 HANDMADE = ("composer", "mixture", "memoriser")
+# The weights behind docs/calibration.md, in float16. Training rounds otherwise on each kind of processor, and
+# then ends in another model. The memoriser is trained anew, since no such model may pass.
+COMPOSER = Path(__file__).with_name("trained-composer.safetensors")
 
 
 @cache
 def calibrated(name):
-    readings = read_testbed(build_testbed(name), TwoHop(), seed=0, papers=False)
+    with pytest.MonkeyPatch.context() as patch:
+        if name == "trained_composer":
+            patch.setattr(trained, "_train", lambda hf, *_: hf.load_state_dict(load_file(COMPOSER)))
+        testbed = build_testbed(name)
+    readings = read_testbed(testbed, TwoHop(), seed=0, papers=False)
     return CALIBRATION.frame(calibration(readings, seed=0)).set_index("test")
 
 

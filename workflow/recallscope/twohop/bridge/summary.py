@@ -88,7 +88,7 @@ class BridgeSummary:
     def mean_map(self, cells: pd.DataFrame) -> RowStream:
         keys = ["model", "role", "layer"]
         by_role = cells.groupby([*keys, "chain_id"], as_index=False)[["effect", "total"]].mean()
-        for key, rows in self._clustered(by_role).groupby(keys):
+        for key, rows in self._in_order(self._clustered(by_role)).groupby(keys):
             yield dict(zip(keys, key, strict=True)) | share_of_total(rows, "effect", self.seed).columns(
                 "share"
             )
@@ -119,6 +119,7 @@ class BridgeSummary:
 
     def _grouped(self, splits: Mapping[str, pd.Series]) -> RowStream:
         chains = self._numbered[["model", "site", *BRIDGES, "total", *PATHS, "beyond_placebo"]]
+        chains = self._in_order(chains)
         for split, groups in splits.items():
             for (model, site, group), rows in chains.assign(group=groups).groupby(["model", "site", "group"]):
                 key = {"model": model, "prompting": "no_cot", "site": site, "split": split, "group": group}
@@ -134,6 +135,10 @@ class BridgeSummary:
 
     def _clustered(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.merge(self._numbered[[*KEYS, *BRIDGES, "half"]].drop_duplicates(), on=KEYS)
+
+    def _in_order(self, table: pd.DataFrame) -> pd.DataFrame:
+        """So that grouping lists the models as the settings do."""
+        return table.assign(model=pd.Categorical(table.model, self.models))
 
     @cached_property
     def _numbered(self) -> pd.DataFrame:

@@ -18,6 +18,6 @@ def calibration(table: pd.DataFrame) -> Figure:
         axes.plot(truth, range(len(TESTS)), "o", mfc="none", mec=style.BLACK, markersize=8, label="truth")
         dots(axes, rows, "test", TESTS, "shown", {"found": ("found", style.BLUE)}, "found")
         axes.set(xlim=(-0.12, 1.12), xticks=[0, 0.5, 1])
-        style.title(axes, testbed.replace("_", " "))
+        style.title(axes, testbed.replace("_", "\n"))
     style.legend(figure)
     return figure

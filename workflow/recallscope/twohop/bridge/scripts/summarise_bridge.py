@@ -7,7 +7,7 @@ from recallscope.twohop.columns import BULKY
 
 SPLITS = {
     "by relation pair": ["relation_pair"],
-    "by kind of bridge, and by guessing": ["bridge_type", "guessable"],
+    "by bridge and guessing": ["bridge_type", "guessable"],
 }
 
 with start() as job:
