@@ -16,7 +16,7 @@ from benchmarks.common import compare, exact_flop, gap, load_both, matmul_rate, 
 from recallscope.config.twohop import AnswerPrefix, AttributionMethod, Prompts
 from recallscope.methods.attribution import attribute_tokens
 from recallscope.model.anatomy import dissect
-from recallscope.model.linear import onednn_product
+from recallscope.model.linear import Multiply, onednn_product
 from recallscope.model.model import Model
 from recallscope.twohop.asking import Ask, Asker
 
@@ -78,7 +78,8 @@ def against_captum(model: Model, peer: Any, every: int) -> None:
         require(difference < tolerance, f"{method} agrees with Captum")
         if method == "exact":
             rate = exact_flop(model, STEPS, LENGTH) / each
-            for name, multiply in [("torch's default", torch.mm), ("oneDNN", onednn_product)]:
+            kernels: dict[str, Multiply] = {"torch's default": torch.mm, "oneDNN": onednn_product}
+            for name, multiply in kernels.items():
                 host = matmul_rate(model, 2048, multiply)
                 print(
                     f"  {rate / 1e9:.0f} GFLOP/s: {rate / host:.0%} of {name} at {host / 1e9:.0f} (goal 80%)"

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from scipy.stats import spearmanr
-from torch import Tensor, nn
+from torch import Tensor
 
 import recallscope
 from benchmarks.common import require
@@ -18,7 +18,6 @@ from recallscope.config.twohop import Selection
 from recallscope.methods.direct_path import direct_effects
 from recallscope.model.batching import reuse_freed_memory
 from recallscope.model.generation import Request
-from recallscope.model.linear import Linear
 from recallscope.model.model import Model
 from recallscope.model.neurons import Edit
 
@@ -46,20 +45,8 @@ GOALS = {"path patching, through MLPs: Spearman": 0.95} | {
 }
 
 
-class RoundedLinear(Linear):
-    """Sums in float32 and rounds the result, as bfloat16 hardware does. Other CPUs are far slower at it."""
-
-    def forward(self, input: Tensor) -> Tensor:
-        bias = None if self.bias is None else self.bias.float()
-        return nn.functional.linear(input.float(), self.weight.float(), bias).to(input.dtype)
-
-
 def measurements(options: argparse.Namespace, dtype: str, edits: dict[str, Edit]) -> list[dict[str, Any]]:
     model = recallscope.load_model(options.model, dtype, options.device)
-    if model.dtype == torch.bfloat16 and model.device.type == "cpu":
-        for module in (module for block in model.anatomy.blocks for module in block.modules()):
-            if type(module) is Linear:
-                module.__class__ = RoundedLinear
     found = [
         methods(model, edits, *item) | {"bridge effects": partial(bridge_effects, model, *chain)}
         for item, chain in zip(ITEMS[: options.items], CHAINS, strict=False)

@@ -98,3 +98,16 @@ def test_a_prefix_that_builds_on_a_known_one_equals_a_new_one(model, known):
         )
     assert built.tokens == new.tokens
     torch.testing.assert_close(built.layers, new.layers, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("autocast", [False, True])
+def test_bfloat16_without_its_instructions_gives_torchs_products_and_gradients(monkeypatch, autocast):
+    monkeypatch.setattr("recallscope.model.linear.HAS_BFLOAT16", False)
+    chance, dtype = torch.Generator().manual_seed(0), torch.float32 if autocast else torch.bfloat16
+    shapes = (2, 5, 64), (24, 64), (24,)
+    parts = [torch.randn(shape, generator=chance).to(dtype).requires_grad_() for shape in shapes]
+    with torch.autocast("cpu", enabled=autocast):
+        ours, theirs = linear(*parts), torch.nn.functional.linear(*parts)
+    upstream = torch.randn(ours.shape, generator=chance).bfloat16()
+    found, expected = ([each, *torch.autograd.grad(each, parts, upstream)] for each in (ours, theirs))
+    torch.testing.assert_close(found, expected, rtol=0.02, atol=0.02)

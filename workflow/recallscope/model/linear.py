@@ -1,4 +1,4 @@
-"""CPU matrix products through the faster kernel: oneDNN with AVX-512, and torch's default without."""
+"""CPU matrix products through the faster kernel for this processor and type."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,21 +8,28 @@ from torch import Tensor, nn
 
 # Not chosen by a timing, since two runs on one machine must round alike.
 USES_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+HAS_BFLOAT16 = torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+Multiply = Callable[[Tensor, Tensor], Tensor]
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`torch.nn.functional.linear`, with the same gradients."""
-    if not USES_ONEDNN:
+    dtype = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else inputs.dtype
+    multiply = _kernel(dtype) if inputs.device.type == "cpu" else None
+    if multiply is None or type(weight) not in (Tensor, nn.Parameter) or not inputs.numel():
         return nn.functional.linear(inputs, weight, bias)
-    usual = inputs.device.type != "cpu" or type(weight) not in (Tensor, nn.Parameter) or not inputs.numel()
-    if usual or inputs.dtype != torch.float32 or torch.is_autocast_enabled("cpu"):
-        return nn.functional.linear(inputs, weight, bias)
-    rows = inputs.reshape(-1, inputs.shape[-1])
+    rows, weight = inputs.reshape(-1, inputs.shape[-1]).to(dtype), weight.to(dtype)
     tracked = torch.is_grad_enabled() and (rows.requires_grad or weight.requires_grad)
-    multiply: Callable[[Tensor, Tensor], Tensor] = _Product.apply if tracked else onednn_product
-    product = multiply(rows, weight)
+    product: Tensor = _Product.apply(rows, weight, multiply) if tracked else multiply(rows, weight)
     product = product.view(*inputs.shape[:-1], -1)
-    return product if bias is None else product + bias
+    return product if bias is None else product + bias.to(dtype)
+
+
+def _kernel(dtype: torch.dtype) -> Multiply | None:
+    """None where torch's default is the faster."""
+    if dtype == torch.bfloat16:
+        return None if HAS_BFLOAT16 else _widened_product
+    return onednn_product if USES_ONEDNN and dtype == torch.float32 else None
 
 
 def accelerate_linears(model: nn.Module) -> None:
@@ -44,17 +51,25 @@ def onednn_product(rows: Tensor, weight: Tensor) -> Tensor:
     return result
 
 
+def _widened_product(rows: Tensor, weight: Tensor) -> Tensor:
+    """Sums in float32 and rounds the result, as bfloat16 hardware does. torch's stand-in is far slower."""
+    with torch.autocast("cpu", enabled=False):
+        return (rows.float() @ weight.float().T).to(rows.dtype)
+
+
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, rows: Tensor, weight: Tensor) -> Tensor:
+    def forward(context: Any, rows: Tensor, weight: Tensor, multiply: Multiply) -> Tensor:
+        context.multiply = multiply
         context.save_for_backward(rows if weight.requires_grad else None, weight)
-        return onednn_product(rows.detach(), weight.detach())
+        return multiply(rows.detach(), weight.detach())
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None, None]:
         rows, weight = context.saved_tensors
-        for_rows, for_weight = context.needs_input_grad
+        for_rows, for_weight, _ = context.needs_input_grad
         return (
-            onednn_product(gradient, weight.T) if for_rows else None,
-            onednn_product(gradient.T, rows.T) if for_weight else None,
+            context.multiply(gradient, weight.T) if for_rows else None,
+            context.multiply(gradient.T, rows.T) if for_weight else None,
+            None,
         )
