@@ -32,7 +32,7 @@ def test_every_setting_is_explained():
 def test_the_printed_defaults_are_the_defaults():
     stated = {}
     for heading, body in re.findall(r"^#{2,} (.+)\n([^#]*)", settings_page(), re.MULTILINE):
-        if "NAME" not in heading:
+        if "NAME" not in heading and "NUMBER" not in heading:
             group = stated
             for key in heading.strip("`").split(".") if "`" in heading else []:
                 group = group.setdefault(key, {})

@@ -20,7 +20,8 @@ _SETTINGS = """# Settings
 
 Put those that differ from the defaults in a YAML file, and run `snakemake --configfile FILE`. A heading
 such as `twohop.cohort` is the path to its settings: `twohop: {cohort: {size: 100}}`. `NAME` is a name of your
-choice. An unknown key or a value out of range stops the run before any job."""
+choice, and `NUMBER` is an entry of a list. An unknown key or a value out of range stops the run
+before any job."""
 _TABLES = """# Tables
 
 Every Parquet file under the results folder; [results.md](results.md) shows how to use them. A part of a
@@ -90,6 +91,8 @@ def _group_in(field: Schema) -> tuple[str, str] | None:
         return field["$ref"].rpartition("/")[2], ""
     if isinstance(values := field.get("additionalProperties"), dict) and (group := _group_in(values)):
         return group[0], ".NAME"
+    if isinstance(items := field.get("items"), dict) and (group := _group_in(items)):
+        return group[0], ".NUMBER"
     return next(filter(None, map(_group_in, field.get("anyOf", []))), None)
 
 

@@ -60,10 +60,12 @@ def _allowing_for_donors(
     def shifts(groups: NDArray[np.intp], of: Sums) -> Sums:
         parts, wholes = totals[:, None] - [np.bincount(groups, column) for column in of.T]
         # Leaving out a bridge that every chain has leaves nothing to estimate from.
-        return np.divide(parts - found.value * wholes, wholes, np.zeros(len(parts)), where=wholes > 1e-9)
+        moved = np.zeros(len(parts))
+        np.divide(parts - found.value * wholes, wholes, moved, where=wholes > 1e-9)
+        return moved
 
     by_bridge, by_pair = shifts(codes, np.tile(values, (2, 1))), shifts(pairs, values)
-    stretch = sqrt(max(1, (by_bridge @ by_bridge - by_pair @ by_pair) / found.error**2))
+    stretch = sqrt(max(1, float(by_bridge @ by_bridge - by_pair @ by_pair) / found.error**2))
     low, high = (found.value + stretch * (end - found.value) for end in (found.low, found.high))
     influence = Influence(np.asarray(bridges), by_bridge)
     return replace(found, low=low, high=high, error=stretch * found.error, influence=influence)
