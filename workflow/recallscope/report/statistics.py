@@ -93,7 +93,7 @@ def bootstrap(
 ) -> Estimate:
     """A statistic of the columns' sums, such as `lambda a, b: a / b`. Incomplete rows are left out."""
     values = np.column_stack([_floats(column) for column in columns])
-    complete = np.isfinite(values).all(axis=1)
+    complete = np.asarray(np.isfinite(values).all(axis=1))
     if not complete.any():
         return Estimate()
     codes, labels = _numbered(clusters, complete)
@@ -127,7 +127,7 @@ def _numbered(clusters: Any, used: NDArray[np.bool_]) -> tuple[NDArray[np.intp],
     return codes, np.asarray(labels)
 
 
-def _drawn_sums(sums: Sums, seed: int) -> Sums:
+def _drawn_sums(sums: NDArray[Any], seed: int) -> Sums:
     """For each draw, the totals over the clusters that it takes."""
     count = len(sums)
     weights = (_weights if count <= MANY_CLUSTERS else _counted_picks)(count, DRAWS, seed)

@@ -21,7 +21,8 @@ TABLES = (BRIDGE, BRIDGE_GROUPS, CLAIMS)
 _BRIDGE_ASKED = (
     "“What is the capital of the country where Osaka is?” To answer, does a model go by way of Japan, the "
     "bridge? Inside the model we swap the bridge alone for another, and measure how far the answer moves, as "
-    "a share of how far it moves when Osaka itself is swapped. A placebo swaps two unrelated bridges."
+    "a share of how far it moves when the subject, Osaka, is swapped. A placebo swaps two unrelated "
+    "bridges."
 )
 _PAPERS = {"twohop": "the paper on joining two facts", "commonsense": "the paper on commonsense reasoning"}
 _PAPERS_CLAIMS = [claim.name for claim in EVERY_CLAIM if claim.primary]
@@ -45,7 +46,10 @@ def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = (
         found += [
             _bridge_use(model, where(groups, model=model)) for model in tables[BRIDGE.name].model.unique()
         ]
-        trust.append("The bridge's share is a lower bound, so the rest is no evidence of a shortcut.")
+        trust.append(
+            "The bridge's share is a lower bound: a model may also use the bridge in ways that this test "
+            "misses. Each model is tested only on the questions whose two facts it knows."
+        )
     if papers := [_PAPERS[study] for study in claims.study.unique()]:
         asked.append(f"We {'also ' * bool(asked)}test the findings of {' and of '.join(papers)}.")
         found += [_tally(_PAPERS[str(study)], own) for study, own in claims.groupby("study", sort=False)]
