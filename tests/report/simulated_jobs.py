@@ -53,7 +53,7 @@ def jobs(results, models, experiments=tuple(SUMMARIES)):
     twohop = TwoHop(promptings=list(PROMPTINGS))
     settings = dict(twohop) | {"models": models, "seed": 0, "tau": twohop.shortcuts.tau}
     settings |= {"position": twohop.score.position, "known_share": twohop.filter.known_share}
-    settings |= {"shown": {"twohop": {"graph": "simulated", "chains": None, "twohop": twohop}, "common": {}}}
+    settings |= {"shown": {"twohop": {"twohop": twohop}, "common": {}}}
     settings |= {"not_run": {}, "cannot_apply": [], "unfinished": {}}
 
     def files(*tables):

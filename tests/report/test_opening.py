@@ -23,7 +23,7 @@ def console(folder, subject, last=0.0, placebo=0.0, error=0.01, bridges=30):
     ]
     write_table(folder / BRIDGE.path, BRIDGE, frame(BRIDGE, [{"model": "M"}]))
     write_table(folder / BRIDGE_GROUPS.path, BRIDGE_GROUPS, frame(BRIDGE_GROUPS, rows if bridges else []))
-    return closing_finding(str(folder), [])
+    return closing_finding(str(folder))
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,10 @@ def test_the_finding_says_no_more_than_the_rule_allows(tmp_path, shares, words):
 
 
 def test_a_run_without_a_finding_prints_none(tmp_path):
-    assert closing_finding(str(tmp_path), ["facts"]) == ""
+    assert closing_finding(str(tmp_path)) == ""
 
 
 def test_only_the_demos_graph_is_called_model_written():
-    assert demo_facts(None, None) == demo_facts("config/demo/graph.ttl", None) == ["facts"]
-    assert demo_facts("facts.ttl", None) == demo_facts(None, "chains.csv") == []
+    for graph, parts in [(None, ["facts"]), ("config/demo/graph.ttl", ["facts"]), ("facts.ttl", [])]:
+        assert demo_facts({"find_chains": {"graph": graph}}) == parts
+    assert demo_facts({"read_chains": {}}) == []

@@ -17,6 +17,7 @@ from recallscope.report.page import report as report_module
 from recallscope.summary import chains as chains_module
 from recallscope.summary.cautions import closing_finding
 from recallscope.tables.parquet import read_table, write_table
+from recallscope.twohop.data.tables import FACTS
 from recallscope.twohop.filter.tables import COHORT
 from tests.report.browser import DESKTOP, PHONE, chromium, opened, overflows
 from tests.report.script_runner import as_snakemake
@@ -39,10 +40,11 @@ def make_results(results, patch):
     ]:
         patch.setattr(module, name, value)
     write_run(results, EFFECTS, CHAINS)
+    facts = results / FACTS.path
+    write_table(facts, FACTS, read_table(facts), {"settings": {"find_chains": {"graph": None}}})  # the demo's
     for job in jobs(results, list(EFFECTS), ["bridge", "shortcuts"]):
         job["output"]["figures"] = [f for f in job["output"].get("figures", []) if "/bridge." in f]
         if job["rule"] == "write_report":
-            job["settings"]["shown"]["twohop"]["graph"] = None
             for path in job["input"]["cohort"]:
                 write_table(path, COHORT, read_table(path)[BRIDGE_ONLY:])
         runpy.run_path(job["script"], {"snakemake": as_snakemake(job)}, "__main__")
@@ -75,7 +77,7 @@ def test_the_page_opens_with_the_finding_that_the_console_ends_with(visit, resul
     row = stored(results, "tables/bridge.parquet", model="Composer-7B", path="bridge_alone").iloc[0]
     verdicts = stored(results, "tables/claims.parquet", claim="bridge_used_at_subject").verdict
     assert list(verdicts) == ["supported", "contradicted", "contradicted"]
-    console = closing_finding(str(results), ["facts"])
+    console = closing_finding(str(results))
     with visit() as page:
         opening = page.locator("section").first
         found = opening.locator("dd").nth(1).locator("p").all_text_contents()
@@ -86,6 +88,7 @@ def test_the_page_opens_with_the_finding_that_the_console_ends_with(visit, resul
         assert all("little or no use" in sentence for sentence in found[1:3])
         assert "Composer-7B bears out" in found[3]
         expect(opening).to_contain_text("The demo's facts are model-written")
+        assert "The demo's facts are model-written" in console
         assert "twohop." not in opening.inner_text() and opening.locator("img").count() == 1
 
 

@@ -12,7 +12,7 @@ from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.summary import opening
 from recallscope.summary.fates import fates_in_words
 from recallscope.tables.fates import FATES
-from recallscope.tables.parquet import read_table
+from recallscope.tables.parquet import inherited_provenance, read_table
 from recallscope.twohop.filter.cohort import KNOW_MORE
 from recallscope.twohop.filter.tables import FUNNEL
 from recallscope.twohop.interventions.tables import INTERVENTIONS
@@ -130,15 +130,15 @@ def closing_words(
     return "\n".join(["", *lines])
 
 
-def closing_finding(results: str, model_written: Sequence[str], items: Sequence[str] = ()) -> str:
-    """The page's opening, from whichever of its tables the run has made. `items` are files of `ITEMS`."""
+def closing_finding(results: str, items: Sequence[str] = ()) -> str:
+    """The page's opening, from whichever of its tables the folder has. `items` are files of `ITEMS`."""
+    paths = {table.name: path for table in opening.TABLES if (path := Path(results, table.path)).exists()}
     try:
-        tables = {table.name: _existing([f"{results}/{table.path}"]) for table in opening.TABLES}
-        questions = _existing(items)
+        tables, questions = {name: read_table(path) for name, path in paths.items()}, _existing(items)
+        demo = opening.demo_facts(inherited_provenance(paths.values(), "", {})["settings"])
     except RecallscopeError as error:
         return f"{error}\n"
-    demo = [*model_written, *([] if questions is None else opening.demo_items(questions))]
-    told = opening.opening({name: rows for name, rows in tables.items() if rows is not None}, demo)
+    told = opening.opening(tables, demo + ([] if questions is None else opening.demo_items(questions)))
     parts = [(title, sentences) for title, sentences in told.parts.items() if sentences and told.found]
     return "".join(
         f"\n{title}\n" + "".join(f"  {each}\n" for each in sentences) for title, sentences in parts

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isfinite
+from typing import Any
 
 import pandas as pd
 
@@ -57,9 +58,12 @@ def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = (
     return Opening(asked, found, trust, _FIGURES)
 
 
-def demo_facts(graph: str | None, chains: str | None) -> list[str]:
-    """For `model_written`, from those two settings."""
-    return ["facts"] * (not chains and (not graph or graph.endswith("config/demo/graph.ttl")))
+def demo_facts(made_with: Mapping[str, Any]) -> list[str]:
+    """For `model_written`, from each rule's settings in a table's provenance. The run's own may be others."""
+    if "find_chains" not in made_with:
+        return []
+    graph = made_with["find_chains"].get("graph")
+    return ["facts"] * (not graph or graph.endswith("config/demo/graph.ttl"))
 
 
 def demo_items(items: pd.DataFrame) -> list[str]:

@@ -35,7 +35,7 @@ def job_report(job: Job) -> Report:
     chains, items, demo = [], [], []
     if "twohop" in settings:
         chains = job_chains(job, settings["twohop"]["twohop"]["shortcuts"]["tau"])
-        demo += demo_facts(settings["twohop"]["graph"], settings["twohop"]["chains"])
+        demo += demo_facts(job.provenance["settings"])
     if job.paths("traced"):
         tables, questions = {name: job.read(name) for name in TABLES}, job.read("item_table")
         items, traced = item_entries(tables, questions), tables["traced"]

@@ -40,7 +40,6 @@ rule write_report:
 onsuccess:
     from recallscope.methods.grading.corrections import warning_of_unmatched
     from recallscope.summary.cautions import closing_finding, closing_words
-    from recallscope.summary.opening import demo_facts
 
     cohorts = parts(COHORT) if "twohop" in S.studies else []
     traced = studied(measured.TRACED)["traced"] if "commonsense" in S.studies else []
@@ -50,9 +49,8 @@ onsuccess:
     ]
     print(closing_words(OUT, PAGE, cohorts, traced, list(map(log_file, readers))), file=sys.stderr)
     print(warning_of_unmatched(S.grading.corrections, OUT), end="", file=sys.stderr)
-    demo = demo_facts(S.graph, S.chains) if cohorts else []
     items = expand(out(ITEMS), dataset=list(CS.datasets)) if traced else []
-    print(closing_finding(OUT, demo, items), end="", file=sys.stderr)
+    print(closing_finding(OUT, items), end="", file=sys.stderr)
 
 
 onerror:
