@@ -100,7 +100,7 @@ class Asker:
 
     def _encode(self, question: str, context: str) -> tuple[tuple[int, ...], int]:
         """The prompt's tokens, and where the question starts in them."""
-        prompt = self._form.prompt(question, context)
+        prompt = self.prompt(Ask(question, context))
         tokens, spans = self.model.encode_with_spans(prompt.text)
         return tuple(tokens), token_at(spans, prompt.user_start)
 
