@@ -33,7 +33,7 @@ def dots(
 ) -> None:
     """A row for each of `order`, from the top, with a dot for each condition. `counts` adds its n."""
     present = {key: marker for key, marker in zip(conditions, cycle(_MARKERS)) if (table[hue] == key).any()}
-    step = min(0.25, 0.75 / max(len(present), 1))
+    step = min(0.33, 0.8 / max(len(present), 1))
     for index, (key, marker) in enumerate(present.items()):
         rows = table[table[hue] == key].set_index(y).reindex(list(order))
         places = np.arange(len(order)) + (index - (len(present) - 1) / 2) * step
@@ -43,7 +43,7 @@ def dots(
         count(axes, rows.get("n", ()))
     _finish(axes, table[value].notna().any(), shares)
     labels = [wrapped(label, _LABEL) for label in order.values()]
-    tallest = max([0.6 * len(present), *(label.count("\n") + 1 for label in labels), 1.1])
+    tallest = max([0.65 * len(present), *(label.count("\n") + 1 for label in labels), 1.1])
     label_rows(axes, labels, pitch=ROW * tallest)
     for place in range(1, len(order), 2) if len(present) > 1 else ():
         axes.axhspan(place - 0.5, place + 0.5, color="black", alpha=0.04, linewidth=0, in_layout=False)

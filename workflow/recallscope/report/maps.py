@@ -11,6 +11,7 @@ from recallscope.report.fonts import wrapped
 
 _SHADES = colormaps["Blues"].with_extremes(bad="#F4F4F4")
 _CELL = 0.18  # inches
+_LEVEL_LETTERS = 32  # that fit side by side under half a page's panel
 
 
 def number_map(axes: Axes, grid: pd.DataFrame, form: str, least: float = 0, top: float | None = None) -> None:
@@ -24,7 +25,8 @@ def number_map(axes: Axes, grid: pd.DataFrame, form: str, least: float = 0, top:
         axes.text(column, row, words, ha="center", va="center", size=SMALLEST_TYPE, c=colour, in_layout=False)
     label_rows(axes, [wrapped(str(name), 30, 1) for name in grid.index], pitch=_CELL)
     names = [wrapped(str(name), 22, 1) for name in grid.columns]
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if max(map(len, names)) > 2 else {}
+    crowded = len(names) * (max(map(len, names)) + 2) > _LEVEL_LETTERS
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axes.set_xticks(range(len(names)), names, **slant)  # type: ignore[arg-type]
     axes.spines[:].set_visible(False)
     axes.grid(False)

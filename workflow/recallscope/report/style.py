@@ -70,11 +70,14 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
-def fit_height(figure: ReportFigure, frame: float = _FRAME) -> None:
-    """Makes each row of panels as tall as its labelled rows need. `frame` is the inches around them."""
+def fit_height(figure: ReportFigure, frame: float = _FRAME, least: float = 0) -> None:
+    """Makes each row of panels as tall as its labelled rows need, or `least` inches.
+
+    `frame` is the inches that its titles and x axis take.
+    """
     if figure.heights:
         grid: Any = figure.axes[0].get_gridspec()
-        heights = [0.5] * grid.nrows
+        heights = [max(0.5, least - frame)] * grid.nrows
         for axes, inches in figure.heights.items():
             place: Any = axes.get_subplotspec()
             heights[place.rowspan.start] = max(heights[place.rowspan.start], inches)
@@ -93,6 +96,20 @@ def say_empty(axes: Axes, reason: str = NOTHING) -> None:
 def percent(share: float, _: Any = None) -> str:
     """A tick's label, with as many decimals as it has."""
     return f"{round(100 * share, 6):zg}%".replace("-", "−")
+
+
+def probability_axis(axes: Axes) -> None:
+    """From zero, with all of its labels in one notation. Call it after drawing."""
+    top = axes.set_ylim(0, min(1.02, axes.get_ylim()[1]))[1]
+
+    def label(value: float, _: Any) -> str:
+        return (
+            f"{value:.3g}"
+            if top > 1e-3 or not value
+            else np.format_float_scientific(value, 2, trim="-", exp_digits=1)
+        )
+
+    axes.yaxis.set_major_formatter(label)
 
 
 def whole_ticks(*axes: Any) -> None:

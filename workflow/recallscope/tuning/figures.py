@@ -78,8 +78,7 @@ def lens_figure(table: pd.DataFrame) -> Figure:
         for axes, (stream, part) in zip(line, _STREAMS.items(), strict=True):
             style.curves(axes, where(rows, stream=stream), "layer", "method", METHODS)
             axes.set(xlabel="layer", ylabel=f"probability in\n{part} output")
-            axes.set_ylim(0, min(1, axes.get_ylim()[1]))
-            axes.yaxis.set_major_formatter("{x:.3g}")
+            style.probability_axis(axes)
             style.whole_ticks(axes.xaxis)
         style.title(line[0], f"{name} (n = {span(rows['n'])})")
         if heading not in named:

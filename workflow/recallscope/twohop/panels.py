@@ -45,7 +45,7 @@ def by_model(table: pd.DataFrame, columns: Sequence[Any], panel: Panel, **option
         style.heading(row, model)
     for axes in () if models and columns else grid.flat:
         style.say_empty(axes)
-    style.fit_height(figure)
+    style.fit_height(figure, least=options.get("height", 0))
     style.legend(figure)
     return figure
 

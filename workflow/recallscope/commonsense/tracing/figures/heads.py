@@ -68,9 +68,9 @@ def _draw_mlps(axes: Axes, mlps: pd.DataFrame) -> None:
     axes.hlines(mlps["layer"], mlps["low"], mlps["high"], color=BLUE, linewidth=0.9)
     axes.plot(mlps["score"], mlps["layer"], "o", color=BLUE, markersize=2.5)
     axes.axvline(0, color="dimgrey", linewidth=0.7, zorder=1)
-    axes.set(xlabel="change in\nthe logit", ylim=(-0.5, mlps["layer"].max() + 0.5), xmargin=0.1)
+    axes.set(xlabel="change in\nthe logit, %", ylim=(-0.5, mlps["layer"].max() + 0.5), xmargin=0.1)
     axes.locator_params("x", nbins=2)
-    axes.xaxis.set_major_formatter(style.percent)
+    axes.xaxis.set_major_formatter(lambda share, _: style.percent(share).removesuffix("%"))
 
 
 def knockout(study: TracingTables) -> Figure:
@@ -173,8 +173,8 @@ def _listed_heads(row: PanelRow) -> pd.DataFrame:
         if head.answer == "any":
             anchor = anchors.loc[head.example, "concept" if head.position == "concept" else "attribute"]
             names.append(head_name(head))
-            words.append(f"{wrapped(anchor, 16, 1)} → {', '.join(map(shown, head.example_tokens))}")
+            words.append(f"{wrapped(anchor, 16, 1)} → {' · '.join(map(shown, head.example_tokens))}")
         else:
             names.append(f"{head_name(head)}, said {head.answer}")
-            words.append(", ".join(map(shown, head.common_tokens)))
+            words.append(" · ".join(map(shown, head.common_tokens)))
     return table.assign(key=range(len(table)), name=names, words=words)

@@ -3,7 +3,16 @@
 from matplotlib.figure import Figure
 
 from recallscope.commonsense.tracing.figures.layout import TracingTables
-from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, VERMILION, curves, whole_ticks
+from recallscope.report.style import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    VERMILION,
+    curves,
+    probability_axis,
+    whole_ticks,
+)
 
 _STREAMS = {"residual": "residual stream", "mlp": "MLP output", "attention": "attention output"}
 TOKENS = {
@@ -34,7 +43,6 @@ def lens_at(study: TracingTables, position: str) -> Figure:
                     )
             row.title(axes, name, table["n"].max())
             axes.set(xlabel="layer", ylabel="probability" if axes is row.axes[0] else "")
-            axes.set_ylim(bottom=0)
-            axes.yaxis.set_major_formatter("{x:.3g}")
+            probability_axis(axes)
             whole_ticks(axes.xaxis)
     return figure

@@ -33,6 +33,7 @@ def stages(study: TracingTables) -> Figure:
         for axes, what, unit in ((nats, "lens and margin", "nats"), (attention, "attention", "share")):
             axes.axvline(0, color="dimgrey", linewidth=0.7, zorder=1)
             axes.set_xlabel(f"lead over the control\n({unit})")
+            axes.spines["left"].set_visible(False)
             axes.locator_params("x", nbins=4)
             row.title(axes, what)
         row.title(layers, "layers tested")

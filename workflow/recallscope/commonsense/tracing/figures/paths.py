@@ -50,7 +50,9 @@ def example(study: TracingTables) -> Figure:
         item = row.table("traced", item_id=item_id).iloc[0]
         steps = edges[edges["item_id"] == item_id].sort_values("attention", ascending=False, kind="stable")
         _draw_path(axes, item, steps.drop_duplicates(["target", "source"]))
-        axes.set_title(wrapped("".join(item["tokens"]), 100, 6), size=7.5, y=1)
+        words = zip(item["tokens"], item["roles"], strict=True)
+        text = "".join(" " if role == "template" else token for token, role in words)
+        axes.set_title(wrapped(text, 100, 6), size=7.5, y=1)
         count(axes, [1])
     return figure
 
