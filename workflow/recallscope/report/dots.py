@@ -121,7 +121,7 @@ def write_counts(axes: Axes, counts: Mapping[int, str]) -> None:
         axes.text(1, place, words, SMALL, va="center", transform=beside, in_layout=widest)
     if counts:
         where, upright = (-0.5, "bottom") if 0 in counts else (0, "center")
-        axes.text(1, where, "n", SMALL, va=upright, style="italic", transform=beside)
+        axes.text(1, where, "n", SMALL, va=upright, transform=beside)
 
 
 def share_axis(axes: Axes, label: str, table: pd.DataFrame, value: str = "estimate") -> None:
