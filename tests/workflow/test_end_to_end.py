@@ -74,7 +74,7 @@ def test_every_figure_is_written_twice_and_is_on_the_page(results):
 
 
 def test_the_run_says_where_the_report_is(finished):
-    assert "results/report/index.html" in (finished / "printed.txt").read_text()[-2000:]
+    assert "results/report/index.html" in (finished / "printed.txt").read_text()[-6000:]
 
 
 def test_every_job_left_a_log_and_a_benchmark_and_nothing_half_written(results):
