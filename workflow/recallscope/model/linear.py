@@ -20,7 +20,8 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
         return nn.functional.linear(inputs, weight, bias)
     rows, weight = inputs.reshape(-1, inputs.shape[-1]).to(dtype), weight.to(dtype)
     tracked = torch.is_grad_enabled() and (rows.requires_grad or weight.requires_grad)
-    product: Tensor = _Product.apply(rows, weight, multiply) if tracked else multiply(rows, weight)
+    with_gradients: Callable[..., Tensor] = _Product.apply
+    product = with_gradients(rows, weight, multiply) if tracked else multiply(rows, weight)
     product = product.view(*inputs.shape[:-1], -1)
     return product if bias is None else product + bias.to(dtype)
 
