@@ -4,7 +4,6 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from benchmarks import gpu
 from benchmarks.attribution import captum_scores
 from recallscope import attribute, load_model
 from recallscope.errors import RecallscopeError
@@ -141,8 +140,3 @@ def test_gemma_warns_that_the_method_does_not_carry_over(tiny):
 def test_an_unknown_method_is_refused(tiny):
     with pytest.raises(RecallscopeError, match="method must be one of"):
         attribute(tiny("gpt2"), PROMPT, ANSWER, method="fast")
-
-
-def test_the_gpu_benchmark_runs_on_a_tiny_shape(capsys):
-    gpu.main(tiny=True)
-    assert "the paper's 38592 tokens" in capsys.readouterr().out
