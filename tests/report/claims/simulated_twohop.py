@@ -12,6 +12,7 @@ import pyarrow as pa
 from scipy.special import ndtri
 
 from recallscope.tables.models import MODEL_PIN
+from recallscope.twohop.bridge.tables import BRIDGE_COHORT, BRIDGE_EFFECTS, BRIDGE_REPLIES, REWRITTEN
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
 from recallscope.twohop.filter.tables import COHORT
 from recallscope.twohop.interventions.tables import EDITED
@@ -74,6 +75,7 @@ class _Study:
             self.classes(prompting)
         self.scores()
         self.neurons()
+        self.bridge_study()
 
     def paper(self, figures):
         return np.take(figures, self.models).mean()
@@ -173,6 +175,23 @@ class _Study:
                 }
                 beside_matched(CONTEXT_SCORES, delta, **keys)
                 self.add(CONTEXT_ANSWERS, collapsed=False, **keys)
+
+    def bridge_study(self):
+        """The effects are ours. With none, each stands on its claim's line."""
+        donors = self.chance.permutation(self.count)
+        names = dict.fromkeys(["bridge", "answer"], "") | {"placebo": [[]] * self.count}
+        self.add(BRIDGE_COHORT, bridge_id=self.bridges, donor_bridge_id=self.bridges[donors], **names)
+        self.add(BRIDGE_REPLIES, guessable=False)
+        total = 10 * np.exp(0.3 * self.normal(0.5))
+        shares = {"bridge_alone": {1: 18, 0: 3, -1: -5}[self.effect], "placebo": 3}
+        for site in ("subject", "last"):
+            for path, percent in shares.items():
+                noise = self.normal(0.2) + self.normal(0.2)[donors]
+                effect = total * (percent + 5 * noise) / 100
+                self.add(BRIDGE_EFFECTS, site=site, path=path, effect=effect, total=total)
+        for place, percent in {"bridge": 50 + 25 * self.effect, "other_word": 5}.items():
+            follows, usable = self.happens(percent, self.normal(0.4)), {"collapsed": False, "cut_off": False}
+            self.add(REWRITTEN, prompting="few_shot", rewritten=place, follows=follows, **usable)
 
     def neurons(self):
         def layers(percent):
