@@ -85,7 +85,8 @@ def test_a_planted_difference_is_found_and_a_copy_has_none(planted_study):
         assert list(found.loc["worse", measure]) == pytest.approx(values)
     assert list(found.loc["blank", "known"]) == [-1, 5] and found.n["blank", "accuracy"] == 0
     assert len(table.groupby(["model", "reference"])) == 6
-    assert len(figures.model_differences(table).axes[0].patches) == 3 * 5
+    drawn = {line.get_label(): line.get_xdata() for line in figures.model_differences(table).axes[0].lines}
+    assert list(drawn["worse"][:2]) == pytest.approx([-1 / 6, -2 / 5])
 
 
 def test_neurons_overlap_only_where_they_were_kept_and_shapes_must_agree(planted_study):
@@ -99,5 +100,6 @@ def test_neurons_overlap_only_where_they_were_kept_and_shapes_must_agree(planted
         found.same.to_dict() == found.gap.to_dict() == pytest.approx({"copy": 1, "half": 1 / 3, "moved": 0})
     )
     assert set(found.other) == {0}
-    assert len(figures.neuron_overlap(table).axes[0].patches) == 3 * 2
+    same_fact = figures.neuron_overlap(table).axes[0].lines[0]
+    assert list(same_fact.get_xdata()) == pytest.approx([1, 1 / 3, 0])
     assert NEURON_OVERLAP.frame(neuron_overlap(pins, neurons[:0], planted_study.facts, 0)).n.max() == 0

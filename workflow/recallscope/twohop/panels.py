@@ -27,9 +27,6 @@ NEURONS = {
     "unchanged": ("factor 1", "#AAAAAA"),
 }
 HOP_COLOURS = {1: NEURONS["hop1"], 2: NEURONS["hop2"]}
-BY_PROMPTING = {
-    key: name if key == "no_cot" else name.replace(" ", "\n") for key, (name, _) in PROMPTINGS.items()
-}
 PROMPTING_NAMES = {key: name for key, (name, _) in PROMPTINGS.items()}
 Panel = Callable[[Axes, pd.DataFrame, Any], str]
 """Draws one model's rows for one column of panels, and returns the panel's title."""

@@ -7,6 +7,7 @@ from matplotlib.ticker import PercentFormatter
 
 from recallscope.report import style
 from recallscope.report.dots import dots
+from recallscope.report.drawing import count
 from recallscope.report.groups import where
 from recallscope.twohop.bridge.summary import ROLES
 from recallscope.twohop.panels import PROMPTINGS, by_model
@@ -81,7 +82,9 @@ def maps(mean: pd.DataFrame, example: pd.DataFrame) -> Figure:
         axes.set_yticks(range(len(grid)), labels)
         axes.set_xlabel("layer")
         axes.grid(False)
+        style.whole_ticks(axes.xaxis)
         if not single:
+            count(axes, [rows.n.max()])
             axes.figure.colorbar(image, ax=axes, label=_SHARE, format=PercentFormatter(1))
         return "one chain" if single else f"mean of {rows.n.max()} chains"
 
@@ -91,6 +94,7 @@ def maps(mean: pd.DataFrame, example: pd.DataFrame) -> Figure:
 def layers(readout: pd.DataFrame, scan: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, used: bool) -> str:
         axes.set_xlabel("layer")
+        style.whole_ticks(axes.xaxis)
         axes.axhline(0, color="dimgrey", linewidth=0.8)
         if not used:
             style.curves(axes, rows, "layer", "position", _POSITIONS)

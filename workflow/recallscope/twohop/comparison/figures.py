@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recallscope.report import style
+from recallscope.report.dots import dots
 from recallscope.report.groups import where
 from recallscope.twohop.layouts import PROMPTINGS, promptings_in
 
@@ -25,17 +26,18 @@ def model_differences(table: pd.DataFrame) -> Figure:
     table = where(table, reference=reference)
     models = {name: (name, colour) for name, colour in zip(table.model.unique(), cycle(style.PALETTE))}
     promptings = promptings_in(table)
-    figure, grid = style.panels(len(promptings), 2, width=4.4, width_ratios=[5, 2])
+    figure, grid = style.panels(len(promptings), 2, unit="chains", width_ratios=[3, 2])
     for (rates, ratios), prompting in zip(grid, promptings, strict=True):
         rows = where(table, prompting=prompting)
         for axes, order, label in [
             (rates, _RATES, "difference in the rate"),
             (ratios, _RATIOS, "difference in the KN ratio"),
         ]:
-            style.bars(axes, rows[rows.measure.isin(order)], "measure", order, "model", models)
-            axes.axhline(0, color=style.BLACK, linewidth=0.8)
-            axes.set_ylabel(label)
-        style.title(rates, f"minus {reference}, {PROMPTINGS[prompting]}")
+            own = rows[rows.measure.isin(order)]
+            dots(axes, own, "measure", order, "model", models, shares=axes is rates, counts=True)
+            axes.set_xlabel(label)
+        style.heading((rates, ratios), f"Minus {reference}, {PROMPTINGS[prompting]}")
+    style.fit_height(figure)
     style.legend(figure)
     return figure
 
@@ -43,12 +45,13 @@ def model_differences(table: pd.DataFrame) -> Figure:
 def neuron_overlap(table: pd.DataFrame) -> Figure:
     """Each model against the first of its shape."""
     rows = table[table.reference == table.groupby("model").reference.transform("first")]
-    names = {row.model: f"{row.model}\nand {row.reference}" for row in rows.itertuples()}
-    figure, ((axes,),) = style.panels(1, 1, width=max(4.4, 2.2 * len(names)))
+    names = {row.model: f"{row.model} and {row.reference}" for row in rows.itertuples()}
+    figure, ((axes,),) = style.panels(1, 1, width=6, height=1.2, unit="facts")
     if names:
-        style.bars(axes, rows, "model", names, "facts", _FACTS)
+        dots(axes, rows, "model", names, "facts", _FACTS, shares=False)
     else:
         style.say_empty(axes, "no two models have one shape")
-    axes.set(ylim=(0, 1), ylabel="Jaccard index of the neurons")
+    axes.set(xlim=(0, 1), xlabel="Jaccard index of the neurons")
+    style.fit_height(figure)
     style.legend(figure)
     return figure

@@ -8,8 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from recallscope.report import style
+from recallscope.report.dots import dots, grouped_dots, share_axis
+from recallscope.report.drawing import count
 from recallscope.report.groups import where
-from recallscope.twohop.panels import BY_PROMPTING, as_share, by_model
+from recallscope.twohop.panels import PROMPTING_NAMES, as_share, by_model
 
 _LOCALIZERS = {
     "integrated_gradients": ("integrated gradients (the paper's)", style.VERMILION),
@@ -33,6 +35,7 @@ def effect_and_damage(table: pd.DataFrame) -> Figure:
         for key, (name, colour) in _conditions(table).items():
             x, y = (where(rows, localizer=key, measure=m).set_index("size") for m in ("others", effect))
             if y.estimate.notna().any():
+                count(axes, y.n)
                 axes.hlines(y.estimate, x.low, x.high, color=colour, alpha=0.3, linewidth=0.8)
                 axes.vlines(x.estimate, y.low, y.high, color=colour, alpha=0.3, linewidth=0.8)
                 axes.plot(x.estimate, y.estimate, marker="o", color=colour, label=name, clip_on=False)
@@ -46,26 +49,17 @@ def effect_and_damage(table: pd.DataFrame) -> Figure:
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         return f"{_EFFECTS[effect]}, n = {where(rows, measure=effect).n.max()}"
 
-    return by_model(table, list(_EFFECTS), panel, width=4.2, height=3.8)
+    return by_model(table, list(_EFFECTS), panel, width=4.2, height=3.2, unit="questions")
 
 
 def planted_recall(table: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, measure: str) -> str:
-        shares = {share: f"{100 * share:g}%" for share in sorted(set(rows.share))}
-        style.bars(
-            axes,
-            where(rows, measure=measure),
-            "share",
-            shares,
-            "localizer",
-            _conditions(table),
-            counts="once",
-        )
-        as_share(axes, "planted neurons found")
-        axes.set_xlabel("share of the neurons that hold a fact")
+        shares = {share: f"a fact in {100 * share:g}% of the neurons" for share in sorted(set(rows.share))}
+        grouped_dots(axes, where(rows, measure=measure), "share", shares, "localizer", _conditions(table))
+        share_axis(axes, "planted neurons found", where(table, measure=measure))
         return ""
 
-    return by_model(table, ["recall"], panel, width=6)
+    return by_model(table, ["recall"], panel, width=6, unit="facts")
 
 
 def side_by_side(scores: pd.DataFrame, gaps: pd.DataFrame) -> Figure:
@@ -77,8 +71,9 @@ def side_by_side(scores: pd.DataFrame, gaps: pd.DataFrame) -> Figure:
 
     def panel(axes: Axes, rows: pd.DataFrame, key: int | str) -> str:
         own = where(rows, panel=key)
-        style.bars(axes, own, "prompting", BY_PROMPTING, "localizer", _conditions(table))
-        axes.set_ylabel(f"SR over {control}, points" if key == "gap" else "Δ of the KN score, %")
+        promptings = {each: name for each, name in PROMPTING_NAMES.items() if each in set(rows.prompting)}
+        dots(axes, own, "prompting", promptings, "localizer", _conditions(table), shares=False)
+        axes.set_xlabel(f"SR over {control}, points" if key == "gap" else "Δ of the KN score, %")
         return "both hops suppressed" if key == "gap" else f"hop {key}"
 
     return by_model(table, [1, 2, "gap"], panel)
