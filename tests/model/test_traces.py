@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import torch
 from torch.testing import assert_close
@@ -111,3 +114,11 @@ def test_bfloat16_without_its_instructions_gives_torchs_products_and_gradients(m
     upstream = torch.randn(ours.shape, generator=chance).bfloat16()
     found, expected = ([each, *torch.autograd.grad(each, parts, upstream)] for each in (ours, theirs))
     torch.testing.assert_close(found, expected, rtol=0.02, atol=0.02)
+
+
+def test_an_http_client_can_be_imported_after_nnsight():
+    code = (
+        "import recallscope.model.nnsight_classes, anyio.streams.file, anyio.streams.tls, openai"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr

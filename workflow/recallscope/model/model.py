@@ -70,7 +70,7 @@ class Model:
 
     @cached_property
     def _nnsight(self) -> Any:
-        from nnsight import TransformersModel
+        from recallscope.model.nnsight_classes import TransformersModel
 
         # nnsight sets the tokenizer's padding, and would move the model to a GPU that it sees.
         place = {} if hasattr(self.hf, "hf_device_map") else {"device": self.device}

@@ -64,7 +64,7 @@ def by_site(cache: Mapping[Place, Tensor], layers: Sequence[int], device: torch.
 
 def _envoys(model: Model) -> tuple[Any, Mapping[int, Any]]:
     if "_traced" not in vars(model):
-        from nnsight import NNsight  # slow to import, and plain generation needs none of it
+        from recallscope.model.nnsight_classes import NNsight  # slow, and plain generation needs none
 
         vars(model)["_traced"] = NNsight(model.anatomy.body)
     root = vars(model)["_traced"]
