@@ -12,7 +12,7 @@ from benchmarks.gpu.timings import ANSWER, PARAPHRASES, Rates
 from recallscope.bundle import ROOT
 from recallscope.config.resources import ASSUMED_BILLIONS, billions_of, trained_share
 from recallscope.config.settings import Settings, load_settings
-from recallscope.tuning.workload import Workload as TuningWorkload
+from recallscope.tuning.workload import TuningWorkload
 from recallscope.twohop.workload import Workload
 
 CHAINS = 1072

@@ -117,8 +117,6 @@ def test_bfloat16_without_its_instructions_gives_torchs_products_and_gradients(m
 
 
 def test_an_http_client_can_be_imported_after_nnsight():
-    code = (
-        "import recallscope.model.nnsight_classes, anyio.streams.file, anyio.streams.tls, openai"
-    )
+    code = "import recallscope.model.nnsight_classes, anyio.streams.file, anyio.streams.tls, openai"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

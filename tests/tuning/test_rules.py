@@ -16,7 +16,7 @@ from recallscope.tables.parquet import write_table
 from recallscope.tuning.requests import training_request, tune_request
 from recallscope.tuning.tables import SAMPLES
 from recallscope.tuning.wildcards import hardware_of
-from recallscope.tuning.workload import Workload
+from recallscope.tuning.workload import TuningWorkload
 
 
 def test_no_job_on_dev_items_leads_to_a_delta(tmp_path):
@@ -86,7 +86,7 @@ def test_the_time_asked_for_follows_the_data_set(tmp_path):
 
 
 def test_once_the_samples_exist_their_number_and_length_decide(tmp_path):
-    work = Workload(load_settings(settings_for("lab/x-7b", tmp_path)))
+    work = TuningWorkload(load_settings(settings_for("lab/x-7b", tmp_path)))
     path = tmp_path / SAMPLES.path.format(model="x-7b", trained_on="socialiqa")
     assumed = work.training("lab/x-7b", "socialiqa", 8)
 

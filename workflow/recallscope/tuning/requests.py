@@ -7,7 +7,7 @@ from typing import Any
 from recallscope.config.resources import gpus_needed, model_request, trained_share
 from recallscope.config.settings import Settings
 from recallscope.config.tuning import Hardware
-from recallscope.tuning.workload import Workload
+from recallscope.tuning.workload import TuningWorkload
 
 RESOURCES = ("gpu", "gpu_model", "gres", "mem_mb", "nodes", "tasks_per_node", "cpus_per_task", "mpi")
 """Those that the hardware settings decide."""
@@ -28,7 +28,7 @@ def tune_request(
 ) -> dict[str, Any]:
     """All the resources of one `tune` job."""
     hardware = hardware_on_cluster(settings, model, method)
-    work = Workload(settings).training(model, dataset, hardware.micro_batch), trained_share(method)
+    work = TuningWorkload(settings).training(model, dataset, hardware.micro_batch), trained_share(method)
     estimate = model_request(
         settings.model(model), settings.cluster, settings.runtime, *work, attempt, hardware
     )

@@ -38,7 +38,7 @@ class _Texts(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Workload:
+class TuningWorkload:
     settings: Settings
 
     def training(self, model: str, dataset: str, micro_batch: int) -> float:

@@ -28,7 +28,7 @@ from recallscope.twohop.panels import NEURONS, PROMPTINGS
 from recallscope.twohop.scores.tables import GUESSES
 
 CONDITIONS = {"promptings": PROMPTINGS, "neurons": NEURONS}
-Key = tuple[str, ...]
+RowKey = tuple[str, ...]
 _KEY = ("model", "chain_id")
 _RUN = (*_KEY, "prompting")
 _NAMES = ("question", "subject", "relation1", "bridge", "relation2", "answer")
@@ -88,7 +88,7 @@ class Chains:
             "tested": self._bridge.tags(key) if self._bridge else [],
         }
 
-    def _outcome(self, chain: Key, answer: Record) -> list[str]:
+    def _outcome(self, chain: RowKey, answer: Record) -> list[str]:
         """The tags that the list filters by."""
         key = *chain, answer["prompting"]
         tags = [next((kind for kind in ("right", *UNUSABLE) if answer[kind]), "wrong")]
@@ -121,7 +121,7 @@ class Chains:
             hop["neurons"] = [[int(a), int(b), rounded(share, 3)] for a, b, share in neurons] if full else []
         return hop
 
-    def _answer(self, chain: Key, answer: Record, full: bool) -> Record:
+    def _answer(self, chain: RowKey, answer: Record, full: bool) -> Record:
         key = *chain, answer["prompting"]
         edits = self._edited[key]
         for edit in (edit for edit in edits if not (full and edit["reasoning"])):
@@ -141,11 +141,11 @@ class Chains:
         return shown
 
 
-def _runs(table: pd.DataFrame) -> set[Key]:
+def _runs(table: pd.DataFrame) -> set[RowKey]:
     return set(zip(*(table[name].tolist() for name in _RUN), strict=True))
 
 
-def _flipped(edited: pd.DataFrame, answers: pd.DataFrame) -> set[Key]:
+def _flipped(edited: pd.DataFrame, answers: pd.DataFrame) -> set[RowKey]:
     """The answers that editing both hops' neurons turns right or wrong."""
     # A single hop is edited at the main factor alone, and both hops at the other doses too.
     main = edited.loc[edited.neurons.isin(["hop1", "hop2"]), [*_RUN, "factor"]].drop_duplicates()

@@ -5,7 +5,7 @@ from recallscope.commonsense import tables as measured
 from recallscope.commonsense.data.tables import ITEMS
 from recallscope.tables.models import MODEL_PIN
 from recallscope.tuning import tables as tuned
-from recallscope.tuning.workload import Workload as TuningWorkload
+from recallscope.tuning.workload import TuningWorkload
 
 TUNING_WORK = TuningWorkload(S)
 CHECKED = f"{OUT}/tuning/{{model}}/.checked"
