@@ -1,5 +1,8 @@
 """The finding in words, where the bridge study cannot decide."""
 
+import tarfile
+from pathlib import Path
+
 import pytest
 
 from recallscope.summary.cautions import closing_finding
@@ -46,6 +49,15 @@ def test_the_finding_says_no_more_than_the_rule_allows(tmp_path, shares, words):
 
 def test_a_run_without_a_finding_prints_none(tmp_path):
     assert closing_finding(str(tmp_path)) == ""
+
+
+def test_an_earlier_releases_verdicts_are_not_told_as_this_runs(tmp_path):
+    with tarfile.open(Path(__file__).parents[1] / "released/study.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    results = tmp_path / "results"
+    assert (results / "tables/claims.parquet").exists() and closing_finding(str(results)) == ""
+    printed = console(results, subject=0.2)
+    assert "M uses the bridge" in printed and "paper" not in printed
 
 
 def test_only_the_demos_graph_is_called_model_written():

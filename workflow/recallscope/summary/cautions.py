@@ -12,7 +12,7 @@ from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.summary import opening
 from recallscope.summary.fates import fates_in_words
 from recallscope.tables.fates import FATES
-from recallscope.tables.parquet import inherited_provenance, read_table
+from recallscope.tables.parquet import EDITION, inherited_provenance, read_provenance, read_table
 from recallscope.twohop.filter.cohort import KNOW_MORE
 from recallscope.twohop.filter.tables import FUNNEL
 from recallscope.twohop.interventions.tables import INTERVENTIONS
@@ -134,6 +134,8 @@ def closing_finding(results: str, items: Sequence[str] = ()) -> str:
     """The page's opening, from whichever of its tables the folder has. `items` are files of `ITEMS`."""
     paths = {table.name: path for table in opening.TABLES if (path := Path(results, table.path)).exists()}
     try:
+        # An earlier release's tables stay until a target needs them, and were judged by other rules.
+        paths = {name: path for name, path in paths.items() if _is_current(path)}
         tables, questions = {name: read_table(path) for name, path in paths.items()}, _existing(items)
         demo = opening.demo_facts(inherited_provenance(paths.values(), "", {})["settings"])
     except RecallscopeError as error:
@@ -143,6 +145,10 @@ def closing_finding(results: str, items: Sequence[str] = ()) -> str:
     return "".join(
         f"\n{title}\n" + "".join(f"  {each}\n" for each in sentences) for title, sentences in parts
     )
+
+
+def _is_current(table: Path) -> bool:
+    return read_provenance(table).get("edition") == EDITION
 
 
 def _warnings(logs: Sequence[str]) -> list[str]:
