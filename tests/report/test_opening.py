@@ -32,9 +32,9 @@ def console(folder, subject, last=0.0, placebo=0.0, error=0.01, bridges=30):
 @pytest.mark.parametrize(
     ("shares", "words"),
     [
-        ({"subject": 0.2}, "M uses the bridge. As it reads the question, 20.0% of its answer runs through"),
+        ({"subject": 0.2}, "M uses the bridge. As it reads the question, 20.0% of the subject's effect on"),
         ({"subject": 0.2}, "(95% interval 18.0% to 22.0%; 60 questions, 30 bridges), against 0.0% for a"),
-        ({"subject": 0, "last": 0.3}, "M uses the bridge. At the prompt's last token, 30.0% of its answer"),
+        ({"subject": 0, "last": 0.3}, "M uses the bridge. At the prompt's last token, 30.0% of the subject"),
         ({"subject": 0.2, "bridges": 19}, "It takes 20 bridges to tell"),
         ({"subject": 0.4, "placebo": 0.2}, "The test is not valid for M"),
         ({"subject": 0.05, "error": 0.03}, "It is not clear whether M uses"),

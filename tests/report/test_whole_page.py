@@ -84,7 +84,8 @@ def test_the_page_opens_with_the_finding_that_the_console_ends_with(visit, resul
         assert all(f"  {sentence}\n" in console for sentence in found)
         assert found[0].startswith("Composer-7B uses the bridge.")
         interval = f"95% interval {row.low:.1%} to {row.high:.1%}; {CHAINS} questions, {row.clusters} bridges"
-        assert f"{row.share:.1%} of its answer runs through the bridge alone ({interval})" in found[0]
+        share = f"{row.share:.1%} of the subject's effect on the answer"
+        assert f"{share} runs through the bridge alone ({interval})" in found[0]
         assert all("little or no use" in sentence for sentence in found[1:3])
         assert "Composer-7B bears out" in found[3]
         expect(opening).to_contain_text("The demo's facts are model-written")

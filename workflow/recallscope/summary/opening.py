@@ -95,8 +95,8 @@ def _bridge_use(model: str, groups: pd.DataFrame) -> tuple[str, str]:
     against = f", against {_percent(placebo.value)} for a placebo" if placebo.n else ""
     counts = f"{_counted(share.n, 'question')}, {_counted(share.clusters, 'bridge')}"
     return verdict, (
-        f"{_SITES[site].capitalize()}, {_percent(share.value)} of its answer runs through the "
-        f"bridge alone ({_interval(share, '95% interval ')}; {counts}){against}. "
+        f"{_SITES[site].capitalize()}, {_percent(share.value)} of the subject's effect on the answer runs "
+        f"through the bridge alone ({_interval(share, '95% interval ')}; {counts}){against}. "
         f"{_SITES[other].capitalize()}, it is {_percent(beside.value)} ({_interval(beside)})."
     )
 
