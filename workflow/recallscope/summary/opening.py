@@ -49,7 +49,8 @@ def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = (
         ]
         trust.append(
             "The bridge's share is a lower bound: a model may also use the bridge in ways that this test "
-            "misses. Each model is tested only on the questions whose two facts it knows."
+            "misses. But a bridge that is closely tied to its subject, as Tallinn is to Estonia, can raise "
+            "it. Each model is tested without chain of thought, on the questions whose two facts it knows."
         )
     if papers := [_PAPERS[study] for study in claims.study.unique()]:
         asked.append(f"We {'also ' * bool(asked)}test the findings of {' and of '.join(papers)}.")
