@@ -8,6 +8,7 @@ dependencies:
   - pip:
       - accelerate==1.16.0
       - anyascii==0.3.3
+      - anyio==4.16.0
       - babel==2.19.0
       - chardet==7.8.0
       - eai-sparsify==1.3.3
@@ -23,6 +24,7 @@ dependencies:
       - pandas==3.1.2
       - peft==0.22.0
       - pillow==13.0.0
+      - platformdirs==4.16.0
       - PuLP==3.3.2
       - pyarrow==27.0.0
       - pydantic==2.14.4
