@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from recallscope.summary.cautions import closing_finding
-from recallscope.summary.opening import demo_facts
+from recallscope.summary.opening import demo_facts, opening
+from recallscope.tables.claims import CLAIMS
 from recallscope.tables.parquet import write_table
 from recallscope.twohop.bridge.tables import BRIDGE, BRIDGE_GROUPS
 from tests.report.sample import frame
@@ -64,3 +65,10 @@ def test_only_the_demos_graph_is_called_model_written():
     for graph, parts in [(None, ["facts"]), ("config/demo/graph.ttl", ["facts"]), ("facts.ttl", [])]:
         assert demo_facts({"find_chains": {"graph": graph}}) == parts
     assert demo_facts({"read_chains": {}}) == []
+
+
+@pytest.mark.parametrize(("verdict", "sentences"), [("not run", 0), ("inconclusive", 1)])
+def test_a_paper_is_named_only_if_one_of_its_findings_was_tested(verdict, sentences):
+    claims = frame(CLAIMS, [{"claim": "scores_fall", "study": "twohop", "model": "M", "verdict": verdict}])
+    told = opening({CLAIMS.name: claims})
+    assert (len(told.asked), len(told.found)) == (sentences, sentences)

@@ -116,7 +116,7 @@ def closing_words(
     lines += [f"  {name:<8} {folder / name}" for name in ("tables", "figures") if (folder / name).is_dir()]
     lines += _warnings(logs)
     try:
-        if (fates := _existing([str(folder / FATES.path)])) is not None:
+        if (fates := _existing([str(folder / FATES.path)])) is not None and len(fates):
             lines += [
                 *fates_in_words(fates),
                 f"Each row's fate is in {folder / FATES.path}, and in the report.",

@@ -35,6 +35,7 @@ def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = (
     """From the final tables by name. `model_written` names the parts of the data that are the demo's."""
     claims = tables.get(CLAIMS.name, CLAIMS.frame())
     claims = claims[claims.claim.isin(_PAPERS_CLAIMS)]
+    claims = claims[claims.study.isin(claims.study[claims.verdict != "not run"])]
     asked, found, trust = [], [], []
     if model_written:
         trust.append(
