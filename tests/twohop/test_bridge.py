@@ -13,7 +13,7 @@ from recallscope.report.claims.verdicts import judge
 from recallscope.report.groups import where
 from recallscope.tables.store import Store
 from recallscope.twohop.bridge import donors, figures, rewrites, tables
-from recallscope.twohop.bridge.claims import AT_SITE
+from recallscope.twohop.bridge.claims import AT_SITE, CLAIMS
 from recallscope.twohop.bridge.intervals import share_of_total
 from recallscope.twohop.bridge.layers import bands, best_range
 from recallscope.twohop.bridge.measure import description_end
@@ -190,6 +190,14 @@ def test_a_bridges_name_inside_the_answer_is_not_rewritten(bridge, answer, reaso
     names = {"bridges": [bridge], "answers": [answer], "donor_bridge": "Italy"}
     chain = SimpleNamespace(question="Dodge", subject_start=0, subject_end=5, **names)
     assert rewrites.rewritten(reasoning, chain) == expected
+
+
+@pytest.mark.parametrize(("kept", "verdict"), [("nothing", "not run"), ("bridge", "inconclusive")])
+def test_the_rewrites_claim_is_undecided_without_rewrites_or_their_controls(study, kept, verdict):
+    given = {table: study[table.name] for table in CLAIMS[-1].tables} | {GUESSES: GUESSES.frame()}
+    given[tables.REWRITTEN] = where(study["rewritten"], rewritten=kept)
+    (finding,) = judge([(CLAIMS[-1], ChainEvidence(given, 0))])
+    assert finding.verdict == verdict
 
 
 def test_a_share_is_a_ratio_of_sums_and_has_no_interval_while_the_total_is_unclear():

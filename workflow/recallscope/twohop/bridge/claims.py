@@ -51,8 +51,8 @@ def _follows(evidence: ChainEvidence) -> Iterator[Contrast]:
     seed, chains = evidence.seed, _chains(evidence, "subject")[["chain_id", *BRIDGES]]
     for prompting, rows in evidence.rows(REWRITTEN).merge(chains).groupby("prompting"):
         rows = rows.assign(follows=rows.follows.astype(float).mask(unusable(rows).any(axis=1)))
-        edited = where(rows, rewritten="bridge")
-        control = edited.chain_id.map(where(rows, rewritten="other_word").set_index("chain_id").follows)
+        edited = where(rows, rewritten="bridge").set_index("chain_id")
+        control = where(rows, rewritten="other_word").set_index("chain_id").follows.reindex(edited.index)
         follows = rate(edited.follows, edited, seed).percent()
         beyond = rate_difference(edited.follows - control, edited, seed).percent()
         collapsed = rate(edited.collapsed, edited, seed).percent()
