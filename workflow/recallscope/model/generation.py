@@ -237,9 +237,8 @@ def _choose(model: Model, states: Tensor, writers: list[Writer]) -> list[int]:
     for start in range(0, len(states), model.logit_rows):
         logits = model.logits(states[start : start + model.logit_rows])
         for row, writer in enumerate(writers[start : start + model.logit_rows]):
-            for token, amount in (
-                writer.request.bias if writer.request.bias and writer.starts_last_stage else ()
-            ):
-                logits[row, token] += amount
+            if writer.request.bias and writer.starts_last_stage:
+                for token, amount in writer.request.bias:
+                    logits[row, token] += amount
         chosen.append(logits.argmax(-1))
     return torch.cat(chosen).tolist()

@@ -20,11 +20,6 @@ LEAST_SHARE, MOST_PLACEBO = 3, 10
 _MEASURED = [BRIDGE_COHORT, BRIDGE_REPLIES, BRIDGE_EFFECTS]
 
 
-def share_contrast(rows: pd.DataFrame, seed: int) -> Contrast:
-    """From one site's `chain_effects`."""
-    return contrast_of_shares(lambda path: share_of_total(rows, path, seed).percent())
-
-
 def contrast_of_shares(share: Callable[[str], Estimate]) -> Contrast:
     """From each path's share, in percent."""
     return Contrast(
@@ -44,7 +39,8 @@ def _chains(evidence: ChainEvidence, site: str) -> pd.DataFrame:
 
 
 def _is_used(site: str, evidence: ChainEvidence) -> Iterator[Contrast]:
-    yield share_contrast(_chains(evidence, site), evidence.seed)
+    rows = _chains(evidence, site)
+    yield contrast_of_shares(lambda path: share_of_total(rows, path, evidence.seed).percent())
 
 
 def _follows(evidence: ChainEvidence) -> Iterator[Contrast]:

@@ -40,10 +40,11 @@ def rewritten(reasoning: str, chain: Any) -> dict[str, str] | str:
     def in_subject(at: int) -> bool:
         return any(start <= at < end for start, end in subjects)
 
-    def in_answer(start: int, end: int) -> bool:  # as "America" is in "North America"
-        return any(first <= start and end <= last for first, last in mention_spans(reasoning, chain.answers))
+    bridges, answers = mention_spans(reasoning, chain.bridges), mention_spans(reasoning, chain.answers)
 
-    bridges = mention_spans(reasoning, chain.bridges)
+    def in_answer(start: int, end: int) -> bool:  # as "America" is in "North America"
+        return any(first <= start and end <= last for first, last in answers)
+
     named = [span for span in bridges if not in_subject(span[0]) and not in_answer(*span)]
     if not named:
         return NO_BRIDGE

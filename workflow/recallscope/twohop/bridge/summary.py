@@ -65,13 +65,11 @@ class BridgeSummary:
 
     def readout(self, lens: pd.DataFrame) -> RowStream:
         keys = ["model", "position", "layer"]
-        by_model = (readouts(own) for _, own in lens.groupby("model", sort=False))  # for memory's sake
-        for key, rows in (
-            group for own in by_model for group in self._clustered(own).groupby(keys, sort=False)
-        ):
-            for name in ("bridge", "placebo", "beyond_placebo"):
-                found = mean(rows[name], rows, self.seed)
-                yield dict(zip(keys, key, strict=True)) | {"of": name} | found.columns()
+        for _, own in lens.groupby("model", sort=False):  # one model at a time, for memory's sake
+            for key, rows in self._clustered(readouts(own)).groupby(keys, sort=False):
+                for name in ("bridge", "placebo", "beyond_placebo"):
+                    found = mean(rows[name], rows, self.seed)
+                    yield dict(zip(keys, key, strict=True)) | {"of": name} | found.columns()
 
     def depths(self, readout: pd.DataFrame, layers: pd.DataFrame) -> RowStream:
         read = where(readout, of="beyond_placebo")
