@@ -1,10 +1,11 @@
-"""The jobs that load a model, in bfloat16, with the model spread over two pretend GPUs."""
+"""The jobs that load a model, in bfloat16: on a real GPU, and spread over two pretend ones."""
 
 import os
 from functools import partial
 
 import pandas as pd
 import pytest
+import torch
 import yaml
 
 from recallscope import read_results
@@ -12,7 +13,7 @@ from tests.pretend_gpus import on_pretend_gpus
 from tests.scripted_server import serving
 from tests.tiny import save_tiny_model
 from tests.workflow import forked
-from tests.workflow.project import SMALL
+from tests.workflow.project import SMALL, snakemake
 from tests.workflow.stand_ins import assist, save_parrot, save_thinker
 from tests.workflow.tiny_project import TinyProject
 
@@ -32,24 +33,41 @@ CHANGES = {
     "commonsense.candidates": 6,
     "tuning.methods": ["ssft", "lora"],
 }
+TARGETS = [*(f"results/tables/{name}.parquet" for name in TABLES), TUNED_LATENTS]
 
 
-@pytest.mark.skipif(not os.environ.get("RECALLSCOPE_TEST_SLOW"), reason="RECALLSCOPE_TEST_SLOW is not set")
-def test_every_stage_runs(tmp_path):
+@pytest.fixture
+def project(tmp_path):
     save_thinker(tmp_path / "model")
     project, small = TinyProject(tmp_path / "project", tmp_path / "model"), yaml.safe_load(SMALL.read_text())
     save_parrot(project.folder / "parrot")
     save_tiny_model("llama3", project.folder / "random")
     for key, value in ({key: small[key] for key in ("commonsense", "features", "tuning")} | CHANGES).items():
         project.set(key, value)
-    targets = [*(f"results/tables/{name}.parquet" for name in TABLES), TUNED_LATENTS]
-    words = [*targets, "--cores", "1", "--scheduler", "greedy"]
     with serving(assist) as server:
         project.set("assistant", {"kind": "openai", "model": "scripted", "url": server.url})
         (project.folder / "config/config.yaml").write_text(yaml.safe_dump(project.settings))
-        work = partial(forked._main, project.folder, tmp_path / "printed.txt", words, None, draws=False)
-        printed = on_pretend_gpus(2, work, tmp_path)
-    assert "runs on the CPU" not in printed and "Training in 2 process(es), on a pretend GPU" in printed
-    assert all(len(pd.read_parquet(project.folder / target)) for target in targets)
+        yield project
+
+
+def check_results(project):
+    assert all(len(pd.read_parquet(project.folder / target)) for target in TARGETS)
     edits = read_results(project.results, "interventions").query("factor == 0").groupby("neurons").rate.mean()
     assert (edits["both"], edits["matched"]) == (1, 0)
+
+
+@pytest.mark.skipif(not os.environ.get("RECALLSCOPE_TEST_SLOW"), reason="RECALLSCOPE_TEST_SLOW is not set")
+def test_every_stage_runs_on_pretend_gpus(project, tmp_path):
+    words = [*TARGETS, "--cores", "1", "--scheduler", "greedy"]
+    work = partial(forked._main, project.folder, tmp_path / "printed.txt", words, None, draws=False)
+    printed = on_pretend_gpus(2, work, tmp_path)
+    assert "runs on the CPU" not in printed and "Training in 2 process(es), on a pretend GPU" in printed
+    check_results(project)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_every_stage_runs_on_a_real_gpu(project):
+    snakemake(project.folder, *TARGETS, "--scheduler", "greedy")
+    logs = "".join(path.read_text() for path in project.results.glob("logs/**/*.log"))
+    assert "runs on the CPU" not in logs and f"runs on {torch.cuda.get_device_name()}" in logs
+    check_results(project)
