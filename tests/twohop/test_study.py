@@ -140,6 +140,19 @@ def test_the_cohort_counts_what_each_step_removes():
     assert larger.chain_id.iloc[0] == cohort.chain_id.iloc[0]
 
 
+def test_a_cohort_spread_over_bridges_takes_each_once_and_varies_the_answers():
+    chains = planted_data()[0].assign(bridge_id=list("aaabcd"), answer=list("xxxxxy"))
+
+    def chosen(size, spread, seed):
+        return choose_cohort("a", chains, knowing("a", []), [], 0.5, Cohort(size=size, spread=spread), seed)[
+            0
+        ]
+
+    assert all(chosen(4, "bridges", seed).bridge_id.nunique() == 4 for seed in range(8))
+    assert all(set(chosen(2, "bridges", seed).answer) == {"x", "y"} for seed in range(8))
+    assert any(chosen(4, "relations", seed).bridge_id.nunique() < 4 for seed in range(8))
+
+
 def test_chains_that_were_not_asked_are_not_counted_as_unknown():
     cohort, steps = choose_cohort(
         "a", planted_data()[0], knowing("a", ["town1"]), [], 0.5, Cohort(), 0, asked=3

@@ -1,5 +1,7 @@
 """What is planned for a model whose neurons cannot be read, or that cannot think."""
 
+import shutil
+
 import pytest
 
 from recallscope import read_results
@@ -24,6 +26,16 @@ def project(tmp_path):
 def with_models(folder, *names, **twohop):
     studies = {"twohop": {"models": list(names), **twohop}, "commonsense": {"models": list(names)}}
     return "--configfile", settings_file(folder, **studies)
+
+
+def test_a_model_can_be_kept_to_the_bridge_study(project):
+    shutil.copytree(project / "llama", project / "large")
+    settings = with_models(project, "llama", "large", per_model={"large": {"bridge_only": True}})
+    jobs = planned(project, "twohop", *settings, env=OFFLINE)
+    small, large = (
+        {job.rule for job in jobs if job.wildcards.get("model") == name} for name in ("llama", "large")
+    )
+    assert "measure_bridge" in small & large and {"locate_facts", "intervene"} <= small - large
 
 
 def test_only_what_applies_to_a_model_is_planned_for_it(project):

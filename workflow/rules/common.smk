@@ -79,14 +79,14 @@ OUTLINES = {
 CANNOT_APPLY, LEFT_OUT = {}, []
 
 
-def with_neurons(study, experiments):
-    """A study's models whose heads and neurons can be read. These experiments leave the others out."""
+def with_neurons(study, experiments, bridge_only=()):
+    """A study's models whose heads and neurons are read. These experiments leave the others out."""
     names = list(dict.fromkeys(STUDIED[study]))
     reasons = {
         name: f"{model_label(name)} is a '{kind}' model, of which only the residual stream can be read"
         for name in names
         if (kind := OUTLINES[model_label(name)].undescribed)
-    }
+    } | {name: f"{model_label(name)} is set to `bridge_only`" for name in bridge_only}
     if study in S.studies:
         LEFT_OUT.extend(
             f"{reason}, so these are not run on it: {', '.join(experiments)}." for reason in reasons.values()

@@ -58,7 +58,10 @@ class Cohort(Section):
     shared: bool = True
     """Whether all models follow the chains that they all know, as in the paper, or each its own."""
     size: Count | None = 12
-    """At most this many, drawn evenly over relation pairs. `null` takes all."""
+    """At most this many. `null` takes all."""
+    spread: Literal["relations", "bridges"] = "relations"
+    """What a cohort of limited size is spread over. `relations` draws evenly over relation pairs. `bridges`
+    takes one chain of each bridge before any second, and varies the answers. That narrows the intervals."""
 
 
 class Locate(Section):
@@ -172,6 +175,8 @@ class PerModel(Section):
     """Those of `twohop.promptings` that it runs."""
     skip_layers: Layers | None = None
     """Overrides `twohop.locate.skip_layers`."""
+    bridge_only: bool = False
+    """Whether it gets the filter and the bridge study, but none of the experiments on neurons."""
 
 
 class TwoHop(Section):
@@ -206,6 +211,9 @@ class TwoHop(Section):
     def locate_of(self, label: str) -> Locate:
         skipped = self._own(label).skip_layers
         return self.locate if skipped is None else self.locate.model_copy(update={"skip_layers": skipped})
+
+    def bridge_only(self) -> list[str]:
+        return [name for name, own in self.per_model.items() if own.bridge_only]
 
     def chains_asked(self, label: str) -> int | None:
         """How many of the data set's chains are put to a model, if not all. A shared cohort has one limit."""

@@ -24,7 +24,7 @@ ON_NEURONS = [
     for name, each in EXPERIMENTS.items()
     if each.study == "twohop" and each not in OWN and name not in FOR_ANY_DECODER
 ]
-NEURON_MODELS = [model_label(name) for name in with_neurons("twohop", ON_NEURONS)]
+NEURON_MODELS = [model_label(name) for name in with_neurons("twohop", ON_NEURONS, TWOHOP.bridge_only())]
 WORK = Workload.of(S)
 TWOHOP_EXAMPLES = TWOHOP.prompts.demonstrations or str(BUNDLED)
 with stop_on_error():

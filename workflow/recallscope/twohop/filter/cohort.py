@@ -16,6 +16,8 @@ from recallscope.twohop.demonstrations import Demonstration
 from recallscope.twohop.matching import normalise
 
 _HOPS = ["fact1_id", "fact2_id"]
+_PAIR = ["relation1_id", "relation2_id"]
+_GROUPINGS = {"relations": [_PAIR], "bridges": [_PAIR, ["answer"], ["bridge_id"]]}
 _BEYOND = "beyond the cohort's size"
 log = logging.getLogger(__name__)
 KNOW_MORE = "Sample more chains or more popular ones, use a larger model, or lower twohop.filter.known_share."
@@ -54,7 +56,7 @@ def choose_cohort(
             raise RecallscopeError(
                 f"None of the {len(chains)} chains is left for {model} ({losses}). {advice}"
             )
-    cohort = _evenly(chains[kept], seed).iloc[: settings.size]
+    cohort = _in_drawing_order(chains[kept], settings.spread, seed).iloc[: settings.size]
     counts.append({"step": _BEYOND, "removed": kept.sum() - len(cohort), "left": len(cohort)})
     return cohort.assign(model=model), [{"model": model, **count} for count in counts]
 
@@ -125,8 +127,9 @@ def facts_of(chains: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
     return facts[facts.fact_id.isin(chains.fact1_id) | facts.fact_id.isin(chains.fact2_id)]
 
 
-def _evenly(chains: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """A seeded order that takes one chain of each relation pair in turn."""
-    shuffled = chains.sort_values("chain_id", key=lambda ids: ids.map(lambda name: digest(seed, name)))
-    turn = shuffled.groupby(["relation1_id", "relation2_id"]).cumcount()
-    return shuffled.loc[turn.sort_values(kind="stable").index]
+def _in_drawing_order(chains: pd.DataFrame, spread: str, seed: int) -> pd.DataFrame:
+    """A seeded order that takes one chain of each group in turn. The last grouping counts most."""
+    order = chains.sort_values("chain_id", key=lambda ids: ids.map(lambda name: digest(seed, name)))
+    for group in _GROUPINGS[spread]:
+        order = order.loc[order.groupby(group).cumcount().sort_values(kind="stable").index]
+    return order
