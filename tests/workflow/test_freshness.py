@@ -200,7 +200,7 @@ def test_a_job_whose_inputs_came_out_the_same_is_passed_over(copied):
     before = read_results(copied.results, "localization")
     copied.write_old("idle.py", "def grade(reply, names):\n    return None\n")
     copied.set("grading.function", "idle.py:grade")
-    assert rules_in(copied.run("locate")) == {"ask_facts", "export_locate_tables"}
+    assert rules_in(copied.run("locate", "--verbose")) == {"ask_facts", "export_locate_tables"}
     pd.testing.assert_frame_equal(read_results(copied.results, "localization"), before)
     made = read_provenance(copied.results / "tables/localization.parquet")
     assert made["settings"]["ask_facts"]["grading"]["function"] == "idle.py:grade"

@@ -32,7 +32,7 @@ def test_the_wheel_runs_the_workflow_outside_the_checkout(installed, tmp_path):
 
     project = installed.init(tmp_path / "my study")
     (project / "config/config.yaml").write_text("dataset: {size: 3}\n")
-    printed = installed.run(project, "results/dataset/chains.parquet", "--config", "seed=1")
+    printed = installed.run(project, "results/dataset/chains.parquet", "--verbose", "--config", "seed=1")
     assert str(installed.packages / "recallscope/_bundle") in printed
     assert "3 left" in printed and (project / "results/dataset/chains.parquet").exists()
     pilot = ("-n", "--profile", "slurm", "--configfile", "config/pilot.yaml")

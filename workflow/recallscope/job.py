@@ -17,6 +17,7 @@ from pydantic import TypeAdapter
 
 from recallscope.config.models import ModelSettings, Runtime
 from recallscope.errors import RecallscopeError
+from recallscope.progress import CLOCK, job_title
 from recallscope.tables.parquet import inherited_provenance, read_provenance, read_table, write_table
 from recallscope.tables.schema import Table
 from recallscope.tables.store import Store
@@ -149,9 +150,12 @@ def start() -> Iterator[Job]:
         kept.hardlink_to(path)
     except OSError:
         handlers.append(logging.FileHandler(kept, encoding="utf-8"))
-    for handler in [*handlers, logging.StreamHandler()]:
+    console = logging.StreamHandler()
+    for handler in [*handlers, console]:
+        # Jobs of one rule share the console, so it needs their wildcards too.
+        title = job_title(snakemake.rule, snakemake.wildcards) if handler is console else snakemake.rule
         handler.setFormatter(
-            logging.Formatter(f"%(asctime)s {snakemake.rule}: %(kind)s%(message)s", "%H:%M:%S")
+            logging.Formatter("%(asctime)s %(job)s: %(kind)s%(message)s", CLOCK, defaults={"job": title})
         )
         handler.addFilter(_mark_warning)
         log.addHandler(handler)

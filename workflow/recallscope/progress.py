@@ -2,9 +2,19 @@
 
 import logging
 import time
+from collections.abc import Mapping
 
 log = logging.getLogger(__name__)
+CLOCK = "%H:%M:%S"
 _SECONDS_BETWEEN_LINES = 20
+
+
+def job_title(rule: str, wildcards: Mapping[str, str]) -> str:
+    """Such as `ask_facts (gpt2, shard 0)`."""
+    words = [
+        value if name == "model" else f"{name.replace('_', ' ')} {value}" for name, value in wildcards.items()
+    ]
+    return f"{rule} ({', '.join(words)})" if words else rule
 
 
 class Progress:

@@ -12,6 +12,7 @@ from recallscope.config.models import model_label
 from recallscope.config.resources import ResourceRequest, model_request, shared_request
 from recallscope.config.settings import load_settings
 from recallscope.config.yaml_files import refuse_repeated_keys
+from recallscope.console import shorten_console
 from recallscope.errors import RecallscopeError
 from recallscope.freshness.dag import go_by_records
 from recallscope.freshness.steps import Steps
@@ -62,15 +63,16 @@ NOT_RUN = {}
 # Likewise, what its target makes besides its tables and figures.
 FURTHER_OUTPUTS = {}
 
+# False in a dry run, in a job's own process, and under options such as --lint.
+IS_REAL_RUN = bool(workflow.is_main_process and workflow.executor_plugin) and not workflow.dryrun
+if IS_REAL_RUN and not workflow.output_settings.verbose:
+    shorten_console()
+
 # What each model allows. A real run fetches a new model's small files; a dry run assumes the best.
 STUDIED = {"twohop": S.twohop.models, "commonsense": [*S.commonsense.models, *(S.tuning.models or [])]}
 OUTLINES = {
     model_label(name): outline_of(
-        S.model(name),
-        Store(f"{OUT}/cache/outlines"),
-        download=study in S.studies
-        and bool(workflow.is_main_process and workflow.executor_plugin)
-        and not workflow.dryrun,
+        S.model(name), Store(f"{OUT}/cache/outlines"), download=study in S.studies and IS_REAL_RUN
     )
     for study, names in STUDIED.items()
     for name in names

@@ -1,7 +1,7 @@
 """Snakemake's DAG, told by the folder's records which jobs must run.
 
 Snakemake goes by files' times and by notes in `.snakemake`, which a copy or a moved file defeats, and it has
-no public way to overrule that. This module alone relies on its inner workings, so its version is pinned.
+no public way to overrule that. This module relies on its inner workings, so its version is pinned.
 """
 
 from collections.abc import Collection, Iterator

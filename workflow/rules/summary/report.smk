@@ -3,6 +3,7 @@
 
 from recallscope.commonsense import tables as measured
 from recallscope.commonsense.data.tables import ITEMS
+from recallscope.console import when_up_to_date
 from recallscope.twohop.filter.tables import COHORT
 
 PAGE = f"{OUT}/report/index.html"
@@ -37,7 +38,7 @@ rule write_report:
         f"{PACKAGE}/summary/scripts/write_report.py"
 
 
-onsuccess:
+def tell_results():
     from recallscope.methods.grading.corrections import warning_of_unmatched
     from recallscope.summary.cautions import closing_finding, closing_words
 
@@ -51,6 +52,14 @@ onsuccess:
     print(warning_of_unmatched(S.grading.corrections, OUT), end="", file=sys.stderr)
     items = expand(out(ITEMS), dataset=list(CS.datasets)) if traced else []
     print(closing_finding(OUT, items), end="", file=sys.stderr)
+
+
+if IS_REAL_RUN and not workflow.execution_settings.no_hooks:
+    when_up_to_date(tell_results)
+
+
+onsuccess:
+    tell_results()
 
 
 onerror:
