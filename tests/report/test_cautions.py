@@ -2,7 +2,8 @@ import os
 
 import pandas as pd
 
-from recallscope.summary.cautions import closing_words, noisy_neurons, small_samples
+from recallscope.summary.cautions import noisy_neurons, small_samples
+from recallscope.summary.closing import closing_words
 from recallscope.tables.parquet import write_table
 from recallscope.twohop.filter.tables import COHORT
 from tests.report.sample import chain_frames

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from recallscope.summary.cautions import closing_finding
+from recallscope.summary.closing import closing_finding
 from recallscope.summary.opening import demo_facts, opening
 from recallscope.tables.claims import CLAIMS
 from recallscope.tables.parquet import write_table

@@ -15,7 +15,7 @@ from recallscope.report.groups import where
 from recallscope.report.page import packing
 from recallscope.report.page import report as report_module
 from recallscope.summary import chains as chains_module
-from recallscope.summary.cautions import closing_finding
+from recallscope.summary.closing import closing_finding
 from recallscope.tables.parquet import read_table, write_table
 from recallscope.twohop.data.tables import FACTS
 from recallscope.twohop.filter.tables import COHORT

@@ -89,6 +89,7 @@ _ROWS = {
     "services.sparql:Term": "services.sparql:RdfTerm",
     "services.wikidata:Names": "services.wikidata:EntityNames",
     "services.wikidata:Values": "services.wikidata:ObjectsByFact",
+    "summary.cautions:{closing_finding,closing_words}": "summary.closing",
     "tables.dataset": "twohop.data.tables",
     "tables.items": "commonsense.data.tables",
     "tables.recall": "twohop.columns twohop.filter.tables twohop.neurons.tables twohop.scores.tables twohop.interventions.tables twohop.shortcuts.tables twohop.conflicts.tables twohop.breakdown.tables",
