@@ -35,7 +35,9 @@ def test_a_run_counts_its_jobs_and_tells_its_finding_again_when_up_to_date(proje
     assert "] finished ask_facts (planted, shard 0)\n" in progress
     assert " ask_facts (planted, shard 0): single-hop questions: " in progress
     assert ".parquet" not in progress
-    assert len([line for line in progress.splitlines() if line and not re.match(r"[\d:]{8} ", line)]) <= 4
+    # A forked script has no benchmark, which Snakemake warns of.
+    untimed = re.findall(r"^(?![\d:]{8} |Benchmark).+", progress, re.MULTILINE)
+    assert len(untimed) <= 4, untimed
 
     ending = ending.partition("Complete log")[0]
     assert "What was found" in ending

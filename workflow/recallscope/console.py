@@ -30,7 +30,7 @@ def shorten_console() -> None:
             handler.setFormatter(brief)
 
 
-def when_up_to_date(action: Callable[[], None]) -> None:
+def when_up_to_date(action: Callable[[], object]) -> None:
     """Snakemake calls no hook, not even `onsuccess`, in a run that has nothing to do."""
     logger.addHandler(_UpToDate(action))
 
@@ -66,7 +66,7 @@ class _Brief(logging.Formatter):
 
 
 class _UpToDate(logging.Handler):
-    def __init__(self, action: Callable[[], None]) -> None:
+    def __init__(self, action: Callable[[], object]) -> None:
         super().__init__()
         self._action = action
 

@@ -63,8 +63,8 @@ NOT_RUN = {}
 # Likewise, what its target makes besides its tables and figures.
 FURTHER_OUTPUTS = {}
 
-# False in a dry run, in a job's own process, and under options such as --lint.
-IS_REAL_RUN = bool(workflow.is_main_process and workflow.executor_plugin) and not workflow.dryrun
+# Not `workflow.dryrun`: Snakemake sets that, and its executor, only after it has read the rules.
+IS_REAL_RUN = workflow.is_main_process and not workflow.output_settings.dryrun
 if IS_REAL_RUN and not workflow.output_settings.verbose:
     shorten_console()
 
@@ -72,7 +72,11 @@ if IS_REAL_RUN and not workflow.output_settings.verbose:
 STUDIED = {"twohop": S.twohop.models, "commonsense": [*S.commonsense.models, *(S.tuning.models or [])]}
 OUTLINES = {
     model_label(name): outline_of(
-        S.model(name), Store(f"{OUT}/cache/outlines"), download=study in S.studies and IS_REAL_RUN
+        S.model(name),
+        Store(f"{OUT}/cache/outlines"),
+        download=study in S.studies
+        and bool(workflow.is_main_process and workflow.executor_plugin)
+        and not workflow.dryrun,
     )
     for study, names in STUDIED.items()
     for name in names

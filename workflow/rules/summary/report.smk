@@ -40,7 +40,7 @@ rule write_report:
 
 def tell_results():
     from recallscope.methods.grading.corrections import warning_of_unmatched
-    from recallscope.summary.cautions import closing_finding, closing_words
+    from recallscope.summary.closing import closing_finding, closing_words
 
     cohorts = parts(COHORT) if "twohop" in S.studies else []
     traced = studied(measured.TRACED)["traced"] if "commonsense" in S.studies else []
@@ -54,8 +54,8 @@ def tell_results():
     print(closing_finding(OUT, items), end="", file=sys.stderr)
 
 
-if IS_REAL_RUN and not workflow.execution_settings.no_hooks:
-    when_up_to_date(tell_results)
+if IS_REAL_RUN:
+    when_up_to_date(lambda: workflow.execution_settings.no_hooks or tell_results())
 
 
 onsuccess:
