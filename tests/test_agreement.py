@@ -94,6 +94,13 @@ def test_every_valid_label_of_the_assistant_is_a_case(cases):
     assert [case.kind for case in labelled_cases(tables).values()] == ["error_type"]
 
 
+def test_a_person_sees_all_of_the_rationale_that_the_assistant_saw():
+    rationale = "The answer is yes, since otters are desert animals."
+    cases = labelled_cases(run_tables(rationale)).values()
+    shown = {case.kind: case.reasoning for case in cases}
+    assert [shown["concept"], shown["attribute"], shown["error_type"]] == [rationale] * 3
+
+
 def test_the_sample_is_blind_and_holds_no_formula(cases):
     assert sample_csv(labelled_cases(run_tables(error_type="logic")), 9, 0) == sample_csv(cases, 9, 0)
     assert {row["reasoning"] for row in sheet(cases) if row["kind"] == "concept"} == {f"'{RATIONALE}"}

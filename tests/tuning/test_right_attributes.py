@@ -33,9 +33,9 @@ def few_shot(tiny):
     return FewShot(tiny("llama3"), [])
 
 
-def follow(few_shot, errors=(CORRECTED,), count=8, held_out=None):
-    items = {item.item_id: item for item, _, _ in CASES}
-    anchors = find_anchors(answers_of(CASES), items)
+def follow(few_shot, errors=(CORRECTED,), count=8, held_out=None, cases=CASES):
+    items = {item.item_id: item for item, _, _ in cases}
+    anchors = find_anchors(answers_of(cases), items)
     held_out = [items[name] for name in held_out or items]
     rows, curves = follow_right_attributes(few_shot, anchors, ERRORS.frame(errors), held_out, count)
     return RIGHT_ATTRIBUTES.frame(STUDY | row for row in rows), BASE_LENS.frame(STUDY | row for row in curves)
@@ -58,6 +58,18 @@ def test_the_last_layer_gives_the_models_own_probability(few_shot, index, positi
     plain = model.hf(torch.tensor([prompt])).logits[0, -1].softmax(-1)
     expected = float(plain[[first_token(model, word) for word in words]].sum())
     assert curves[item.item_id, position, tokens, "residual"][-1] == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("case", "attribute"),
+    [
+        ((BOOK, "Bread is baked. Thus the answer is a big river.", "a big river"), "river"),
+        ((OTTER, "The answer is yes, as an otter is an old camel.", "yes"), "old camel"),
+    ],
+)
+def test_an_attribute_counts_after_the_rationale_has_announced_an_answer(few_shot, case, attribute):
+    rows, _ = follow(few_shot, cases=[case])
+    assert rows.loc[rows["position"] == "wrong_attribute", "attribute"].tolist() == [attribute]
 
 
 def test_items_with_no_known_right_attribute_are_counted_and_not_read(few_shot):

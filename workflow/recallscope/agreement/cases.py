@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from recallscope.commonsense.replies import split_reply
 from recallscope.commonsense.tables import ITEM
 from recallscope.keys import digest
 
@@ -48,8 +47,9 @@ def labelled_cases(tables: RunTables) -> dict[str, Case]:
 def _anchors(tables: RunTables) -> Iterator[Case]:
     anchors = _by_assistant(tables["anchors"])
     for row in anchors[anchors["failure"].isna()].to_dict("records"):
+        rationale = row["reply"][: int(row["rationale_end"])]
         for kind in ("concept", "attribute"):
-            yield Case(kind, _item(row), row[kind], row["question"], split_reply(row["reply"])[0])
+            yield Case(kind, _item(row), row[kind], row["question"], rationale)
 
 
 def _counterfactuals(tables: RunTables) -> Iterator[Case]:

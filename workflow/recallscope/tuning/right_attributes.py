@@ -13,7 +13,7 @@ import torch
 from recallscope.commonsense.anchor_rules import anchors_by_rule
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
-from recallscope.commonsense.replies import split_reply
+from recallscope.commonsense.replies import CUE
 from recallscope.commonsense.tables import STREAMS
 from recallscope.commonsense.tracing.top_five import Fork, find_fork
 from recallscope.commonsense.words import Span, first_mention, new_words, stems
@@ -38,7 +38,7 @@ def in_reply(item: Item, anchors: Mapping[str, Any], error: Mapping[str, Any] | 
 
     A right answer does not show that any other attribute is right: models reach it by false facts too.
     """
-    rationale, named = split_reply(anchors["reply"])[0], set()
+    rationale, named = anchors["reply"].rpartition(CUE)[0].rstrip(), set()
     if pd.isna(anchors["failure"]) and not item.yes_no and item.benchmark != "winogrande":
         said = stems(*new_words([anchors["attribute"]], set()))
         named = {option for option in item.options if said and said <= stems(option)}

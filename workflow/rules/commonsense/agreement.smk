@@ -65,6 +65,6 @@ rule measure_agreement:
     conda:
         ENVIRONMENT
     params:
-        settings=use(version=1, tables=list(LABELLED), judge=S.assistant.model, seed=S.seed),
+        settings=use(version=2, tables=list(LABELLED), judge=S.assistant.model, seed=S.seed),
     script:
         f"{PACKAGE}/agreement/scripts/measure_agreement.py"

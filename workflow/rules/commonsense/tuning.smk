@@ -192,7 +192,7 @@ rule evaluate_base:
         settings=lambda w: use(
             **ANSWERING,
             count=TUNING.evaluation_items,
-            lens_version=2,
+            lens_version=3,
             lens_on=lens_on(w),
             lens_items=TUNING.lens_items,
         ),
