@@ -20,6 +20,7 @@ from types import ModuleType
 from typing import Any
 
 _ROWS = {
+    "commonsense.data.item_files:answer_indices": "commonsense.data.answer_labels",
     "commonsense.data.item_sources:Files": "commonsense.data.item_sources:ItemFiles",
     "commonsense.edits:Edit": "commonsense.edits:ProposedEdit",
     "commonsense.features.figures:Sheet": "commonsense.features.figures:TextPanel",
@@ -36,6 +37,7 @@ _ROWS = {
     "commonsense.tracing.summary.run:Rows": "tables.schema",
     "commonsense.tracing.summary.run:Run": "commonsense.tracing.summary.run:TracingRun",
     "commonsense.tracing.summary.stages": "commonsense.tracing.summary.lens",
+    "commonsense.tracing.top_five:Fork": "commonsense.forks",
     "commonsense.{backtrace,heads,judging,lens,top_five}": "commonsense.tracing.*",
     "commonsense.{datasets,item_files,item_sources}": "commonsense.data.*",
     "config.base:Line": "config.base:PromptText",

@@ -11,11 +11,11 @@ import pandas as pd
 import torch
 
 from recallscope.commonsense.anchor_rules import anchors_by_rule
+from recallscope.commonsense.forks import Fork, find_fork
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.replies import CUE
 from recallscope.commonsense.tables import STREAMS
-from recallscope.commonsense.tracing.top_five import Fork, find_fork
 from recallscope.commonsense.words import Span, first_mention, new_words, stems
 from recallscope.methods.lens import lens
 from recallscope.model.patching import read
@@ -91,7 +91,11 @@ def follow_right_attributes(
         texts = {"reply": in_reply(item, row, error), "given": in_given_rationale(item)}
         for text, found in texts.items():
             keys = {"item_id": item.item_id, "text": text}
-            fork = found if isinstance(found, str) else find_fork(few_shot, row["question"], *found[2:])
+            fork = (
+                found
+                if isinstance(found, str)
+                else find_fork(few_shot, row["question"], found.rationale, found.span, found.corrections)
+            )
             if isinstance(found, str) or isinstance(fork, str):
                 missing = dict.fromkeys(("position", "source", "attribute", "corrections"))
                 rows.append(keys | missing | {"failure": fork, "read": False})

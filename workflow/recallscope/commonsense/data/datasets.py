@@ -4,7 +4,8 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-from recallscope.commonsense.data.item_files import FileItem, answer_indices, read_items, read_rationales
+from recallscope.commonsense.data.answer_labels import answer_indices
+from recallscope.commonsense.data.item_files import FileItem, read_items, read_rationales
 from recallscope.commonsense.data.item_sources import SPLIT_NAMES, ItemFiles, find_files
 from recallscope.commonsense.data.tables import YES_NO
 from recallscope.config.items import Benchmark, DatasetSettings

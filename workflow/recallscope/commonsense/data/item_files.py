@@ -1,7 +1,7 @@
 """Items from one file, in any benchmark's layout or a user's own."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 
@@ -41,9 +41,6 @@ _COLUMNS = Columns(
     setting="commonsense.datasets.NAME.columns",
 )
 _RATIONALE_COLUMNS = Columns({"id": ["qid", "item_id", "question_id"], "rationale": ["explanation"]})
-_YES_OR_NO = dict.fromkeys(["yes", "y", "true", "t", "1"], 0) | dict.fromkeys(
-    ["no", "n", "false", "f", "0"], 1
-)
 _TELLING = "option|choice|candidate|distractor|ending|context|paragraph|story|question"
 # The words by which COPA and its like say what is asked of a premise.
 _ASKED_OF_PREMISE = {"cause": "What was the cause?", "effect": "What happened as a result?"}
@@ -51,7 +48,6 @@ _OPEN_QUESTION = re.compile(r"(who|whom|whose|what|which|why|how)\b[^,]*\?", re.
 _YES_NO_QUESTION = re.compile(
     r"(am|is|are|was|were|do|does|did|has|have|had|can|[cw]ould|should|will)\b", re.I
 )
-_NUMBERED_FROM_ONE = ("winogrande", "socialiqa")
 
 
 @dataclass(frozen=True)
@@ -110,54 +106,6 @@ def read_rationales(source: Source) -> dict[str, str]:
         if text:
             rationales[row.required("id")] = text
     return rationales
-
-
-def answer_indices(items: Sequence[FileItem], benchmark: Benchmark) -> list[int]:
-    """Each item's right option. One reading of the labels must fit them all, and no rival may differ."""
-    readings = [_readings(item, benchmark) for item in items]
-    names = dict.fromkeys(name for reading in readings for name in reading)
-    open_items = [reading for reading in readings if "plain" not in reading]
-    best = max(names, key=lambda name: sum(name in reading for reading in open_items), default="plain")
-    fitting = [name for name in names if all(name in reading for reading in open_items)]
-    for item, reading in zip(items, readings, strict=True):
-        if "plain" in reading:
-            continue
-        if best not in reading:
-            expected = best if reading else "one of the options" if item.options else "yes or no"
-            hint = "" if item.options else ". For multiple choice, add the columns option1, option2 and so on"
-            raise item.row.error("answer", f"'{item.label}' is not {expected}{hint}")
-        if rival := next((name for name in fitting if reading[name] != reading[best]), None):
-            raise item.row.error(
-                "answer",
-                f"'{item.label}' could be {best} or {rival}. Give the answers as letters, "
-                "or counted from 0 in a column named 'answer_index'",
-            )
-    return [reading.get("plain", reading.get(best, 0)) for reading in readings]
-
-
-def _readings(item: FileItem, benchmark: Benchmark) -> dict[str, int]:
-    """The options that a label could mean, by way of reading it. `plain` needs no other rows to settle it."""
-    label = (item.label or item.row.required("answer")).casefold()
-    digits = re.fullmatch(r"([0-9]{1,3})(?:\.0)?", label)
-    number = int(digits[1]) if digits else -1
-    options = [option.casefold() for option in item.options or YES_NO]
-    if item.row.has("answer_index"):
-        found = {"plain": number}
-    elif (mark := digits[1] if digits else label) in item.marks:
-        found = {"plain": item.marks.index(mark)}
-    elif not item.options:
-        found = {"plain": _YES_OR_NO.get(digits[1] if digits else label.rstrip("."), -1)}
-    elif benchmark in _NUMBERED_FROM_ONE and digits:
-        found = {"plain": number - 1}
-    else:
-        letter = re.fullmatch(r"\(?([a-z])[.)]?", label)
-        found = {
-            "an option's letter": ascii_lowercase.index(letter[1]) if letter else -1,
-            "an option's text": options.index(label) if label in options else -1,
-            "an option's number from 1": number - 1,
-            "an option's number from 0": number,
-        }
-    return {name: index for name, index in found.items() if 0 <= index < len(options)}
 
 
 def _unnested(row: FileRow) -> FileRow:
