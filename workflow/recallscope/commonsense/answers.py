@@ -34,8 +34,7 @@ def answer_items(
         lambda batch: _write(few_shot, batch, rationale_tokens),
         _SAVED_TOGETHER,
         "Answers",
-        # Release 0.1.0 saved these items' answers cut at a point.
-        key=lambda item: (question_text(item), rationale_tokens, *["whole line"] * _has_numbers(item)),
+        key=lambda item: _saved_under(item, rationale_tokens),
     )
     rows = []
     for item, (rationale, said, cut_off) in zip(items, written, strict=True):
@@ -62,6 +61,12 @@ def fitting(few_shot: FewShot, items: Sequence[Item], rationale_tokens: int) -> 
             yield item
         else:
             log.warning("The item %s is too long for %s, and is left out", item.item_id, few_shot.model.name)
+
+
+def _saved_under(item: Item, rationale_tokens: int) -> tuple[object, ...]:
+    """Release 0.1.0 ended an answer such as "3.5" at its point, so what it saved for numbers is not used."""
+    key = question_text(item), rationale_tokens
+    return (*key, "whole line") if _has_numbers(item) else key
 
 
 def _request(few_shot: FewShot, item: Item) -> Request:

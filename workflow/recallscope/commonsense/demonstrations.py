@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from recallscope.bundle import prompts
-from recallscope.commonsense.data.tables import YES_NO
+from recallscope.commonsense.data.tables import YES_NO, are_yes_no
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.own_files import choice, dataset_of
 from recallscope.job import Job
@@ -59,7 +59,7 @@ def _own_example(row: FileRow, evaluated: set[str]) -> Item:
     question, options, answer = row.required("question"), row.texts("options"), row.required("answer")
     if question.casefold() in evaluated:
         raise row.error("question", "is one of the evaluation items, whose answer it would give away")
-    if tuple(map(str.casefold, options)) in ((), YES_NO):
+    if are_yes_no(options):
         options, answer = YES_NO, {"true": "yes", "false": "no"}.get(answer.casefold(), answer)
     index = options.index(choice(row, "answer", options, answer))
     return Item("", question, options, index, rationale=row.required("rationale"))

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from recallscope.commonsense.anchor_rules import connective, last_sentence
 from recallscope.commonsense.prompts import FewShot
+from recallscope.commonsense.tables import POSITIONS
 from recallscope.commonsense.words import Span, mentions, words
 from recallscope.model.model import Model
 from recallscope.model.prompts import token_at
@@ -105,7 +106,7 @@ class Passage:
             "concept": self.concept[-1],
             "question_end": self.question_end,
         }
-        places = early | {anchor: self.predicting(anchor) for anchor in ("attribute", "response")}
+        places = early | {anchor: self.predicting(anchor) for anchor in POSITIONS}
         return places if self.connective is None else places | {"connective": self.connective}
 
 
@@ -139,7 +140,13 @@ def align(few_shot: FewShot, anchors: Anchors) -> Passage | str:
     starts = {text.in_reply((word.start, word.end))[0]: word for word in words(rationale)}
     plain = {index: word for index, word in starts.items() if role_of[index] == "rationale"}
     return Passage(
-        *(text.tokens[: response + 1], roles, asked[0], concept, asked[-1], attribute[0], response),
+        tokens=text.tokens[: response + 1],
+        roles=roles,
+        start=asked[0],
+        concept=concept,
+        question_end=asked[-1],
+        attribute=attribute[0],
+        response=response,
         connective=text.in_reply(thus)[-1] if thus else None,
         last_sentence=text.in_reply(last_sentence(rationale)),
         plain_words=list(plain),

@@ -70,7 +70,7 @@ class FewShot:
 
 
 def few_shot_of(job: Job, items: pd.DataFrame | None = None) -> FewShot:
-    """For a rule that declares `FEW_SHOT` and `DEMONSTRATIONS`, as rules/commonsense.smk describes.
+    """For a rule with the inputs `FEW_SHOT` and the setting `demonstrations` (rules/commonsense/common.smk).
 
     `items` are one data set's, by default the input `item_table`.
     """

@@ -10,6 +10,7 @@ from recallscope.commonsense.answers import answer_items, fitting
 from recallscope.commonsense.items import Item, items_of, seeded_items
 from recallscope.commonsense.passages import Anchors, align
 from recallscope.commonsense.prompts import FewShot
+from recallscope.commonsense.tables import POSITIONS
 from recallscope.commonsense.tracing.lens import item_lens
 from recallscope.commonsense.words import words
 from recallscope.methods.grading.own import OwnGrades
@@ -65,7 +66,7 @@ def lens_curves(
     ][:count]
     curves = stores("tuning_lens", *few_shot.scope).complete(
         rows,
-        lambda batch: [item_lens(few_shot, row, ("attribute", "response")) for row in batch],
+        lambda batch: [item_lens(few_shot, row, POSITIONS) for row in batch],
         16,
         "Lens curves",
         key=Anchors.of,

@@ -28,9 +28,10 @@ def tune_request(
 ) -> dict[str, Any]:
     """All the resources of one `tune` job."""
     hardware = hardware_on_cluster(settings, model, method)
-    work = TuningWorkload(settings).training(model, dataset, hardware.micro_batch), trained_share(method)
+    tokens = TuningWorkload(settings).training(model, dataset, hardware.micro_batch)
+    share = trained_share(method)
     estimate = model_request(
-        settings.model(model), settings.cluster, settings.runtime, *work, attempt, hardware
+        settings.model(model), settings.cluster, settings.runtime, tokens, share, attempt, hardware
     )
     return training_request(estimate._asdict(), hardware, threads)
 

@@ -51,8 +51,9 @@ def differences_table(base: pd.DataFrame, tuned: pd.DataFrame, seed: int) -> pd.
     """The rows of `SSFT_DIFFERENCES`: `ssft` minus each other method."""
     rows = []
     for (model, trained_on), methods in _by_method(base, tuned):
-        ssft = methods.pop("ssft", None)
-        for against, answers in methods.items() if ssft is not None else ():
+        if (ssft := methods.pop("ssft", None)) is None:
+            continue
+        for against, answers in methods.items():
             for items, outcomes in _differences(ssft, answers).items():
                 for place in _places(outcomes, trained_on, rate_difference, seed):
                     if place.pop("evaluated_on") in (trained_on, OUT_OF_DOMAIN):

@@ -16,7 +16,7 @@ def run_columns(job: Job) -> dict[str, Any]:
 
 def hardware_of(job: Job) -> Hardware:
     """Read beside the rule's settings, so that other hardware reruns nothing."""
-    settings, run = load_settings(job.config), (job.setting("name"), job.wildcards.method)
-    asked = hardware_on_cluster(settings, *run)
+    settings, model, method = load_settings(job.config), job.setting("name"), job.wildcards.method
+    asked = hardware_on_cluster(settings, model, method)
     granted = os.environ.get("SLURM_JOB_NUM_NODES") == str(asked.nodes)
-    return asked if granted else settings.tuning.hardware_of(*run)
+    return asked if granted else settings.tuning.hardware_of(model, method)

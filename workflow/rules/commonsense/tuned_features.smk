@@ -30,9 +30,9 @@ rule read_tuned_features:
     output:
         active=out(sparse.TUNED_LATENTS),
     log:
-        log_file("read_tuned_features/{model}/{trained_on}/{method}-{seed}"),
+        log_file(f"read_tuned_features/{TUNING_RUN}"),
     benchmark:
-        benchmark_file("read_tuned_features/{model}/{trained_on}/{method}-{seed}")
+        benchmark_file(f"read_tuned_features/{TUNING_RUN}")
     conda:
         ENVIRONMENT
     threads: MODEL_THREADS

@@ -16,10 +16,11 @@ ANSWERING = {
 
 with stop_on_error():
     TUNING.check_names(S.model_names(), CS.datasets)
-    for name in (name for name in TUNED_NAMES.values() if S.model(name).delta):
-        raise RecallscopeError(
-            f"tuning.models: '{name}' has a delta. To tune it again, name its merged folder."
-        )
+    for name in TUNED_NAMES.values():
+        if S.model(name).delta:
+            raise RecallscopeError(
+                f"tuning.models: '{name}' has a delta. To tune it again, name its merged folder."
+            )
     if ASSISTED and S.assistant.kind == "none":
         raise RecallscopeError("tuning.rationales: the source 'assistant' needs assistant.kind.")
 
@@ -192,7 +193,7 @@ rule evaluate_base:
         settings=lambda w: use(
             **ANSWERING,
             count=TUNING.evaluation_items,
-            lens_version=3,
+            lens_version=3,  # unlike `version`, it reruns the rule and keeps the saved work
             lens_on=lens_on(w),
             lens_items=TUNING.lens_items,
         ),

@@ -7,7 +7,7 @@ from pathlib import Path
 from recallscope.commonsense.data.answer_labels import answer_indices
 from recallscope.commonsense.data.item_files import FileItem, read_items, read_rationales
 from recallscope.commonsense.data.item_sources import SPLIT_NAMES, ItemFiles, find_files
-from recallscope.commonsense.data.tables import YES_NO
+from recallscope.commonsense.data.tables import YES_NO, are_yes_no
 from recallscope.config.items import Benchmark, DatasetSettings
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
@@ -49,7 +49,6 @@ def items_and_sources(name: str, settings: DatasetSettings, seed: int, downloads
     for item, split, answer, item_id in zip(items, splits, answers, ids, strict=True):
         facts = item.row.texts("facts", semicolons=False)
         rationale = rationales.get(item.row.text("id") or "") or item.row.text("rationale")
-        is_yes_no = tuple(map(str.casefold, item.options)) in ((), YES_NO)
         rows.append(
             {
                 "dataset": name,
@@ -57,7 +56,7 @@ def items_and_sources(name: str, settings: DatasetSettings, seed: int, downloads
                 "item_id": item_id,
                 "split": split,
                 "question": item.question,
-                "options": list(YES_NO if is_yes_no else item.options),
+                "options": list(YES_NO if are_yes_no(item.options) else item.options),
                 "answer": answer,
                 "concept": item.concept,
                 "description": item.row.text("description"),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from string import ascii_lowercase
 
-from recallscope.commonsense.data.tables import YES_NO
+from recallscope.commonsense.data.tables import are_yes_no
 from recallscope.config.items import Benchmark
 from recallscope.errors import RecallscopeError
 from recallscope.reading.columns import key
@@ -131,7 +131,7 @@ def _item(row: FileRow, benchmark: Benchmark, source: str) -> FileItem:
         raise row.error("sentence", "has no _ for the options to fill")
     if not options and benchmark not in ("strategyqa", "custom"):
         raise row.error("options", f"is missing, and {benchmark} items are multiple choice")
-    if options and benchmark == "strategyqa" and tuple(map(str.casefold, options)) != YES_NO:
+    if benchmark == "strategyqa" and not are_yes_no(options):
         raise row.error("options", "strategyqa items are yes/no; set 'benchmark: custom'")
     concept = row.text("concept") or (_person(question, context) if benchmark == "socialiqa" else None)
     return FileItem(

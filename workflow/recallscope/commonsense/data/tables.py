@@ -1,8 +1,16 @@
 """The table of commonsense items."""
 
+from collections.abc import Iterable
+
 from recallscope.tables.schema import Table, integer, text, texts
 
 YES_NO = ("yes", "no")
+
+
+def are_yes_no(options: Iterable[str]) -> bool:
+    """Whether a file's options make a yes/no item: it gives none, or those two in any case."""
+    return tuple(map(str.casefold, options)) in ((), YES_NO)
+
 
 ITEMS = Table(
     "commonsense/items/{dataset}.parquet",

@@ -1,4 +1,4 @@
-"""What several of this branch's scripts take from their job."""
+"""What several scripts of the feature experiments take from their job."""
 
 from pathlib import Path
 

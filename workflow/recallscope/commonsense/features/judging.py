@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from recallscope.commonsense.anchors import author
 from recallscope.commonsense.tables import ITEM
 from recallscope.services.assistant import Assistant
 from recallscope.tables.schema import Row, only
@@ -36,8 +37,8 @@ def describe(latents: pd.DataFrame, published: pd.DataFrame, assistant: Assistan
     evidence = [{key: list(row[key]) for key in ("activating", "promoted", "contexts")} for row in unknown]
     described = {key: (text, "neuronpedia") for key, text in known.items()}
     for row, reply in zip(unknown, _ask(assistant, "describe", evidence, Description), strict=True):
-        if assistant and reply and (text := " ".join(reply.description.split())):
-            described[row["layer"], row["latent"]] = (text, f"assistant:{assistant.name}")
+        if reply and (text := " ".join(reply.description.split())):
+            described[row["layer"], row["latent"]] = (text, author(assistant))
         else:
             described[row["layer"], row["latent"]] = (_bare_evidence(row), "tokens")
     return [

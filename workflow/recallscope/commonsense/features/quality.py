@@ -34,17 +34,10 @@ class Survey:
         self._fires = {
             text: coder.directions.new_zeros(coder.latents).long() for text in (training, held_out)
         }
-        total, products = 0, 0
-        for values, _, _ in self._read(training, training.sample):
-            values = values.flatten(0, 1).double()
-            total, products = values.sum(0) + total, values.T @ values + products  # type: ignore[assignment]
         self.sample_tokens = len(training.sample) * (training.length - 1)
         self.held_out_tokens = len(held_out) * (held_out.length - 1)
-        self.mean = torch.as_tensor(total) / self.sample_tokens
-        self._covariance = products / self.sample_tokens - torch.outer(self.mean, self.mean)
-        sums = [(v.double().sum((0, 1)), e, a) for v, e, a in self._read(held_out, range(len(held_out)))]
-        self._held_out_mean = torch.stack([each[0] for each in sums]).sum(0) / self.held_out_tokens
-        self._errors, self._active = (torch.cat([each[part] for each in sums]) for part in (1, 2))
+        self.mean, self._covariance = self._read_sample(training)
+        self._held_out_mean, self._errors, self._active = self._read_held_out()
         usual = round(int(self._active.sum()) / self.held_out_tokens)
         self.components = min(coder.k or usual, len(self.mean))
         self._all_fires = self._fires[training] + self._fires[held_out]
@@ -89,6 +82,25 @@ class Survey:
     def frequency(self, latent: int) -> float:
         return int(self._all_fires[latent]) / (self.sample_tokens + self.held_out_tokens)
 
+    def _read_sample(self, training: Sequences) -> tuple[Tensor, Tensor]:
+        """The activations' mean and covariance."""
+        total: Tensor | int = 0
+        products: Tensor | int = 0
+        for values, _, _ in self._read(training, training.sample):
+            values = values.flatten(0, 1).double()
+            total, products = values.sum(0) + total, values.T @ values + products
+        mean = torch.as_tensor(total) / self.sample_tokens
+        return mean, products / self.sample_tokens - torch.outer(mean, mean)
+
+    def _read_held_out(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The activations' mean, and each sequence's squared error and active latents."""
+        totals, errors, counts = [], [], []
+        for values, error, count in self._read(self._held_out, range(len(self._held_out))):
+            totals.append(values.double().sum((0, 1)))
+            errors.append(error)
+            counts.append(count)
+        return torch.stack(totals).sum(0) / self.held_out_tokens, torch.cat(errors), torch.cat(counts)
+
     def _read(self, text: Sequences, sequences: range) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         """Each chunk's activations, and for each of its sequences the squared error and active latents."""
         for chunk in text.chunks(sequences):
@@ -122,23 +134,23 @@ def spliced_losses(survey: Survey, text: Sequences, tokens: int, store: Store) -
     """The loss columns of `RECONSTRUCTIONS`, for each held-out sequence."""
     coder, model = survey.coder, text.model
     sequences = text.tokens(range(min(len(text), max(1, tokens // text.length)))).tolist()
-    replacements = {
-        "loss": (None, None),
-        "spliced_loss": ([coder.revision, coder.place], coder.reconstruct),
-        "ablated_loss": ([survey.mean.tolist(), coder.place], lambda values: survey.mean.expand_as(values)),
-    }
-    rows: list[Row] = [dict.fromkeys(replacements) for _ in range(len(text))]
-    for name, (scope, replace) in replacements.items():
-        found = store.complete(
+
+    def measured(what: str, scope: object, replace: Hook | None) -> Iterator[float]:
+        return store.complete(
             sequences,
-            lambda some, replace=replace: losses(model, some, coder.place, replace),  # type: ignore[misc]
+            lambda some: losses(model, some, coder.place, replace),
             _SEQUENCES_BETWEEN_SAVES,
-            f"Layer {coder.layer}, {name.replace('_', ' ')}",
-            key=lambda sequence, scope=scope: (scope, sequence),  # type: ignore[misc]
+            f"Layer {coder.layer}, {what}",
+            key=lambda sequence: (scope, sequence),
         )
-        for row, loss in zip(rows, found, strict=False):
-            row[name] = loss
-    return rows
+
+    columns = {
+        "loss": measured("loss", None, None),
+        "spliced_loss": measured("spliced loss", [coder.revision, coder.place], coder.reconstruct),
+        "ablated_loss": measured("ablated loss", [survey.mean.tolist(), coder.place], survey.mean.expand_as),
+    }
+    # The sequences beyond `tokens` have no losses.
+    return [{name: next(values, None) for name, values in columns.items()} for _ in range(len(text))]
 
 
 @torch.no_grad()
@@ -155,13 +167,12 @@ def losses(model: Model, sequences: list[list[int]], place: Place, replace: Hook
             return spliced
 
         states = run(model, rows, {place: splice} if replace else None).unflatten(0, (len(batch), length))
-        pairs = (states[:, 1:-1], rows.tokens.view(len(batch), length)[:, 2:])
-        each = [
-            functional.cross_entropy(logits := model.logits(some), after.to(logits.device), reduction="none")
-            for some, after in zip(
-                *(pair.flatten(0, 1).split(model.logit_rows) for pair in pairs), strict=True
-            )
-        ]
+        predicting = states[:, 1:-1].flatten(0, 1).split(model.logit_rows)
+        following = rows.tokens.view(len(batch), length)[:, 2:].flatten().split(model.logit_rows)
+        each = []
+        for some, targets in zip(predicting, following, strict=True):
+            logits = model.logits(some)
+            each.append(functional.cross_entropy(logits, targets.to(logits.device), reduction="none"))
         return torch.cat(each).view(len(batch), -1).mean(1).tolist()
 
     return in_batches(model, sequences, lambda _: pass_bytes(model, length, length), measure)

@@ -4,11 +4,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
 
+from recallscope.commonsense.demonstrations import job_wording
+from recallscope.commonsense.features import jobs
 from recallscope.commonsense.features.latents import AnchoredPrompt
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.passages import Anchors, Text, align
 from recallscope.commonsense.prompts import FewShot, PromptWording
 from recallscope.errors import RecallscopeError
+from recallscope.job import Job
 from recallscope.model.model import Model
 
 
@@ -44,3 +47,10 @@ def readings(
             text = Text.of(WithoutReasoning(model, examples, wording), item.question)
             concept = text.in_question(item.concept_span)[-1]
             yield AnchoredPrompt(*keys, "no_cot", text.tokens, {"concept": concept})
+
+
+def traced_prompts(job: Job, positions: Collection[str], without_reasoning: bool) -> list[AnchoredPrompt]:
+    """`readings`, for a rule with the inputs `FEATURE_READING` and the setting `demonstrations`."""
+    examples, anchors, traced = jobs.demonstrations(job), job.read("anchors"), job.read("traced")
+    wording = job_wording(job)
+    return list(readings(job.model, examples, anchors, traced, positions, without_reasoning, wording))

@@ -77,7 +77,7 @@ def train(model: Model, plan: AutoencoderPlan) -> dict[int, Path]:
     team = Team.on(model.device)
     if not team.share(plan.training.latents):
         raise RecallscopeError("features.processes is too many for features.training.latents.")
-    if team.rank == 0:
+    if team.rank == 0:  # it tokenizes the corpus, and the others then find the file
         text = Sequences(model, plan.documents, "training", plan.corpus, plan.seed, plan.cache)
     team.wait()
     if team.rank != 0:

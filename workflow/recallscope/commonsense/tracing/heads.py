@@ -8,7 +8,7 @@ import torch
 
 from recallscope.commonsense.passages import Anchors, Passage, align
 from recallscope.commonsense.prompts import FewShot
-from recallscope.commonsense.tables import ITEM
+from recallscope.commonsense.tables import ITEM, POSITIONS
 from recallscope.config.commonsense import KeyHeads, Mode
 from recallscope.keys import random_stream
 from recallscope.methods.random_heads import Head, matched_heads
@@ -23,7 +23,7 @@ def choose_heads(
 ) -> dict[str, list[Head]]:
     """The best heads, first to last, at each position that has any `choose` item."""
     patching = patching[patching["mode"] == mode]
-    sources = {anchor: (patching[patching["position"] == anchor], 1) for anchor in ("attribute", "response")}
+    sources = {anchor: (patching[patching["position"] == anchor], 1) for anchor in POSITIONS}
     chosen = {}
     for position, (table, sign) in {"concept": (concept_heads, -1), **sources}.items():
         if scores := table.loc[table["half"] == "choose", "heads"].tolist():
@@ -43,9 +43,8 @@ def probe_heads(
 ) -> tuple[Rows, Rows]:
     """The rows of `HEAD_VIEWS` and of `KNOCKOUTS`. Scope the store by `few_shot.scope`."""
     model = few_shot.model
-    rows = anchors[anchors["item_id"].isin(traced.loc[traced["half"] == "measure", "item_id"])].to_dict(
-        "records"
-    )
+    measuring = traced.loc[traced["half"] == "measure", "item_id"]
+    rows = anchors[anchors["item_id"].isin(measuring)].to_dict("records")
 
     def probe(item: Anchors) -> tuple[Rows, Rows]:
         passage = align(few_shot, item)
@@ -71,11 +70,11 @@ def probe_heads(
         "Items with key heads probed",
         key=lambda item: (item, chosen, settings, seed),
     )
-    both: tuple[Rows, Rows] = [], []
-    for row, parts in zip(rows, probed, strict=True):
-        for table, part in zip(both, parts, strict=True):
-            table += [only(row, *ITEM) | each for each in part]
-    return both
+    all_views, all_knockouts = [], []
+    for row, (views, knockouts) in zip(rows, probed, strict=True):
+        all_views += [only(row, *ITEM) | each for each in views]
+        all_knockouts += [only(row, *ITEM) | each for each in knockouts]
+    return all_views, all_knockouts
 
 
 @torch.no_grad()
@@ -116,11 +115,11 @@ def _knockouts(model: Model, passage: Passage, reading: CleanRun, position: int,
     own, probabilities, predicted = logits[:, target], logits.softmax(-1)[:, target], logits.argmax(-1)
     return [
         {
-            "heads": "random" if draw else "key",
-            "draw": draw,
+            "heads": "key" if row == 1 else "random",
+            "draw": row - 1,
             "logit_change": float((own[row] - own[0]) / own[0].abs()),
             "probability_change": float(probabilities[row] - probabilities[0]),
             "flipped": bool(predicted[row] != predicted[0]),
         }
-        for draw, row in enumerate(range(1, len(sets)))
+        for row in range(1, len(sets))
     ]

@@ -93,7 +93,9 @@ def trace_items(
         reasons = Counter(row["failure"] for row in results["traced"] if row["failure"])
         log.warning(
             "Only %d of %d items could be traced (%s). Raise commonsense.candidates.",
-            *(done, count, "; ".join(f"{n}: {reason}" for reason, n in reasons.most_common()) or "no items"),
+            done,
+            count,
+            "; ".join(f"{n}: {reason}" for reason, n in reasons.most_common()) or "no items",
         )
     return results
 
@@ -157,9 +159,7 @@ class _TracedItem:
         results["edges"] = back_trace(model, passage, reading, patched, study.backtrace)
         results["lens"] += broadcast_control(self.few_shot, self.anchors, reading, groups)
         results["margins"] = margins(model, passage, reading, groups, study.ordinary_tokens, study.seed)
-        results["attention"] = [
-            row for at in ("attribute", "response") for row in _by_role(passage, reading, at)
-        ]
+        results["attention"] = [row for at in tables.POSITIONS for row in _by_role(passage, reading, at)]
         if groups["unrelated"]:
             outputs = head_outputs(model, reading.at(passage.concept[-1])["heads"])
             own, unrelated = (

@@ -1,9 +1,8 @@
-from recallscope.commonsense.demonstrations import job_wording
 from recallscope.commonsense.features.corpus import Sequences
-from recallscope.commonsense.features.jobs import corpus_cache, demonstrations, documents
+from recallscope.commonsense.features.jobs import corpus_cache, documents
 from recallscope.commonsense.features.latents import active_latents, with_activating_tokens
 from recallscope.commonsense.features.measurement import load_autoencoders, measure_on_corpus
-from recallscope.commonsense.features.readings import readings
+from recallscope.commonsense.features.readings import traced_prompts
 from recallscope.commonsense.features.tables import ACTIVE_LATENTS, CENSUS, LATENTS, RECONSTRUCTIONS, TRIGGERS
 from recallscope.config.features import Corpus
 from recallscope.job import start
@@ -11,18 +10,22 @@ from recallscope.job import start
 with start() as job:
     model, pins = job.model, job.read("autoencoders")
     coders, store = list(load_autoencoders(pins, model)), job.store("features", model.identity)
-    items = job.read("anchors"), job.read("traced"), set(pins["positions"].explode())
-    asked = list(
-        readings(model, demonstrations(job), *items, without_reasoning=True, wording=job_wording(job))
+    asked = traced_prompts(job, set(pins["positions"].explode()), without_reasoning=True)
+    top_tokens = job.setting("top_tokens")
+    active = active_latents(model, coders, asked, job.setting("top_latents"), top_tokens, store)
+    text, corpus, seed = documents(job), job.setting("corpus", Corpus), job.setting("seed")
+    training = Sequences(model, text, "training", corpus, seed, corpus_cache(job))
+    held_out = Sequences(model, text, "held_out", corpus, seed, corpus_cache(job))
+    rows = measure_on_corpus(
+        [coder for coder, _ in coders],
+        pins,
+        (training, held_out),
+        active,
+        job.setting("contexts"),
+        top_tokens,
+        job.setting("loss_tokens"),
+        store,
     )
-    active = active_latents(
-        model, coders, asked, job.setting("top_latents"), job.setting("top_tokens"), store
-    )
-    text = documents(job)
-    corpus = job.setting("corpus", Corpus), job.setting("seed"), corpus_cache(job)
-    texts = Sequences(model, text, "training", *corpus), Sequences(model, text, "held_out", *corpus)
-    sizes = job.setting("contexts"), job.setting("top_tokens"), job.setting("loss_tokens")
-    rows = measure_on_corpus([coder for coder, _ in coders], pins, texts, active, *sizes, store)
     if job.setting("tokens") == "activating":
         active = with_activating_tokens(active, rows.triggers)
     job.write("triggers", TRIGGERS, rows.triggers)

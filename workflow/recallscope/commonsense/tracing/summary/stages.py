@@ -155,9 +155,8 @@ def by_heads(
         pool = [head for head in range(run.heads) if own[layer, head] or (layer, head) not in without]
         expected[layer, pool] = own[layer, pool].mean()
         drawn[:, layer, pool] = random.permuted(np.tile(own[layer, pool], (DRAWS, 1)), axis=1)
-    pairs = pd.DataFrame({"statistic": values @ own.ravel(), "control": values @ expected.ravel()}) / len(
-        heads
-    )
+    sums = pd.DataFrame({"statistic": values @ own.ravel(), "control": values @ expected.ravel()})
+    pairs = sums / len(heads)
     resampled = random.multinomial(len(values), np.full(len(values), 1 / len(values)), DRAWS) @ values
     leads = (resampled * (own - drawn).reshape(DRAWS, -1)).sum(axis=1) / len(values) / len(heads)
     value = float((pairs["statistic"] - pairs["control"]).mean())
