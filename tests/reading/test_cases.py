@@ -16,7 +16,8 @@ from recallscope.reading.counting import has_more_rows
 from recallscope.twohop.data.chain_files import read_chain_file
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
-from recallscope.twohop.data.questions import TemplateWriter, write_data_set
+from recallscope.twohop.data.data_set import write_data_set
+from recallscope.twohop.data.questions import TemplateWriter
 from recallscope.twohop.data.source_rows import with_fates
 from recallscope.twohop.data.wording import bundled_wordings
 

@@ -106,6 +106,7 @@ _ROWS = {
     "twohop.data.facts:{Chain,Fact}": "twohop.data.facts:Candidate*",
     "twohop.data.popularity:Scores": "twohop.data.popularity:PopularityScores",
     "twohop.data.questions:Writer": "twohop.data.questions:TemplateWriter",
+    "twohop.data.questions:{BLANK,DataSet,write_data_set}": "twohop.data.data_set",
     "twohop.design:Rows": "twohop.design:RowStream",
     "twohop.kn_score": "twohop.scores.kn_score",
     "twohop.neuron_sets": "twohop.neurons.sets",

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from recallscope.keys import digest
-from recallscope.twohop.matching import mention_spans, normalise
+from recallscope.twohop.matching import as_word, mention_spans, normalise
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Fact:
         """Where a question names the subject. The spelling of the label itself is the surest sign."""
         for name in (self.spoken_subject, self.subject):
             for flags in (re.NOFLAG, re.IGNORECASE):
-                if found := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", question, flags):
+                if found := re.search(as_word(name), question, flags):
                     return found.span()
         return next(iter(mention_spans(question, [self.subject])), None)
 

@@ -1,5 +1,6 @@
 """Deciding whether a text names an entity."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -13,6 +14,11 @@ from recallscope.methods.grading.terms import key_of, name_terms, without_articl
 def normalise(text: str) -> str:
     """The terms of a text, parted by spaces, without case, accents, articles or punctuation."""
     return " ".join(without_article(key_of(text)))
+
+
+def as_word(name: str) -> str:
+    """A pattern for the name as it is spelt, but not inside a longer word."""
+    return rf"(?<!\w){re.escape(name)}(?!\w)"
 
 
 def mentions(text: str, names: Iterable[str]) -> bool:

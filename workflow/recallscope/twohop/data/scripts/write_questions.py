@@ -3,7 +3,7 @@ from recallscope.job import start
 from recallscope.services.assistant import open_assistant
 from recallscope.twohop.data.assistant_writer import open_writer
 from recallscope.twohop.data.candidates import read_candidates
-from recallscope.twohop.data.questions import write_data_set
+from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.source_rows import drawn_rows, with_fates
 from recallscope.twohop.data.tables import ATTRITION, CHAINS, CLOZES, FACTS, QUESTIONS, SOURCE_ROWS, WRITING
 
