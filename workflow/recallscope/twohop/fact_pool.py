@@ -60,14 +60,15 @@ def facts_by_id(facts: pd.DataFrame) -> dict[str, Fact]:
 def draw_facts(
     facts: Iterable[Fact], suits: Callable[[Fact], bool], count: int, seed: int, *purpose: object
 ) -> list[Fact]:
-    """Up to `count` suitable facts. Each has its own lot, so adding facts changes few draws."""
-    salt = _salt(seed, *purpose)
-    lots = sorted(facts, key=lambda fact: _number(fact.fact_id) * salt % 2**128)
-    return list(islice(filter(suits, lots), count))
+    """A single `FactPool.draw`."""
+    return FactPool(facts).draw(suits, count, seed, *purpose)
 
 
 class FactPool:
-    """Facts to draw from many times. A draw is that of `draw_facts`, with all lots worked out at once."""
+    """Facts to draw from. Each has its own lot, so adding facts changes few draws.
+
+    A lot is the digest of the fact's id times that of the draw's seed and purpose, modulo 2**128.
+    """
 
     def __init__(self, facts: Iterable[Fact]) -> None:
         self._facts = list(facts)
@@ -75,7 +76,9 @@ class FactPool:
         self._high, self._low = np.array(halves, np.uint64).reshape(-1, 2).T.copy()
 
     def draw(self, suits: Callable[[Fact], bool], count: int, seed: int, *purpose: object) -> list[Fact]:
-        return list(islice(filter(suits, self._in_order(_salt(seed, *purpose))), count))
+        """Up to `count` suitable facts, the lowest lots first."""
+        salt = int(digest(seed, *purpose), 16) | 1
+        return list(islice(filter(suits, self._in_order(salt)), count))
 
     def _in_order(self, salt: int) -> Iterator[Fact]:
         """By the upper 64 bits of the lots, but for a carry. Only lots within one in 2**62 could swap."""
@@ -88,10 +91,6 @@ class FactPool:
         early = lots < 2**64 // max(2, len(lots) // 16)
         for places in map(np.flatnonzero, (early, ~early)):
             yield from (self._facts[place] for place in places[lots[places].argsort()])
-
-
-def _salt(seed: int, *purpose: object) -> int:
-    return int(digest(seed, *purpose), 16) | 1
 
 
 @cache

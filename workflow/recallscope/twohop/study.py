@@ -61,6 +61,11 @@ class Study:
         """`lot` is the seed and the purpose of the draw."""
         return self._pool("all", self.facts.values()).draw(chain.is_unrelated, count, *lot)
 
+    def draw_unrelated_located(self, chain: Chain, count: int, *lot: Any) -> list[Fact]:
+        """The same among the cohort's facts, which the model knows."""
+        pool = self._pool("located", (self.facts[fact_id] for fact_id in self.located))
+        return pool.draw(chain.is_unrelated, count, *lot)
+
     def draw_rivals(self, chain: Chain, fact: Fact, count: int, *lot: Any) -> list[Fact]:
         """Facts of one hop's relation whose objects are none of the chain's entities."""
         pool = self._pool((fact.relation_id,), self._by_relation[fact.relation_id].values())

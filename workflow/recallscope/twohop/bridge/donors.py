@@ -13,7 +13,7 @@ from recallscope.methods.mediation import DonorPair, UnfitDonor, pair_with_donor
 from recallscope.tables.schema import Row, only
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.bridge.tables import BRIDGE_COHORT
-from recallscope.twohop.fact_pool import Fact, draw_facts, facts_by_id
+from recallscope.twohop.fact_pool import Fact, FactPool, facts_by_id
 from recallscope.twohop.matching import mention_spans
 
 NO_SUBJECT = "the question does not spell out its subject"
@@ -61,7 +61,7 @@ class DonorPool:
         for row in known.itertuples():
             self._by_pair[row.relation1_id, row.relation2_id].append(self._chain(row))
         self._of_kind = {
-            kind: [self._facts[fact_id] for fact_id in rows.fact1_id.unique()]
+            kind: FactPool(self._facts[fact_id] for fact_id in rows.fact1_id.unique())
             for kind, rows in chains.groupby("bridge_type")
         }
         self._onward = {(fact.subject_id, fact.relation_id): fact for fact in self._facts.values()}
@@ -121,7 +121,7 @@ class DonorPool:
         def is_new(fact: Fact) -> bool:
             return not any(map(fact.shares_an_answer, used))
 
-        others = draw_facts(self._of_kind[row.bridge_type], is_new, 50, self._seed, "placebo", own.chain_id)
+        others = self._of_kind[row.bridge_type].draw(is_new, 50, self._seed, "placebo", own.chain_id)
         names: dict[int, str] = {}
         for fact in sorted(others, key=lambda f: (leads_there(f), f.relation_id != row.relation1_id)):
             if len(names) < 2 and (token := first_token(asker, self._spelt(fact))) not in taken:

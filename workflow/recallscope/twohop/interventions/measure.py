@@ -8,7 +8,7 @@ import pandas as pd
 
 from recallscope.config.twohop import Interventions
 from recallscope.twohop.asking import Answered, Ask, Asker
-from recallscope.twohop.fact_pool import Fact, draw_facts
+from recallscope.twohop.fact_pool import Fact
 from recallscope.twohop.interventions.summary import STANDS_IN_FOR
 from recallscope.twohop.scores.measure import graded
 from recallscope.twohop.study import Chain, Study
@@ -108,10 +108,9 @@ def _held_out_trials(chain: Chain, study: Study) -> list[Trial]:
 
 def _unrelated_trials(chain: Chain, study: Study, settings: Interventions, seed: int) -> list[Trial]:
     """Does a chain's edit harm facts that have nothing to do with it? Unedited, all these are answered."""
-    known = [study.facts[fact_id] for fact_id in study.located]
     trials = []
-    for fact in draw_facts(
-        known, chain.is_unrelated, settings.unrelated_facts, seed, "unrelated", chain.chain_id
+    for fact in study.draw_unrelated_located(
+        chain, settings.unrelated_facts, seed, "unrelated", chain.chain_id
     ):
         question = study.located[fact.fact_id].baseline_question
         for action, factor in [("enhance", settings.factor), ("suppress", 0.0)]:

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from recallscope.twohop.fact_pool import Fact, draw_facts, facts_by_id
+from recallscope.twohop.fact_pool import Fact, FactPool, facts_by_id
 
 KINDS: dict[str, Callable[[Fact, Fact], bool]] = {
     "same_answer": lambda fact, other: (
@@ -28,14 +28,15 @@ class Neighbours:
 
     def __init__(self, facts: pd.DataFrame, known: pd.DataFrame, seed: int) -> None:
         self.facts, self._seed = facts_by_id(facts), seed
-        self._known = [self.facts[fact_id] for fact_id in sorted(known.fact_id)]
+        self._known = FactPool(self.facts[fact_id] for fact_id in sorted(known.fact_id))
+        self._all = FactPool(self.facts.values())
 
     def bystanders(self, fact: Fact) -> dict[str, Fact]:
         """A known fact of each kind, where there is one. An edit of the fact's neurons should spare them."""
         return {
             kind: other
             for kind, suits in KINDS.items()
-            for other in draw_facts(self._known, partial(suits, fact), 1, self._seed, kind, fact.fact_id)
+            for other in self._known.draw(partial(suits, fact), 1, self._seed, kind, fact.fact_id)
         }
 
     def rivals(self, fact: Fact, count: int) -> list[Fact]:
@@ -57,11 +58,9 @@ class Neighbours:
 
         for kind in ("same_relation", "unrelated"):
             drawn: list[Fact] = []
-            for pool in (self._known, self.facts.values()):
+            for pool in (self._known, self._all):
                 wanted = count - len(drawn)
-                drawn += draw_facts(
-                    pool, partial(suits, kind=kind), wanted, self._seed, "rival", fact.fact_id
-                )
+                drawn += pool.draw(partial(suits, kind=kind), wanted, self._seed, "rival", fact.fact_id)
             if drawn:
                 return drawn
         return []

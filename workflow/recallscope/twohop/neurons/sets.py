@@ -9,7 +9,7 @@ import pandas as pd
 from recallscope.config.twohop import Selection, Sensitivity
 from recallscope.keys import random_stream
 from recallscope.methods.selection import Neuron
-from recallscope.twohop.fact_pool import Fact, draw_facts, facts_by_id
+from recallscope.twohop.fact_pool import Fact, FactPool, facts_by_id
 from recallscope.twohop.neurons.selection import as_columns, fact_shares, pairs, select
 
 _MOST_DONORS = 8
@@ -41,7 +41,7 @@ class ControlSets:
     ) -> None:
         self._own, self._shape, self._draws, self._seed = own, shape, draws, seed
         self._facts = facts_by_id(facts)
-        self._donors = [self._facts[fact_id] for fact_id, neurons in own.items() if neurons]
+        self._donors = FactPool(self._facts[fact_id] for fact_id, neurons in own.items() if neurons)
         self._matches = {
             (r.fact_id, r.layer, r.neuron): list(map(int, r.matches)) for r in matches.itertuples()
         }
@@ -120,7 +120,7 @@ class ControlSets:
             return other.relation_id == fact.relation_id and not any(map(other.shares_an_entity, hops))
 
         donors, wanted = [], len(borrowed) + len(self._own[fact.fact_id])
-        for donor in draw_facts(self._donors, suits, _MOST_DONORS, self._seed, kind, fact.fact_id):
+        for donor in self._donors.draw(suits, _MOST_DONORS, self._seed, kind, fact.fact_id):
             free = [n for n in self._own[donor.fact_id] if n not in taken and n not in borrowed]
             order = random_stream(self._seed, kind, fact.fact_id, donor.fact_id).permutation(len(free))
             if chosen := [free[index] for index in order[: wanted - len(borrowed)]]:
