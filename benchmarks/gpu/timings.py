@@ -30,7 +30,7 @@ from recallscope.model.traces import compute_prefix
 from recallscope.tuning.components import Components
 from recallscope.tuning.parameters import make_trainable
 from recallscope.tuning.training import Trainer
-from recallscope.twohop.bridge.measure import SITES
+from recallscope.twohop.bridge.shares import SITES
 from recallscope.twohop.calibration.testbed import END, UNKNOWN, as_model, word_tokenizer
 
 PARAPHRASES, ANSWER, QUESTION, STEPS = 6, 3, 25, 20

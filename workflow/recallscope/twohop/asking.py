@@ -104,6 +104,10 @@ class Asker:
         tokens, spans = self.model.encode_with_spans(prompt.text)
         return tuple(tokens), token_at(spans, prompt.user_start)
 
+    def first_token(self, name: str) -> int:
+        """That of a name which is given as an answer."""
+        return self.model.encode_answer("Answer:", f" {name}")[1][0]
+
     def fits(self, ask: Ask) -> bool:
         return fits(self.model, self.request(ask), self.stages)
 

@@ -9,11 +9,11 @@ from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Asker
 from recallscope.twohop.bridge.donors import REASONS, DonorPool
 from recallscope.twohop.bridge.tables import BRIDGE_COHORT, RESERVE_KNOWLEDGE
+from recallscope.twohop.data.tables import PAIR_IDS
 from recallscope.twohop.filter.cohort import facts_of
 from recallscope.twohop.filter.knowledge import ask_facts
 from recallscope.twohop.grader import Grader
 
-_PAIR = ["relation1_id", "relation2_id"]
 
 
 class Reserve(NamedTuple):
@@ -37,7 +37,7 @@ def pair_chains(
     every = pd.concat([chains, reserve.chains], ignore_index=True)
     facts = pd.concat([facts, reserve.facts], ignore_index=True).drop_duplicates("fact_id")
     pool = DonorPool(every, known(chains, knowledge), facts, knowledge, seed)
-    lonely = cohort.loc[[not any(pool.donors(row)) for row in cohort.itertuples()], _PAIR]
+    lonely = cohort.loc[[not any(pool.donors(row)) for row in cohort.itertuples()], PAIR_IDS]
     needed = facts_of(reserve.chains.merge(lonely.drop_duplicates()), reserve.facts)
     unasked = needed[~needed.fact_id.isin(knowledge.fact_id)]
     further = RESERVE_KNOWLEDGE.frame(ask_facts(asker, unasked, reserve.questions, grader))

@@ -106,13 +106,13 @@ class DonorPool:
         except UnfitDonor:
             return None
         row |= {"equal_lengths": len(pair.own) == len(pair.donor), "shared_tokens": pair.from_last - 1}
-        alike = first_token(asker, row["bridge"]) == first_token(asker, row["donor_bridge"])
+        alike = asker.first_token(row["bridge"]) == asker.first_token(row["donor_bridge"])
         return (row["shared_tokens"] > 0, alike, not row["equal_lengths"]), row, donor
 
     def _placebo(self, asker: Asker, row: Any, own: KnownChain, donor: KnownChain) -> list[str]:
         """Two bridges that are none of the pair's entities. Those that lead to its answers come last."""
         used = [*own[1:], *donor[1:]]
-        taken = {first_token(asker, self._spelt(fact)) for fact in used}
+        taken = {asker.first_token(self._spelt(fact)) for fact in used}
 
         def leads_there(fact: Fact) -> bool:
             onward = self._onward.get((fact.object_id, row.relation2_id))
@@ -124,7 +124,7 @@ class DonorPool:
         others = self._of_kind[row.bridge_type].draw(is_new, 50, self._seed, "placebo", own.chain_id)
         names: dict[int, str] = {}
         for fact in sorted(others, key=lambda f: (leads_there(f), f.relation_id != row.relation1_id)):
-            if len(names) < 2 and (token := first_token(asker, self._spelt(fact))) not in taken:
+            if len(names) < 2 and (token := asker.first_token(self._spelt(fact))) not in taken:
                 names.setdefault(token, self._spelt(fact))
         return list(names.values()) if len(names) == 2 else []
 
@@ -139,7 +139,3 @@ class DonorPool:
             for span in mention_spans(reply, fact.answers)[:1]
         ]
         return max(sorted(spelt), key=spelt.count, default=fact.object)
-
-
-def first_token(asker: Asker, name: str) -> int:
-    return asker.model.encode_answer("Answer:", f" {name}")[1][0]

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from math import ceil
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import pandas as pd
 from torch import Tensor
 
-from recallscope.config.bridge import Bridge, PatchSite
+from recallscope.config.bridge import Bridge
 from recallscope.methods.bridge import usual_layers
 from recallscope.methods.lens import lens
 from recallscope.methods.mediation import DonorPair, NameCodes, path_directions
@@ -18,12 +18,12 @@ from recallscope.model.model import common_length
 from recallscope.model.prompts import token_at
 from recallscope.tables.schema import Row, Rows
 from recallscope.twohop.asking import Ask, Asker
-from recallscope.twohop.bridge.donors import donor_pair, first_token
+from recallscope.twohop.bridge.donors import donor_pair
 from recallscope.twohop.bridge.layers import bands, best_range, halves
+from recallscope.twohop.bridge.shares import SITES
 from recallscope.twohop.bridge.tables import BRIDGE_SCAN
 from recallscope.twohop.grader import Grader
 
-SITES: tuple[PatchSite, ...] = get_args(PatchSite)
 _TOGETHER = 32  # chains whose names are read in one batch, and that are saved at once
 _DECIDING = (
     *("question", "direct_question", "subject_start", "subject_end", "bridge", "answer"),
@@ -161,14 +161,14 @@ class _Meter:
             "description": ends["description"],
             "last": -pair.from_last,
         }
-        tokens = [first_token(self._asker, name) for name in (chain.bridge, *chain.placebo)]
+        tokens = [self._asker.first_token(name) for name in (chain.bridge, *chain.placebo)]
         distinct = sorted(set(places.values()))
         own, donor = lens(self._model, streams[:, :, distinct], tokens)
         rows = []
         for position, place in places.items():
             bridge, *placebos = (own - donor)[:, distinct.index(place)].T.tolist()
             first, second = placebos or ([], [])
-            bridge = [] if tokens[0] == first_token(self._asker, chain.donor_bridge) else bridge
+            bridge = [] if tokens[0] == self._asker.first_token(chain.donor_bridge) else bridge
             rows.append({"position": position, "bridge": bridge, "placebo": first, "second_placebo": second})
         return rows
 

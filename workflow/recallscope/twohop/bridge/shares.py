@@ -1,7 +1,12 @@
 """Each chain's effects side by side. Needs no model."""
 
+from typing import get_args
+
 import pandas as pd
 
+from recallscope.config.bridge import PatchSite
+
+SITES: tuple[PatchSite, ...] = get_args(PatchSite)
 PATHS = ("bridge", "answer", "bridge_alone", "placebo")
 KEYS = ["model", "chain_id"]
 

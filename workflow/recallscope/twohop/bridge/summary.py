@@ -12,12 +12,11 @@ from recallscope.report.groups import each_group, where
 from recallscope.tables.schema import Row
 from recallscope.twohop.bridge.diagnoses import STATES, diagnose, readouts
 from recallscope.twohop.bridge.intervals import BRIDGES, mean, rate, share_of_total
-from recallscope.twohop.bridge.shares import KEYS, PATHS, chain_effects
+from recallscope.twohop.bridge.shares import KEYS, PATHS, SITES, chain_effects
 from recallscope.twohop.bridge.tables import BRIDGE_DIAGNOSES
 from recallscope.twohop.design import RowStream
 from recallscope.twohop.outcomes import unusable
 
-SITES = ("subject", "last")
 POSITIONS = ("subject", "description", "last")
 ROLES = ("subject", "subject_last", "description", "question", "template", "last")
 

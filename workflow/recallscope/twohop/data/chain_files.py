@@ -16,13 +16,13 @@ from recallscope.twohop.data.chain_checks import check_rows
 
 log = logging.getLogger(__name__)
 
-_LABELS = ("subject", "relation1", "bridge", "relation2", "answer")
-_IDS = tuple(f"{label}_id" for label in _LABELS)
-_ENTITIES = ("subject", "bridge", "answer")
-_ALIASES = tuple(f"{entity}_aliases" for entity in _ENTITIES)
+PARTS = ("subject", "relation1", "bridge", "relation2", "answer")
+_IDS = tuple(f"{label}_id" for label in PARTS)
+ENTITIES = ("subject", "bridge", "answer")
+_ALIASES = tuple(f"{entity}_aliases" for entity in ENTITIES)
 _PARAPHRASES = ("fact1_questions", "fact2_questions")
 _COLUMNS = Columns(
-    dict.fromkeys([*_LABELS, *_IDS, *(f"{label}_label" for label in _LABELS), "aliases"], ())
+    dict.fromkeys([*PARTS, *_IDS, *(f"{label}_label" for label in PARTS), "aliases"], ())
     | {name: [name.removesuffix("es")] for name in _ALIASES}
     | {
         "question": ["two_hop", "two_hop_question"],
@@ -33,7 +33,7 @@ _COLUMNS = Columns(
     | dict.fromkeys(["fact1", "fact2"], ())
     | dict.fromkeys(["two_hop_label", "two_hop_id", "fact1_ans", "fact2_ans"], ())  # TFRKN
     | dict.fromkeys(["orig", "single_hops"], ()),  # MQuAKE
-    needed=", ".join(_LABELS),
+    needed=", ".join(PARTS),
     setting="dataset.columns",
 )
 _TELLING = "alias|altlabel|synonym|question|query|prompt|paraphrase|template|answer"
@@ -87,7 +87,7 @@ def read_chain_file(path: str | Path, columns: Mapping[str, str | None] | None =
         for chain in (
             _mquake(row) if row.has("orig") else [_tfrkn(row) if row.has("two_hop_label") else _flat(row)]
         ):
-            key = tuple(getattr(chain, name) for name in (*_LABELS, *_IDS))
+            key = tuple(getattr(chain, name) for name in (*PARTS, *_IDS))
             repeats += key in chains
             chains[key] = _merged(chains[key], chain) if key in chains else chain
     warn_of_unused(source, tabular, _TELLING)
@@ -113,7 +113,7 @@ def _flat(row: FileRow) -> ChainRecord:
         raise row.error("answer", f"is '{row.text('answer')}', but fact2 ends at '{fields['answer']}'")
     if row.has("aliases"):
         fields[f"{_owner_of_aliases(row)}_aliases"] += row.texts("aliases")
-    for entity in _ENTITIES:
+    for entity in ENTITIES:
         if date := _date(fields[entity]):
             fields[entity] = date
     question = row.text("question")
@@ -124,7 +124,7 @@ def _flat(row: FileRow) -> ChainRecord:
 def _labels_and_ids(row: FileRow) -> dict[str, Any]:
     """Beside `XLabel`, as Wikidata's query service writes it, the column `X` holds the id."""
     fields: dict[str, str | None] = {}
-    for name in _LABELS:
+    for name in PARTS:
         labelled = f"{name}_label" in row.cells
         fields[name] = (row.text(f"{name}_label") if labelled else None) or row.required(name)
         fields[f"{name}_id"] = _identifier(row.text(f"{name}_id") or (row.text(name) if labelled else None))
@@ -136,15 +136,15 @@ def _triples(row: FileRow) -> dict[str, Any]:
     if first[2] != second[0]:
         raise row.error("fact2", f"one fact ends at '{first[2]}', but the next starts at '{second[0]}'")
     ids = {name: _identifier(row.text(name)) for name in _IDS}
-    return dict(zip(_LABELS, first + second[1:], strict=True)) | ids
+    return dict(zip(PARTS, first + second[1:], strict=True)) | ids
 
 
 def _owner_of_aliases(row: FileRow) -> str:
     """The entity whose name is among them, or else the one whose column they follow."""
-    named = [entity for entity in _ENTITIES if row.text(entity) in row.texts("aliases")]
+    named = [entity for entity in ENTITIES if row.text(entity) in row.texts("aliases")]
     columns = [row.columns.of(header) or "" for header in row.headers]
     before = [column.partition("_")[0] for column in columns[: columns.index("aliases")]]
-    owners = named or [column for column in before if column in _ENTITIES]
+    owners = named or [column for column in before if column in ENTITIES]
     if not owners:
         raise row.error("aliases", f"does not say whose they are. Name it {' or '.join(_ALIASES)}")
     return owners[-1]
@@ -212,7 +212,7 @@ def _chain(row: FileRow, labels: Sequence[Triple], ids: Sequence[Triple]) -> Cha
     if first[2] != second[0]:
         column = "orig" if row.has("orig") else "two_hop_id" if ids else "two_hop_label"
         raise row.error(column, f"one fact ends at '{first[2]}', but the next starts at '{second[0]}'")
-    fields: dict[str, Any] = dict(zip(_LABELS, labels[0] + labels[1][1:], strict=True))
+    fields: dict[str, Any] = dict(zip(PARTS, labels[0] + labels[1][1:], strict=True))
     if ids:
         fields |= zip(_IDS, map(_identifier, ids[0] + ids[1][1:]), strict=True)
     return ChainRecord(**fields, place=row.place, rows=(row.number,))

@@ -12,15 +12,14 @@ from typing import Any
 from recallscope.config.base import is_url
 from recallscope.errors import RecallscopeError
 from recallscope.tables.schema import Row
-from recallscope.twohop.data.chain_files import ChainRecord, wikidata_id
+from recallscope.twohop.data.chain_files import ENTITIES, PARTS, ChainRecord, wikidata_id
 from recallscope.twohop.data.chains import gives_away, is_loop
 from recallscope.twohop.data.facts import Attrition, CandidateChain, CandidateFact, Entity, Relation
 from recallscope.twohop.data.source_rows import source_row, with_fates
 from recallscope.twohop.data.wording import bundled_wordings, plain_label, wording_key
 
 log = logging.getLogger(__name__)
-_ENTITIES, _RELATIONS = ("subject", "bridge", "answer"), ("relation1", "relation2")
-_PARTS = ("subject", "relation1", "bridge", "relation2", "answer")
+_RELATIONS = ("relation1", "relation2")
 _REASONS = {
     "no label": "{} is an id, and a question needs a name. If it is a name, give its row an id too.",
     "several bridges": "The first hop must have one object, and the file gives it several.",
@@ -66,18 +65,18 @@ def own_chains(
 
 
 def _rows(record: ChainRecord, chain_id: str | None) -> list[Row]:
-    return [source_row(number, chain_id, [getattr(record, c) for c in _PARTS]) for number in record.rows]
+    return [source_row(number, chain_id, [getattr(record, c) for c in PARTS]) for number in record.rows]
 
 
 def _labelled(records: Sequence[ChainRecord], attrition: Attrition) -> list[ChainRecord]:
     """An id in a name's place takes the name that another row gives it. Without one, its row is dropped."""
     names = {id_: wording.labels[0] for id_, wording in bundled_wordings().items()}
-    for record, column in product(records, _PARTS):
+    for record, column in product(records, PARTS):
         if (id_ := getattr(record, f"{column}_id")) and not _bare_id(record, column):
             names.setdefault(id_, getattr(record, column))
     kept = []
     for record in records:
-        bare = {column: id_ for column in _PARTS if (id_ := _bare_id(record, column))}
+        bare = {column: id_ for column in PARTS if (id_ := _bare_id(record, column))}
         if nameless := [id_ for id_ in bare.values() if id_ not in names]:
             fate = {"fate": "no label", "reason": _REASONS["no label"].format(nameless[0])}
             attrition.sources += [row | fate for row in _rows(record, None)]
@@ -111,7 +110,7 @@ def _identified(records: Sequence[ChainRecord]) -> Iterator[Ids]:
     """A missing id is the one that other rows give the label, else a bundled relation's, else the label."""
     given = defaultdict(set)
     for record in records:
-        for column in (*_ENTITIES, *_RELATIONS):
+        for column in (*ENTITIES, *_RELATIONS):
             if id_ := getattr(record, f"{column}_id"):
                 given[_name(record, column)].add(id_)
 
@@ -126,7 +125,7 @@ def _identified(records: Sequence[ChainRecord]) -> Iterator[Ids]:
         return next(iter(given[name]), None) or bundled or f"label:{label}"
 
     for record in records:
-        yield {c: getattr(record, f"{c}_id") or identify(record, c) for c in (*_ENTITIES, *_RELATIONS)}
+        yield {c: getattr(record, f"{c}_id") or identify(record, c) for c in (*ENTITIES, *_RELATIONS)}
 
 
 def _name(record: ChainRecord, column: str) -> tuple[bool, str]:
@@ -142,13 +141,13 @@ def _facts(records: Sequence[ChainRecord], ids: Sequence[Ids]) -> dict[tuple[str
     relations: dict[str, Relation] = {}
     for record, id_ in zip(records, ids, strict=True):
         for column, aliases in zip(
-            _ENTITIES, (record.subject_aliases, record.bridge_aliases, record.answer_aliases), strict=True
+            ENTITIES, (record.subject_aliases, record.bridge_aliases, record.answer_aliases), strict=True
         ):
             names[id_[column]] |= dict.fromkeys([getattr(record, column), *aliases])
         for hop, own in enumerate((record.fact1_questions, record.fact2_questions)):
-            subject, relation = id_[_ENTITIES[hop]], id_[_RELATIONS[hop]]
+            subject, relation = id_[ENTITIES[hop]], id_[_RELATIONS[hop]]
             relations.setdefault(relation, Relation(relation, getattr(record, _RELATIONS[hop])))
-            objects[subject, relation][id_[_ENTITIES[hop + 1]]] = None
+            objects[subject, relation][id_[ENTITIES[hop + 1]]] = None
             questions[subject, relation] |= dict.fromkeys(own)
     entities = {id_: Entity(id_, label, tuple(others)) for id_, (label, *others) in names.items()}
     if several := sum(len(found) > 1 for found in objects.values()):

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from recallscope.twohop.data.tables import PAIRS
+from recallscope.twohop.data.tables import PAIR_IDS, PAIRS
 
-_PAIR = ["relation1_id", "relation2_id"]
 
 
 def pair_table(chains: pd.DataFrame, candidates: pd.DataFrame, candidate_facts: pd.DataFrame) -> pd.DataFrame:
@@ -17,10 +16,10 @@ def pair_table(chains: pd.DataFrame, candidates: pd.DataFrame, candidate_facts: 
             for suffix in ("", "_id")
         }
     )
-    pairs = offered.groupby(_PAIR).agg(
+    pairs = offered.groupby(PAIR_IDS).agg(
         relation1=("relation1", "first"), relation2=("relation2", "first"), candidates=("relation1", "size")
     )
-    taken = chains.groupby(_PAIR).agg(
+    taken = chains.groupby(PAIR_IDS).agg(
         chains=("chain_id", "size"), bridges=("bridge_id", "nunique"), answers=("answer_id", "nunique")
     )
     table = pairs.join(taken.reindex(pairs.index, fill_value=0)).reset_index()

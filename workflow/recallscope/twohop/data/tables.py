@@ -26,6 +26,8 @@ CHAINS = Table(
     popularity=number("The subject's popularity, if known."),
 )
 
+HOP_IDS = ["fact1_id", "fact2_id"]
+PAIR_IDS = ["relation1_id", "relation2_id"]
 FACTS = Table(
     "dataset/facts.parquet",
     "The distinct facts of the chains.",

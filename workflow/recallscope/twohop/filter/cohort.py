@@ -12,12 +12,11 @@ from recallscope.config.twohop import Cohort
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
 from recallscope.tables.fates import STUDIED
+from recallscope.twohop.data.tables import HOP_IDS, PAIR_IDS
 from recallscope.twohop.demonstrations import Demonstration
 from recallscope.twohop.matching import normalise
 
-_HOPS = ["fact1_id", "fact2_id"]
-_PAIR = ["relation1_id", "relation2_id"]
-_GROUPINGS = {"relations": [_PAIR], "bridges": [_PAIR, ["answer"], ["bridge_id"]]}
+_GROUPINGS = {"relations": [PAIR_IDS], "bridges": [PAIR_IDS, ["answer"], ["bridge_id"]]}
 _BEYOND = "beyond the cohort's size"
 log = logging.getLogger(__name__)
 KNOW_MORE = "Sample more chains or more popular ones, use a larger model, or lower twohop.filter.known_share."
@@ -93,7 +92,7 @@ def filter_checks(
     if asked:
         steps.insert(0, ("not put to this model", chains.chain_id.isin(chains.chain_id.iloc[:asked]), ""))
     eligible = pd.concat([passes for _, passes, _ in steps], axis=1).all(axis=1)
-    by_model = [chains[_HOPS].isin(list(known.index[known[name]])).all(axis=1) for name in known]
+    by_model = [chains[HOP_IDS].isin(list(known.index[known[name]])).all(axis=1) for name in known]
     # A model that knows no chain has no say, or it would leave none to any other.
     say = [knows for knows in by_model if (knows & eligible).any()]
     return [

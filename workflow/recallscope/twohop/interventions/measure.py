@@ -54,7 +54,7 @@ def intervene(
     answer_after = {
         chain.chain_id: (
             list(map(int, unedited[chain.chain_id].lead_tokens)),
-            _answer_token(asker, study, chain),
+            asker.first_token(study.located[chain.second.fact_id].spelling.strip()),
         )
         for chain in {trial.chain.chain_id: trial.chain for trial in chains}.values()
     }
@@ -117,11 +117,6 @@ def _unrelated_trials(chain: Chain, study: Study, settings: Interventions, seed:
             edits = _edits(chain, question, action, "both", _PAPERS["both"], factor)
             trials += [trial._replace(asked="unrelated", fact=fact) for trial in edits]
     return trials
-
-
-def _answer_token(asker: Asker, study: Study, chain: Chain) -> int:
-    spelling = study.located[chain.second.fact_id].spelling.strip()
-    return asker.model.encode_answer("Answer:", f" {spelling}")[1][0]
 
 
 def _bias_trials(asker: Asker, trials: list[Trial], answer_after: _AnswerAfter) -> list[Trial]:

@@ -19,9 +19,8 @@ from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.fact_pool import Fact
 from recallscope.twohop.localizers.neighbours import Neighbours
-from recallscope.twohop.neurons.locate import Cloze, plan_facts
+from recallscope.twohop.neurons.locate import MOST_MATCHES, Cloze, plan_facts
 
-_MATCHES = 8
 
 
 class FactToRank(NamedTuple):
@@ -150,7 +149,7 @@ def _stand_ins(activity: Tensor, layers: Tensor, neurons: Tensor) -> list[list[i
     )
     distances = distances.T.abs()
     chosen: list[list[int]] = [[] for _ in layers]
-    for _ in range(_MATCHES):
+    for _ in range(MOST_MATCHES):
         taken = torch.zeros_like(activity, dtype=torch.bool)
         for own, layer, row in zip(chosen, layers.tolist(), distances, strict=True):
             distance, nearest = row.masked_fill(taken[layer], torch.inf).min(0)

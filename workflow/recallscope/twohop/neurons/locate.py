@@ -14,7 +14,7 @@ from recallscope.tables.schema import Rows
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.matching import mention_spans
 
-_MATCHES = 8
+MOST_MATCHES = 8
 _NOT_ATTRIBUTED: dict[str, Any] = {
     "probability": None,
     "top": None,
@@ -120,7 +120,7 @@ def _keep(found: list[Attribution], settings: Locate) -> dict[str, Any]:
     for layer, neuron in sorted(pair for pair, count in votes.items() if count > 1):
         distances, nearest = (others[layer] - activity[layer, neuron]).abs().sort(stable=True)
         matches.append(
-            {"layer": layer, "neuron": neuron, "matches": nearest[distances.isfinite()][:_MATCHES].tolist()}
+            {"layer": layer, "neuron": neuron, "matches": nearest[distances.isfinite()][:MOST_MATCHES].tolist()}
         )
     return {"paraphrases": paraphrases, "matches": matches, "left_out": left_out}
 
