@@ -244,10 +244,11 @@ def test_each_wrong_answer_is_diagnosed(composer, study):
     assert states.to_dict() == {chain.chain_id: expected[chain.fault] for chain in composer.chains[:24]}
 
 
-def test_guessable_chains_are_left_out_of_the_unguessable_finding(study):
+@pytest.mark.parametrize("guessed", [["other"], []], ids=["beside the paper's study", "alone"])
+def test_guessable_chains_are_left_out_of_the_unguessable_finding(study, guessed):
     made = {table: study[table.name] for table in AT_SITE["subject"].tables}
     made[tables.BRIDGE_REPLIES] = study["bridge_replies"].assign(guessable=lambda rows: rows.index < 5)
-    guesses = pd.DataFrame({"chain_id": ["other"], "right": [True]})
+    guesses = pd.DataFrame({"chain_id": guessed, "right": True})
     (finding,) = judge(
         [(AT_SITE["subject"], ChainEvidence(made | {GUESSES: guesses, COHORT: study["chains"]}))]
     )

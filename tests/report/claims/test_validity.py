@@ -243,3 +243,8 @@ def test_cot_that_raises_both_scores_and_accuracy_is_no_link_between_them():
     assert judge("accuracy_follows_recall", raised | better, 0)["replication"] == "replicates"
     assert judge("accuracy_follows_recall", better, 0)["replication"] == "absent"
     assert judge("accuracy_follows_recall", raised, 0)["replication"] in ("absent", "underpowered")
+
+
+def test_without_the_cohorts_guesses_only_the_bridge_claims_are_repeated_on_unguessable_chains():
+    assert judge("bridge_used_at_subject", {GUESSES: GUESSES.frame()})["unguessable_replication"] == "replicates"
+    assert judge("scores_fall", {GUESSES: GUESSES.frame()})["unguessable_replication"] is None

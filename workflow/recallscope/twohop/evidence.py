@@ -1,6 +1,6 @@
 """One model's measurements of its chains, as claims read them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,6 +14,7 @@ from recallscope.report import statistics
 from recallscope.report.claims.evidence import Evidence
 from recallscope.report.statistics import Estimate
 from recallscope.tables.schema import Table
+from recallscope.twohop.bridge.tables import BRIDGE_REPLIES
 from recallscope.twohop.filter.tables import COHORT
 from recallscope.twohop.scores.tables import GUESSES
 
@@ -51,10 +52,13 @@ class ChainEvidence(Evidence):
         sums, counts = (np.bincount(places[used], each, len(self.bridges)) for each in (numbers[used], None))
         return np.where((counts == 0) | self.left_out, np.nan, sums / np.maximum(counts, 1))
 
-    def unguessable(self) -> Self | None:
-        if self.tables[GUESSES].empty:
-            return None
-        return replace(self, left_out=self.values(GUESSES, "right") > 0)
+    def unguessable(self, read: Collection[Table] = ()) -> Self | None:
+        if not self.tables[GUESSES].empty:
+            return replace(self, left_out=self.values(GUESSES, "right") > 0)
+        # The bridge study marks its own guessable chains. Of the cohort's nothing is known, so all are hidden.
+        if BRIDGE_REPLIES in read and not self.tables[BRIDGE_REPLIES].empty:
+            return replace(self, left_out=True)
+        return None
 
     @property
     def hides_guessable(self) -> bool:

@@ -1,6 +1,6 @@
 """One model's measurements, as claims read them."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -26,8 +26,8 @@ class Evidence:
         name = "strategyqa" if "strategyqa" in names else next(iter(names), "")
         return name, self.rows(table, **{column: name})
 
-    def unguessable(self) -> Self | None:
-        """The same without the questions that can be guessed, where that is known."""
+    def unguessable(self, read: Collection[Table] = ()) -> Self | None:
+        """The same without the questions that can be guessed, if known for a claim on the tables `read`."""
         return None
 
 

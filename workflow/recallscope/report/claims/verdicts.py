@@ -111,7 +111,7 @@ def judge(claims: Sequence[tuple[Claim, Evidence]]) -> Iterator[Finding]:
         levels, p_values = primary if claim.primary else _corrected({claim.name: deciding[claim.name]})
         count = max(1, len(deciding[claim.name]))
         levels = levels._replace(absent=levels.absent / count, reversed=levels.reversed / count)
-        subset = evidence.unguessable()
+        subset = evidence.unguessable(claim.tables)
         again = [] if subset is None else claim.contrasts(subset)
         yield Finding(
             claim,
