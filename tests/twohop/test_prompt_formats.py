@@ -284,3 +284,26 @@ def test_the_commonsense_prompts_take_a_wording_too(tiny, tmp_path):
     few_shot = FewShot(tiny("gpt2"), [shown], read_wording("commonsense_wording", str(tmp_path / "own.yaml")))
     assert few_shot.prompt("Who?").text == "Q: Is it?\nThink: It is. So the answer is yes.\n\nQ: Who?\nThink:"
     assert Text.of(few_shot, "Who?", "Nobody.").verbatim
+
+
+def test_a_question_too_long_only_for_reasoning_is_refused_before_any_is_asked(tiny, monkeypatch):
+    model, tables = tiny("llama3"), tables_of(written([chain(), chain("Jasper")])[0])
+    tables["chains"].loc[1, "question"] = "Why" + " so" * 200 + "?"
+    asker = Asker(model, SHORT, "no_cot")
+    room = model.context - len(asker.request(Ask(tables["chains"].question[1])).tokens)
+    prompts = SHORT.model_copy(update={"reasoning_tokens": room + 100})
+    direct, both = (
+        TwoHop.model_validate({"prompts": prompts, "promptings": ["no_cot", *more]})
+        for more in ([], ["zero_shot"])
+    )
+    assert run_steps(model, direct, tables, ["ask_facts"])["too_long"].empty
+    monkeypatch.setattr(Asker, "ask", lambda *_: pytest.fail("The model was asked."))
+    with pytest.raises(RecallscopeError, match=r"zero_shot, 1 of 2 .*'Why so.*prompts\.reasoning_tokens"):
+        run_steps(model, both, tables, ["ask_facts"])
+
+
+def test_a_question_too_long_for_any_prompting_only_loses_its_chain(tiny):
+    model, tables = tiny("llama3"), tables_of(written([chain(), chain("Jasper")])[0])
+    tables["chains"].loc[1, "question"] = "Why" + " so" * model.context + "?"
+    made = run_steps(model, TwoHop.model_validate({"prompts": SHORT}), tables, ["ask_facts"])
+    assert list(made["too_long"].chain_id) == [tables["chains"].chain_id[1]]

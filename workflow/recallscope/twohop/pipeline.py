@@ -71,6 +71,7 @@ def run_steps(
     for name, step in ((name, step) for name, step in (STEPS | BRIDGE_STEPS).items() if name in steps):
         jobs = [_InMemory(model, declared, tables, stores, each) for each in prompted.get(name, [None])]
         for job in jobs:
+            job.config = {"twohop": settings}
             step(job)
         made = {key for job in jobs for key in job.made}
         tables |= {key: pd.concat([job.made[key] for job in jobs], ignore_index=True) for key in made}

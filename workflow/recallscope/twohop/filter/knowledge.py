@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from recallscope.errors import RecallscopeError
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.grader import Grader
 
@@ -41,3 +42,16 @@ def too_long(asker: Asker, chains: pd.DataFrame, questions: pd.DataFrame) -> Ite
         for question in found:
             log.warning("Too long for %s, so its chain is left out: %.80s…", asker.model.name, question)
             yield {"model": asker.model.name, "chain_id": chain.chain_id, "question": question}
+
+
+def require_room_to_reason(asker: Asker, chains: pd.DataFrame) -> None:
+    """A later job would fail on a chain that the filter keeps, but that is too long under this prompting."""
+    unfit = [question for question in chains.question if not asker.fits(Ask(question))]
+    if unfit:
+        limit = "thinking_tokens" if asker.prompting == "thinking" else "reasoning_tokens"
+        shots = " or twohop.prompts.shots" * (asker.prompting == "few_shot")
+        raise RecallscopeError(
+            f"Under {asker.prompting}, {len(unfit)} of {len(chains)} two-hop questions do not fit the "
+            f"{asker.model.context} tokens that {asker.model.name} can read, such as '{unfit[0][:80]}'. "
+            f"Shorten them, lower twohop.prompts.{limit}{shots}, or leave out that prompting."
+        )
