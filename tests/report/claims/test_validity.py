@@ -16,7 +16,7 @@ from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
 from recallscope.twohop.filter.tables import COHORT
 from recallscope.twohop.interventions.tables import EDITED
 from recallscope.twohop.neurons.tables import PASSWORD_NEURONS
-from recallscope.twohop.scores.tables import ANSWERS, GUESSES, NULL_SCORES, SCORES
+from recallscope.twohop.scores.tables import ANSWERS, BASELINES, GUESSES, NULL_SCORES, SCORES
 from recallscope.twohop.shortcuts.tables import CLASSES
 from tests.report.claims import simulated_commonsense, simulated_twohop
 
@@ -246,5 +246,25 @@ def test_cot_that_raises_both_scores_and_accuracy_is_no_link_between_them():
 
 
 def test_without_the_cohorts_guesses_only_the_bridge_claims_are_repeated_on_unguessable_chains():
-    assert judge("bridge_used_at_subject", {GUESSES: GUESSES.frame()})["unguessable_replication"] == "replicates"
+    assert (
+        judge("bridge_used_at_subject", {GUESSES: GUESSES.frame()})["unguessable_replication"] == "replicates"
+    )
     assert judge("scores_fall", {GUESSES: GUESSES.frame()})["unguessable_replication"] is None
+
+
+@pytest.mark.parametrize(("column", "neurons"), [("max", "matched"), ("strict", "own")])
+def test_a_controls_change_in_recall_is_from_its_own_single_hop_score(column, neurons):
+    """Neurons that are more active for some chains, with one hop as with two, have not changed."""
+    easy = where(study()[ANSWERS], prompting="no_cot", right=True).chain_id
+
+    def raised(rows):
+        return rows[column] + rows.chain_id.isin(easy)
+
+    changed = {}
+    for table in (SCORES, BASELINES):
+        changed |= with_values(table, {"neurons": neurons}, **{column: raised})
+    before, after = (
+        [row["estimate"] for row in judge("recall_goes_with_accuracy", tables)["rows"]]
+        for tables in (None, changed)
+    )
+    assert after == pytest.approx(before)

@@ -141,9 +141,9 @@ def _zero_shot_misses_hop2(chains: ChainEvidence) -> Iterator[Contrast]:
 
 
 def _recall(chains: ChainEvidence, read: ScoreReader, prompting: str) -> Values:
-    """The mean of the two hops' Δ."""
+    """The mean of the two hops' Δ. The single-hop score is read in the same way as the two-hop one."""
     first, second = (
-        _scaled(chains, read(SCORES, prompting=prompting, hop=hop) - _baseline(chains, hop), hop)
+        _scaled(chains, read(SCORES, prompting=prompting, hop=hop) - read(BASELINES, hop=hop), hop)
         for hop in HOPS
     )
     return (first + second) / 2
@@ -194,7 +194,8 @@ def _accuracy_follows_recall(chains: ChainEvidence) -> Iterator[Contrast]:
     least, *_, most = sorted(means, key=means.__getitem__)
 
     def lead(read: ScoreReader) -> Estimate:
-        return chains.mean(only(_recall(chains, read, most) - _recall(chains, read, least), ~choose))
+        first, second = (_scaled(chains, _rise(read, most, hop, base=least), hop) for hop in HOPS)
+        return chains.mean(only((first + second) / 2, ~choose))
 
     between = "under the prompting that recalls most minus the one that recalls least"
     yield replace(_contrast(chains, f"Δ of the KN scores, {between}", lead, [least, most]), margin=MARGIN)
