@@ -13,9 +13,9 @@ from recallscope.services.wikidata import Wikidata
 from recallscope.tables.store import Store
 from recallscope.twohop.data.assistant_writer import open_writer
 from recallscope.twohop.data.chains import find_chains, sampling_order
+from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.popularity import popular_items
-from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.tables import CHAINS, FACTS, QUESTIONS
 from recallscope.twohop.pipeline import Tables, run_steps
 

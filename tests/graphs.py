@@ -10,9 +10,9 @@ from recallscope.services.sparql import open_graph
 from recallscope.services.wikidata import Wikidata
 from recallscope.tables.store import Store
 from recallscope.twohop.data.chains import find_chains, sampling_order
+from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.popularity import popular_items
-from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.questions import TemplateWriter
 from recallscope.twohop.data.wording import bundled_wordings
 

@@ -14,9 +14,9 @@ from recallscope.config.yaml_files import refuse_repeated_keys
 from recallscope.errors import RecallscopeError
 from recallscope.reading.counting import has_more_rows
 from recallscope.twohop.data.chain_files import read_chain_file
+from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
-from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.questions import TemplateWriter
 from recallscope.twohop.data.source_rows import with_fates
 from recallscope.twohop.data.wording import bundled_wordings

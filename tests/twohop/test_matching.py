@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recallscope.twohop.data.chain_files import ChainRecord
+from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
-from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.questions import TemplateWriter
 from recallscope.twohop.data.wording import bundled_wordings
 from recallscope.twohop.matching import is_right, mention_spans, mentions, normalise

@@ -9,9 +9,9 @@ import pytest
 from recallscope.bundle import ROOT
 from recallscope.errors import RecallscopeError
 from recallscope.twohop.data.chain_files import ChainRecord, read_chain_file
+from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
-from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.questions import TemplateWriter
 from recallscope.twohop.data.wording import bundled_wordings
 from tests.graphs import removed

@@ -23,8 +23,8 @@ from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.bridge.rewrites import rewrite_bridges
 from recallscope.twohop.clozes import gets_clozes
 from recallscope.twohop.data.assistant_writer import open_writer
-from recallscope.twohop.data.facts import Attrition, Relation
 from recallscope.twohop.data.data_set import write_data_set
+from recallscope.twohop.data.facts import Attrition, Relation
 from recallscope.twohop.data.tables import CHAINS, CLOZES, FACTS, QUESTIONS
 from recallscope.twohop.grader import Grader
 from recallscope.twohop.pipeline import run_steps

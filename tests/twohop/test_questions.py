@@ -10,8 +10,8 @@ from recallscope.errors import RecallscopeError
 from recallscope.services.assistant import Assistant
 from recallscope.services.chat import Completion
 from recallscope.twohop.data.assistant_writer import open_writer
-from recallscope.twohop.data.facts import Attrition, CandidateChain, CandidateFact, Entity, Relation
 from recallscope.twohop.data.data_set import write_data_set
+from recallscope.twohop.data.facts import Attrition, CandidateChain, CandidateFact, Entity, Relation
 from recallscope.twohop.data.questions import fault
 from recallscope.twohop.data.wording import bundled_wordings, load_wordings, spoken, wording_of
 from tests.graphs import removed

@@ -15,9 +15,9 @@ from recallscope.twohop.bridge.tables import BRIDGE_COHORT, BRIDGE_EFFECTS, REWR
 from recallscope.twohop.clozes import as_clozes, gets_clozes
 from recallscope.twohop.data.assistant_writer import open_writer
 from recallscope.twohop.data.chain_files import ChainRecord
+from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.facts import Attrition
 from recallscope.twohop.data.own_chains import own_chains
-from recallscope.twohop.data.data_set import write_data_set
 from recallscope.twohop.data.tables import CHAINS, CLOZES, FACTS, QUESTIONS
 from recallscope.twohop.neurons.tables import KNOWLEDGE_NEURONS, NEURON_SETS
 from recallscope.twohop.pipeline import BRIDGE_STEPS, run_steps

@@ -55,7 +55,7 @@ class ChainEvidence(Evidence):
     def unguessable(self, read: Collection[Table] = ()) -> Self | None:
         if not self.tables[GUESSES].empty:
             return replace(self, left_out=self.values(GUESSES, "right") > 0)
-        # The bridge study marks its own guessable chains. Of the cohort's nothing is known, so all are hidden.
+        # The bridge study marks its own guessable chains. The cohort's are unknown, so all are hidden.
         if BRIDGE_REPLIES in read and not self.tables[BRIDGE_REPLIES].empty:
             return replace(self, left_out=True)
         return None

@@ -15,7 +15,6 @@ from recallscope.twohop.filter.knowledge import ask_facts
 from recallscope.twohop.grader import Grader
 
 
-
 class Reserve(NamedTuple):
     chains: pd.DataFrame
     facts: pd.DataFrame

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from recallscope.tables.schema import Rows
-from recallscope.twohop.data.facts import Attrition, CandidateChain
 from recallscope.twohop.data.data_set import write_data_set
+from recallscope.twohop.data.facts import Attrition, CandidateChain
 from recallscope.twohop.data.questions import TemplateWriter
 
 

@@ -19,11 +19,11 @@ from recallscope.twohop.filter.cohort import known_facts
 def known_chains(chains: pd.DataFrame, knowledge: pd.DataFrame, known_share: float) -> pd.DataFrame:
     """A row for each model and each chain whose two facts were both put to it."""
     known = known_facts(knowledge, known_share).rename("known").reset_index()
-    first, second = (chains[["chain_id", hop]].merge(known, left_on=hop, right_on="fact_id") for hop in HOP_IDS)
+    first, second = (
+        chains[["chain_id", hop]].merge(known, left_on=hop, right_on="fact_id") for hop in HOP_IDS
+    )
     both = first.merge(second, on=["model", "chain_id"])
     return both[["model", "chain_id"]].assign(prompting="no_cot", known=both.known_x & both.known_y)
-
-
 
 
 def model_differences(

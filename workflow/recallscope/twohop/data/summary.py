@@ -5,7 +5,6 @@ import pandas as pd
 from recallscope.twohop.data.tables import PAIR_IDS, PAIRS
 
 
-
 def pair_table(chains: pd.DataFrame, candidates: pd.DataFrame, candidate_facts: pd.DataFrame) -> pd.DataFrame:
     """Every relation pair that has candidates, the largest first."""
     facts = candidate_facts.set_index("fact_id")

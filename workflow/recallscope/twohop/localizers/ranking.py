@@ -22,7 +22,6 @@ from recallscope.twohop.localizers.neighbours import Neighbours
 from recallscope.twohop.neurons.locate import MOST_MATCHES, Cloze, plan_facts
 
 
-
 class FactToRank(NamedTuple):
     """All of a fact that decides its ranking."""
 

@@ -120,7 +120,11 @@ def _keep(found: list[Attribution], settings: Locate) -> dict[str, Any]:
     for layer, neuron in sorted(pair for pair, count in votes.items() if count > 1):
         distances, nearest = (others[layer] - activity[layer, neuron]).abs().sort(stable=True)
         matches.append(
-            {"layer": layer, "neuron": neuron, "matches": nearest[distances.isfinite()][:MOST_MATCHES].tolist()}
+            {
+                "layer": layer,
+                "neuron": neuron,
+                "matches": nearest[distances.isfinite()][:MOST_MATCHES].tolist(),
+            }
         )
     return {"paraphrases": paraphrases, "matches": matches, "left_out": left_out}
 
