@@ -87,6 +87,15 @@ def test_answers_that_begin_alike_are_compared_where_they_differ_from_the_subjec
     )
 
 
+@pytest.mark.parametrize(("subject", "donor"), [("Łódź", "Milan"), ("Milan", "Niš"), ("東京", "北京")])
+def test_a_subject_ends_at_the_last_byte_of_its_last_character(tiny, subject, donor):
+    model, after = tiny("llama3"), " town? Answer:"
+    assert len(model.encode("ź")) > 2
+    pair = pair_with_donor(model, f"of {subject}{after}", (3, 3 + len(subject)), donor, (" Tokyo", " river"))
+    for tokens in (pair.own, pair.donor):
+        assert model.decode(tokens[1 - pair.from_subject :]).rstrip() == after
+
+
 def test_only_the_bridge_alone_tells_a_composer_from_a_memoriser():
     prompt = "seatof landof town0 ? Answer:"
     chains = ("town0", "land0", "seat0"), ("town3", "land1", "seat1")

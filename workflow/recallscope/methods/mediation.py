@@ -16,7 +16,7 @@ from torch import Tensor
 
 from recallscope.model.anatomy import weight_of
 from recallscope.model.model import Model, common_length
-from recallscope.model.prompts import token_at
+from recallscope.model.prompts import last_token_before
 from recallscope.model.traces import capture, compute_prefix
 
 _NEGLIGIBLE = 1e-3  # of a direction's length: what is left of it after a projection is then rounding
@@ -49,7 +49,7 @@ def pair_with_donor(
     runs = []
     for text, stop, answer in zip((prompt, other), (end, start + len(donor_subject)), answers, strict=True):
         tokens, spelt = model.encode_answer(text, answer)
-        runs.append((tokens, token_at(model.encode_with_spans(text + answer)[1], stop - 1), spelt))
+        runs.append((tokens, last_token_before(model.encode_with_spans(text + answer)[1], stop), spelt))
     (own, own_at, own_answer), (donor, donor_at, donor_answer) = runs
     if own_at >= len(own) - 1:
         raise UnfitDonor("the prompt ends with its subject")

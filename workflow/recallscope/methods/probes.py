@@ -8,7 +8,7 @@ from torch import Tensor
 from recallscope.methods.attribution import Attribution
 from recallscope.model.attention import Prefix
 from recallscope.model.model import Model
-from recallscope.model.prompts import token_at
+from recallscope.model.prompts import last_token_before, token_at
 from recallscope.model.tails import Tails, backward_bytes
 
 
@@ -43,8 +43,7 @@ def make_probe(
         return Probe(tokens, said)
     start, end = subject
     spans = model.encode_with_spans(prompt + answer)[1]
-    # A character of several tokens has them all in its span.
-    last = max(place for place, (first, _) in enumerate(spans[: len(tokens)]) if first < end)
+    last = last_token_before(spans[: len(tokens)], end)
     firsts = dict.fromkeys(model.encode_answer(prompt, rival)[1][0] for rival in rivals)
     others = (
         make_probe(model, prompt[:start] + name + prompt[end:], theirs, (start, start + len(name)))

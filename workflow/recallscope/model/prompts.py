@@ -80,6 +80,11 @@ def token_at(spans: Sequence[tuple[int, int]], character: int) -> int:
     return next(index for index, (_, end) in enumerate(spans) if end > character)
 
 
+def last_token_before(spans: Sequence[tuple[int, int]], end: int) -> int:
+    """The last token of the text up to `end`. A character of several tokens has them all in its span."""
+    return max(index for index, (start, _) in enumerate(spans) if start < end)
+
+
 _PLACE = "[the reply goes here]"
 _END_OF_TURN = "<|im_end|>"
 

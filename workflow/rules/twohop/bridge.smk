@@ -38,7 +38,7 @@ rule choose_donors:
         **model_resources(WORK.filter),
     params:
         settings=lambda w: use(
-            **DIRECT,
+            **DIRECT | {"version": 2},
             **GRADING,
             chains=TWOHOP.chains_asked(w.model),
             known_share=TWOHOP.filter.known_share,
@@ -65,7 +65,7 @@ rule measure_bridge:
         **model_resources(WORK.bridge),
     params:
         settings=use(
-            **DIRECT,
+            **DIRECT | {"version": 2},
             **GRADING,
             bridge=TWOHOP.bridge.model_dump(include={"bands", "scanned", "mapped"}),
             sentences=WORDING["before_names"],

@@ -15,7 +15,7 @@ from recallscope.methods.mediation import DonorPair, NameCodes, path_directions
 from recallscope.methods.transfers import PairEdits, Transfer, transfer_effects
 from recallscope.model.activation_patching import patch_activations
 from recallscope.model.model import common_length
-from recallscope.model.prompts import token_at
+from recallscope.model.prompts import last_token_before
 from recallscope.tables.schema import Row, Rows
 from recallscope.twohop.asking import Ask, Asker
 from recallscope.twohop.bridge.donors import donor_pair
@@ -177,7 +177,7 @@ class _Meter:
         prompt = self._asker.prompt(Ask(chain.question))
         spans = self._model.encode_with_spans(prompt.text)[1]
         subject, description, question = (
-            token_at([*spans, (0, len(prompt.text) + 1)], prompt.user_start + end - 1)
+            last_token_before(spans, prompt.user_start + end)
             for end in (int(chain.subject_end), description_end(chain), len(chain.question))
         )
         first, template = -pair.from_subject, -pair.from_last - 1
