@@ -15,9 +15,10 @@ from recallscope.config import families
 from recallscope.config.families import bundled_families
 from recallscope.methods.direct_path import direct_effects
 from recallscope.model.attention import PackedRows
-from recallscope.model.generation import Request, Stage, generate, log_odds
+from recallscope.model.generation import Request, Stage, generate
 from recallscope.model.hook_points import mlp_site, module_name, place_of_module
 from recallscope.model.likelihood import Likelihood
+from recallscope.model.logits import log_odds
 from recallscope.model.neurons import Edit
 from recallscope.model.patching import head_outputs, read
 from recallscope.model.traces import capture, compute_prefix, run
@@ -164,7 +165,7 @@ def test_neuron_edits(model, plain):
     ):
         after = plain(torch.tensor([tokens])).logits[:, -1]
     (direct,) = direct_effects(model, [Request(edited.tokens, Edit(((2, 30),), 5.0))], [50])
-    assert direct == pytest.approx(log_odds(after, [50])[0] - log_odds(before, [50])[0], abs=1e-4)
+    assert direct == pytest.approx(float(log_odds(after, [50]) - log_odds(before, [50])), abs=1e-4)
 
 
 @described

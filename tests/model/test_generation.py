@@ -9,7 +9,8 @@ from torch.testing import assert_close
 
 from recallscope.model import generation
 from recallscope.model.anatomy import dissect
-from recallscope.model.generation import Request, Stage, continued, generate
+from recallscope.model.continuation import continued
+from recallscope.model.generation import Request, Stage, generate
 from recallscope.model.neurons import Edit
 from recallscope.model.replies import Script, Writer
 from recallscope.model.traces import compute_prefix

@@ -10,7 +10,8 @@ from recallscope.errors import RecallscopeError
 from recallscope.methods.lens import lens
 from recallscope.methods.patching import path_patch
 from recallscope.model.anatomy import dissect
-from recallscope.model.patching import chosen_logits, head_outputs, knock_out, read
+from recallscope.model.logits import chosen_logits
+from recallscope.model.patching import head_outputs, knock_out, read
 from recallscope.model.traces import compute_prefix
 
 CLEAN, OTHER = "The author of the book was born in", "The author of the old town runs through that"

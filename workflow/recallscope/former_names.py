@@ -57,6 +57,7 @@ _ROWS = {
     "model.hook_points:Place": "model.sites",
     "model.loading": "loading",
     "model.patching:Reading": "model.patching:CleanRun",
+    "model.patching:chosen_logits": "model.logits",
     "model.traces:Capture": "model.sites:Activations",
     "model.traces:Visit": "model.traces:Hook",
     "model.traces:Visits": "model.traces:Hooks",

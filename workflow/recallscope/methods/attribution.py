@@ -13,8 +13,8 @@ from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import check_text, prompt_tokens
 from recallscope.methods.quadrature import estimate, four_step_rule, rough_layers
 from recallscope.model.attention import Prefix
+from recallscope.model.continuation import continued
 from recallscope.model.engine import LastPositions, Scaling
-from recallscope.model.generation import continued
 from recallscope.model.model import Model
 from recallscope.model.reference import plain_scores
 from recallscope.model.traces import shared_prefix

@@ -6,7 +6,8 @@ import torch
 
 from recallscope.model.anatomy import weight_of
 from recallscope.model.attention import Prefix
-from recallscope.model.generation import Request, log_odds
+from recallscope.model.generation import Request
+from recallscope.model.logits import log_odds
 from recallscope.model.model import Model
 from recallscope.model.traces import capture
 
@@ -37,6 +38,6 @@ def direct_effects(
                 before = down[index].to(columns)
                 after = before + (edit.factor - 1) * columns @ activations[index, neurons].to(columns)
                 edited = edited + (layer.added_by_mlp(after) - layer.added_by_mlp(before)).to(edited)
-            odds = log_odds(model.unembed(torch.stack([edited, stream[-1].float()])), [target] * 2)
+            odds = log_odds(model.unembed(torch.stack([edited, stream[-1].float()])), [target] * 2).tolist()
             effects.append(odds[0] - odds[1])
     return effects

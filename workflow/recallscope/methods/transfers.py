@@ -15,8 +15,8 @@ from recallscope.config.bridge import PatchSite
 from recallscope.methods.mediation import DonorPair
 from recallscope.model.attention import Cache, PackedRows, Prefix
 from recallscope.model.batching import cache_bytes, in_batches, pass_bytes
+from recallscope.model.logits import chosen_logits
 from recallscope.model.model import Model
-from recallscope.model.patching import chosen_logits
 from recallscope.model.precision import passes_in_float32
 from recallscope.model.sites import Place
 from recallscope.model.traces import Hook, by_site, run, run_with_cache, shared_prefix
@@ -54,10 +54,9 @@ def transfer_effects(
 
     def cost(case: PairEdits) -> float:
         length = max(len(case.pair.own), len(case.pair.donor))
-        own = length - len(shared) * model.described
-        held = cache_bytes(model, own) * 4 / model.dtype.itemsize + pass_bytes(
-            model, own, length, torch.float32
-        )
+        own = length - len(shared) if model.described else length
+        cached = cache_bytes(model, own) * 4 / model.dtype.itemsize
+        held = cached + pass_bytes(model, own, length, torch.float32)
         return (2 + len(case.transfers)) * (held + 4 * model.layers * model.width)
 
     with passes_in_float32(model):  # an edit along one direction would be lost in bfloat16's rounding
@@ -69,7 +68,7 @@ def _measure(model: Model, shared: Prefix, cases: list[PairEdits]) -> list[PairE
     runs = [tokens[len(shared) :] for case in cases for tokens in (case.pair.own, case.pair.donor)]
     cache = Cache(len(runs), max(map(len, runs))) if model.described else None
     rows, counts = PackedRows(runs, shared, cache), [case.pair.from_subject for case in cases]
-    ends = (rows.starts + rows.lengths).tolist()
+    ends = rows.ends.tolist()
     tails = torch.cat([torch.arange(end - counts[row // 2], end) for row, end in enumerate(ends)])
     layers = range(model.layers)
     seen = run_with_cache(model, rows, [(layer, "resid_post") for layer in layers], tails)
@@ -97,26 +96,24 @@ def _edited_states(
             tokens.append(pair.own[span.start if cache else len(shared) :])
             parents.append(2 * index)
             spans.append(torch.tensor(span))
-            donors.append((both[1], span))
+            donors.append(both[1, :, span.start : span.stop or None])
             inside = torch.tensor([layer in layers for layer in range(model.layers)], device=model.device)
             directions.append(of_path[path] * inside[:, None])
     if cache:  # each row goes back to before its first edited token
         cache.keep(parents)
         cache.lengths = cache.lengths - torch.tensor([len(row) for row in tokens])
     rows = PackedRows(tokens, shared, cache)
-    ends, final = rows.starts + rows.lengths, []
-    places = torch.cat([end + span for end, span in zip(ends, spans, strict=True)])
+    final: list[Tensor] = []
+    places = torch.cat([end + span for end, span in zip(rows.ends, spans, strict=True)])
     row_of, by_row = rows.row[places], torch.stack(directions)
 
     def transfer(layer: int, value: Tensor) -> Tensor:
         along = by_row[row_of, layer].to(value)
-        donor = torch.cat([stream[layer, span.start : span.stop or None] for stream, span in donors]).to(
-            value
-        )
+        donor = torch.cat([stream[layer] for stream in donors]).to(value)
         value = value.clone()
         value[places] += ((donor - value[places]) * along).sum(-1, keepdim=True) * along
         if layer == model.layers - 1:
-            final.append(value[ends - 1].to(model.device))
+            final.append(value[rows.last].to(model.device))
         return value
 
     hooks: dict[Place, Hook] = {

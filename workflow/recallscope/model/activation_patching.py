@@ -17,8 +17,8 @@ from torch import Tensor
 from recallscope.errors import RecallscopeError
 from recallscope.model.attention import PackedRows, Prefix, Scoring
 from recallscope.model.batching import in_batches, pass_bytes
+from recallscope.model.logits import chosen_logits, logits_of_normed
 from recallscope.model.model import Model, common_length
-from recallscope.model.patching import chosen_logits, logits_of_normed, whole_prefix
 from recallscope.model.precision import passes_in_float32
 from recallscope.model.sites import Place, StreamSite
 from recallscope.model.traces import Hook, by_site, capture, run, run_with_cache, shared_prefix
@@ -87,11 +87,10 @@ class _SharedPasses:
         stream, self._lag = ("resid_pre", 0) if site == "resid_pre" else ("resid_post", 1)
         layers = range(model.layers)
         shared = shared_prefix(model, [clean], first, known)
-        rows = _NotingWindows([clean[len(shared) :]], shared)
-        rows.written, rows.windows = {}, {}
+        rows = _NotingWindows(clean[len(shared) :], shared)
         places = product(layers, {site, "resid_post"})
         cache = run_with_cache(model, rows, places, torch.arange(first, len(clean)) - len(shared))
-        seen, self._keys = by_site(cache, layers, model.device), whole_prefix(rows)
+        seen, self._keys = by_site(cache, layers, model.device), rows.as_prefix()
         self._clean, self._logits = seen[stream], chosen_logits(model, seen["resid_post"][-1, -1], tokens)
         values = capture(model, [other], [range(first, len(other))], [site], prefix=self._keys)[0][site]
         self._patched = values if site == stream else self._layer_outputs(site, values)
@@ -118,11 +117,10 @@ class _SharedPasses:
         stream, positions = joining[0], rows.positions[None].to(model.device)
         rotations = model.anatomy.rotations(stream, positions)
         for layer, rotation, joined in zip(model.anatomy.layers, rotations, joining[1:], strict=True):
-            if present := len(stream):
-                rotary = {"position_embeddings": [part[:, :present] for part in rotation]} if rotation else {}
-                stream = layer.block(stream[None], memory=rows, **rotary)[0]
+            if len(stream):
+                stream = layer.run(stream, rows, rotation)
             stream = torch.cat([stream, joined.to(stream.device)])
-        logits = chosen_logits(model, stream[rows.ends.to(stream.device)], self._tokens)
+        logits = chosen_logits(model, stream[rows.last.to(stream.device)], self._tokens)
         return (logits - self._logits).cpu()[order.argsort()]
 
     def _layer_outputs(self, site: StreamSite, values: Tensor) -> Tensor:
@@ -171,9 +169,8 @@ class _WholePasses:
             rows = torch.unflatten(value, 0, (len(cells), -1)).clone()
             for row, cell in zip(rows, cells, strict=True):
                 if cell.layer == layer:
-                    row[cell.position - self._length] = self._values[layer, cell.position - self._first].to(
-                        row
-                    )
+                    patched = self._values[layer, cell.position - self._first]
+                    row[cell.position - self._length] = patched.to(row)
             return rows.flatten(0, 1)
 
         hooks: dict[Place, Hook] = {(layer, self._site): partial(patch, layer) for layer, _ in cells}
@@ -190,7 +187,12 @@ def _differing(clean: Tensor, other: Tensor, first: int) -> list[Cell]:
 
 
 class _NotingWindows(PackedRows):
-    windows: dict[int, int | None]
+    """A single row that keeps its keys and values, and each layer's sliding window."""
+
+    def __init__(self, tokens: Sequence[int], prefix: Prefix) -> None:
+        super().__init__([tokens], prefix)
+        self.written = {}
+        self.windows: dict[int, int | None] = {}
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
         self.windows[layer] = scoring.window
@@ -206,9 +208,10 @@ class _Branches:
 
     def __init__(self, clean: Prefix, starts: Tensor) -> None:
         lengths = len(clean) - starts
-        self.ends = lengths.cumsum(0) - 1
+        ends = lengths.cumsum(0)
+        self.last = ends - 1
         self.row = torch.repeat_interleave(lengths)
-        self.step = torch.arange(len(self.row)) - (self.ends + 1 - lengths)[self.row]
+        self.step = torch.arange(len(self.row)) - (ends - lengths)[self.row]
         self.positions = starts[self.row] + self.step
         self._clean, self._steps = clean.cut(int(starts.max())), int(lengths.max())
         self._layouts: dict[tuple[torch.device, int | None], list[Tensor]] = {}
@@ -227,9 +230,8 @@ class _Branches:
             return torch.unflatten(packed.flatten(1, 2) @ matrix, 1, (tokens, -1))
 
         def times_own(packed: Tensor, matrices: Tensor) -> Tensor:
-            return torch.unflatten(by_row(packed).flatten(2, 3) @ matrices, 2, (self._steps, -1))[
-                :, row, step
-            ]
+            padded = by_row(packed).flatten(2, 3) @ matrices
+            return torch.unflatten(padded, 2, (self._steps, -1))[:, row, step]
 
         clean_keys, clean_values = self._clean.layers[layer]
         keys, values = by_row(key.transpose(0, 1)), by_row(value.transpose(0, 1))

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from recallscope.config.families import OTHER, Family, bundled_families, family_of
 from recallscope.errors import RecallscopeError
+from recallscope.model.attention import Memory
 
 TESTED_FAMILIES = tuple(bundled_families("tested"))
 
@@ -24,6 +25,8 @@ projection. gate: act(gate). neurons: the down projection's input. down: its out
 a norm (Gemma, OLMo) or a factor (Granite) follows.
 """
 Side = Literal["input", "output"]
+Rotation = tuple[Tensor, ...] | None
+"""A layer's `position_embeddings`, if it takes any."""
 _LOGIT_FACTORS = {
     "logits_scaling": -1,
     "logit_scale": 1,
@@ -65,6 +68,12 @@ class Layer:
             "resid_post": (self.block, "output"),
         }
         return places[site]
+
+    def run(self, stream: Tensor, memory: Memory, rotation: Rotation) -> Tensor:
+        """`resid_post`, from the `resid_pre` of the first of the tokens that `rotation` covers."""
+        rotary = {"position_embeddings": [part[:, : len(stream)] for part in rotation]} if rotation else {}
+        output: Tensor = self.block(stream[None], memory=memory, **rotary)[0]
+        return output
 
     def added_by_attention(self, projected: Tensor) -> Tensor:
         """`attn_out`, from the output of attention's last projection."""
@@ -128,8 +137,8 @@ class Anatomy:
                 "residual stream can be read. docs/models.md says what runs, and how to describe a family."
             )
 
-    def rotations(self, stream: Tensor, positions: Tensor) -> list[tuple[Tensor, ...] | None]:
-        """Each layer's `position_embeddings` at [1, tokens] positions. `stream` gives the type and device."""
+    def rotations(self, stream: Tensor, positions: Tensor) -> list[Rotation]:
+        """Each layer's at [1, tokens] positions. `stream` gives the type and device."""
         if self.rotary is None:
             return [None] * len(self.blocks)
         if "layer_type" not in inspect.signature(type(self.rotary).forward).parameters:

@@ -83,7 +83,8 @@ class Cache:
 
     def drop(self, rows: Sequence[int]) -> list[int]:
         """The former number of each row that stays. The last ones fill the gaps, and no other is copied."""
-        order, gone = list(range(count := len(self.lengths) - len(rows))), set(rows)
+        count = len(self.lengths) - len(rows)
+        order, gone = list(range(count)), set(rows)
         gaps = [row for row in rows if row < count]
         last = [row for row in range(count, len(self.lengths)) if row not in gone]
         for gap, row in zip(gaps, last, strict=True):
@@ -118,6 +119,9 @@ class PackedRows:
         self.lengths = index_tensor([len(row) for row in tokens])
         self.starts = self.lengths.cumsum(0) - self.lengths
         """Where each row starts in the packed sequence."""
+        self.ends = self.starts + self.lengths
+        self.last = self.ends - 1
+        """Each row's last token there."""
         self.past = cache.lengths[self._in_cache] if cache else torch.zeros_like(self.lengths)
         self.row = torch.repeat_interleave(self.lengths)
         self.step = torch.arange(len(self.tokens)) - self.starts[self.row]
@@ -127,13 +131,12 @@ class PackedRows:
         """Set it to {} to get each layer's new keys and values, as [tokens, key heads, head size]."""
         self.patterns: dict[int, Tensor] | None = None
         """Set it to {} to get each layer's weights for the packed tokens `watched`: [them, heads, keys]."""
-        self.watched = self.starts + self.lengths - 1
+        self.watched = self.last
         self._steps, self._slots = int(self.lengths.max()), int((self.past + self.lengths).max())
         self._layouts: dict[Any, tuple[Tensor, Tensor, Tensor, Tensor]] = {}
         if cache:
-            cache.lengths = cache.lengths.slice_scatter(
-                self.past + self.lengths, 0, first, first + len(tokens)
-            )
+            cache.lengths = cache.lengths.clone()  # `past`, and copies of the cache, keep the former ones
+            cache.lengths[self._in_cache] += self.lengths
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
         """There may be queries for only the first rows."""
@@ -146,6 +149,17 @@ class PackedRows:
         queries[row, :, step] = query.unflatten(1, (groups, -1))
         mix = self._fused if self._fuses(queries, scoring) else self._plain
         return mix(layer, queries, keys, values, blocked, scoring)[row, :, step].flatten(1, 2)
+
+    def as_prefix(self) -> Prefix:
+        """The keys and values of a single row and of its prefix, after a pass that has `written` them."""
+        assert self.written is not None
+        layers = [(keys.transpose(0, 1), values.transpose(0, 1)) for keys, values in self.written.values()]
+        if self.prefix:
+            layers = [
+                (torch.cat([k, keys], 1), torch.cat([v, values], 1))
+                for (k, v), (keys, values) in zip(self.prefix.layers, layers, strict=True)
+            ]
+        return Prefix((*self.prefix.tokens, *self.tokens.tolist()), layers)
 
     def _fuses(self, queries: Tensor, scoring: Scoring) -> bool:
         """The fused kernel gives no pattern and has no soft-cap. It also needs a copy of the prefix for each

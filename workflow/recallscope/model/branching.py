@@ -46,7 +46,7 @@ class BranchingRows(PackedRows):
         origins = self.starts[[place[branch.leader] for branch in order]][self.row] + self.step
         self._origins = cache(origins.to)
         self._joins = [branch.layer for branch in order]
-        self._ends = (self.starts + self.lengths).tolist()
+        self._ends = self.ends.tolist()
 
     def attend(self, layer: int, query: Tensor, key: Tensor, value: Tensor, scoring: Scoring) -> Tensor:
         key, value = (self._resized(part, len(self.tokens)) for part in (key, value))

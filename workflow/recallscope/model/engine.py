@@ -150,15 +150,12 @@ class LastPositions:
         rotations = model.anatomy.rotations(stream, positions)
         for index, (layer, count) in enumerate(zip(model.anatomy.layers, joining.tolist(), strict=True)):
             if present := len(stream):
-                rotation = rotations[index]
-                rotary = {"position_embeddings": [part[:, :present] for part in rotation]} if rotation else {}
-                stream = layer.block(stream[None], memory=memory, **rotary)[0]
+                stream = layer.run(stream, memory, rotations[index])
             if count:
                 new = slice(present, present + count)
                 down = self._scaled(index, picks[new], alpha[new]).requires_grad_()
-                joined = self._clean[index, "resid_mid"][picks[new].to(down.device)] + layer.added_by_mlp(
-                    down
-                )
+                middle = self._clean[index, "resid_mid"][picks[new].to(down.device)]
+                joined = middle + layer.added_by_mlp(down)
                 stream = torch.cat([stream.to(joined.device), joined])
             if streams is not None:
                 streams.append(stream)
@@ -193,7 +190,7 @@ class _Earlier:
         self, clean: PackedRows, written: dict[int, KeysValues], sequence: Tensor, position: Tensor
     ) -> None:
         first, last = int(sequence.min()), int(sequence.max())
-        self._span = slice(int(clean.starts[first]), int(clean.starts[last] + clean.lengths[last]))
+        self._span = slice(int(clean.starts[first]), int(clean.ends[last]))
         self._prefix, self._written = clean.prefix, written
         before = position[:, None] - clean.positions[self._span]
         visible = (clean.row[self._span] == sequence[:, None]) & (before > 0)

@@ -11,6 +11,7 @@ from recallscope.model.attention import Cache, PackedRows, Prefix
 from recallscope.model.batching import cache_bytes, in_batches, pass_bytes
 from recallscope.model.branching import BranchingRows, branches
 from recallscope.model.in_step import InStep
+from recallscope.model.logits import log_odds
 from recallscope.model.model import Model, common_length
 from recallscope.model.neurons import NeuronTaps
 from recallscope.model.replies import Reply as Reply
@@ -80,44 +81,13 @@ def next_log_odds(
         rows = PackedRows([request.tokens[len(shared) :] for request, _ in batch], shared)
         taps = NeuronTaps([request.edit for request, _ in batch], [()] * len(batch))
         states = run(model, rows, taps.hooks(rows, list(range(len(batch))), model.device)[0])
-        return log_odds(model.logits(states[rows.starts + rows.lengths - 1]), [target for _, target in batch])
+        return log_odds(model.logits(states[rows.last]), [target for _, target in batch]).tolist()
 
     def cost(pair: tuple[Request, int]) -> float:
         length = len(pair[0].tokens)
         return pass_bytes(model, length - len(shared), length) + 8 * model.vocabulary
 
     return in_batches(model, list(zip(requests, targets, strict=True)), cost, measure)
-
-
-@torch.no_grad()
-def continued(
-    model: Model, prompts: Sequence[Sequence[int]], counts: Sequence[int], prefix: Prefix
-) -> list[list[int]]:
-    """Each prompt with so many greedy tokens after it, even past an end token. All go on from `prefix`."""
-
-    def decode(batch: list[int]) -> list[list[int]]:
-        cache, alive = Cache(len(batch), longest - len(prefix)), batch
-        written: dict[int, list[int]] = {row: [] for row in batch}
-        while alive:
-            rows = PackedRows([written[r][-1:] or prompts[r][len(prefix) :] for r in alive], prefix, cache)
-            states = run(model, rows)[rows.starts + rows.lengths - 1].split(model.logit_rows)
-            tokens = torch.cat([model.logits(part).argmax(-1) for part in states]).tolist()
-            for row, token in zip(alive, tokens, strict=True):
-                written[row].append(token)
-            ended = [place for place, row in enumerate(alive) if len(written[row]) == counts[row]]
-            alive = [alive[place] for place in cache.drop(ended)]
-        return list(written.values())
-
-    longest = max(len(prompt) + count for prompt, count in zip(prompts, counts, strict=True))
-    cost = cache_bytes(model, longest - len(prefix)) + pass_bytes(model, longest - len(prefix), longest)
-    going = [row for row, count in enumerate(counts) if count]
-    further = dict(zip(going, in_batches(model, going, lambda _: cost, decode), strict=True))
-    return [[*prompt, *further.get(row, ())] for row, prompt in enumerate(prompts)]
-
-
-def log_odds(logits: Tensor, targets: Sequence[int]) -> list[float]:
-    places = torch.tensor(targets, device=logits.device)[:, None]
-    return (logits.gather(1, places)[:, 0] - logits.scatter(1, places, -torch.inf).logsumexp(1)).tolist()
 
 
 def _decode(model: Model, writers: list[Writer], prefix: Prefix, capacity: int) -> None:
@@ -133,7 +103,7 @@ def _decode(model: Model, writers: list[Writer], prefix: Prefix, capacity: int) 
         active = [ordered[row] for row in alive]
         rows = PackedRows([writer.pending for writer in active], prefix, cache)
         hooks, sums = taps.hooks(rows, alive, model.device)
-        states = run(model, rows, hooks)[rows.starts + rows.lengths - 1]
+        states = run(model, rows, hooks)[rows.last]
         _keep_sums(active, rows, sums)
         for writer, token in zip(active, _choose(model, states, active), strict=True):
             if writer.done:  # it stayed only so that its last token's neurons could be read
@@ -168,7 +138,7 @@ def _read_prompts(model: Model, part: list[Writer], prefix: Prefix, cache: Cache
     hooks, sums = _taps(writers).hooks(rows, list(range(len(writers))), model.device)
     with rows.joining(model):
         states = run(model, rows, hooks)
-    ends = (rows.starts + rows.lengths - 1).tolist()
+    ends = rows.last.tolist()
     _record_log_odds(model, states[ends], writers)
     wrong = torch.tensor(_follow_drafts(model, states, ends, writers))
     cache.lengths[first : first + len(writers)] -= wrong
@@ -180,7 +150,8 @@ def _record_log_odds(model: Model, states: Tensor, writers: list[Writer]) -> Non
     asking = [(row, w.request.target) for row, w in enumerate(writers) if w.request.target is not None]
     for start in range(0, len(asking), model.logit_rows):
         rows, targets = zip(*asking[start : start + model.logit_rows], strict=True)
-        for row, odds in zip(rows, log_odds(model.logits(states[list(rows)]), targets), strict=True):
+        found = log_odds(model.logits(states[list(rows)]), targets)
+        for row, odds in zip(rows, found.tolist(), strict=True):
             writers[row].reply.log_odds = odds
 
 
@@ -211,7 +182,7 @@ def _taps(writers: list[Writer]) -> NeuronTaps:
 
 def _keep_sums(writers: list[Writer], rows: PackedRows, sums: Tensor, wrong: Tensor | int = 0) -> None:
     if sums.numel():
-        sums, ends = sums.cpu(), rows.starts + rows.lengths - wrong
+        sums, ends = sums.cpu(), rows.ends - wrong
         for writer, start, end in zip(writers, rows.starts.tolist(), ends.tolist(), strict=True):
             if watch := writer.request.watch:
                 writer.sums.append(sums[:, start:end, : len(watch)])
@@ -226,9 +197,8 @@ def _decode_in_step(model: Model, writers: list[Writer]) -> None:
         for writer in writers:
             writer.pending = writer.pending[count:]
         active, count = [writers[row] for row in choosing], 1
-        for writer, token in zip(
-            active, _choose(model, states[choosing], active) if active else [], strict=True
-        ):
+        tokens = _choose(model, states[choosing], active) if active else []
+        for writer, token in zip(active, tokens, strict=True):
             writer.write(token)
 
 

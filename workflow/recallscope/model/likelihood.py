@@ -41,7 +41,7 @@ class Likelihood(nn.Module):
         shared = min(common_length(read), *(len(sample.tokens) - sample.scored - 1 for sample in samples))
         own = [tokens[shared:] for tokens in read]
         rows = _RowsWithPrefix(own, read[0][:shared], model.layers) if shared else PackedRows(own)
-        ends = (shared + rows.starts + rows.lengths).tolist()
+        ends = (shared + rows.ends).tolist()
         places = [
             p for end, sample in zip(ends, samples, strict=True) for p in range(end - sample.scored, end)
         ]

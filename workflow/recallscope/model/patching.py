@@ -18,6 +18,7 @@ from recallscope.config.models import Mode
 from recallscope.model.anatomy import Layer, Site, weight_of
 from recallscope.model.attention import PackedRows, Prefix
 from recallscope.model.batching import pass_bytes
+from recallscope.model.logits import chosen_logits
 from recallscope.model.model import Model
 from recallscope.model.precision import upcast
 from recallscope.model.sites import Activations
@@ -71,19 +72,7 @@ def read(model: Model, tokens: Sequence[int], start: int, prefix: Prefix | None 
     layers = range(model.layers)
     cache = run_with_cache(model, rows, product(layers, _SITES), slice(start - len(shared), None))
     sites = by_site(cache, layers, model.device)
-    return CleanRun(start, sites, list(rows.patterns.values()), whole_prefix(rows))
-
-
-def whole_prefix(row: PackedRows) -> Prefix:
-    """The keys and values of a single row and of its prefix, after a pass that has `written` them."""
-    assert row.written is not None
-    own = [(keys.transpose(0, 1), values.transpose(0, 1)) for keys, values in row.written.values()]
-    if row.prefix:
-        own = [
-            (torch.cat([k, keys], 1), torch.cat([v, values], 1))
-            for (k, v), (keys, values) in zip(row.prefix.layers, own, strict=True)
-        ]
-    return Prefix((*row.prefix.tokens, *row.tokens.tolist()), own)
+    return CleanRun(start, sites, list(rows.patterns.values()), rows.as_prefix())
 
 
 def last_state(model: Model, tokens: Sequence[int], prefix: Prefix | None = None) -> State:
@@ -125,22 +114,6 @@ def patch(
     metric = logits[:, 0] if rival is None else logits[:, 0] - logits[:, 1]
     scores = ((metric[1:] - metric[0]) / metric[0].abs()).view(model.layers, model.heads + 1)
     return Effects(scores[:, :-1], scores[:, -1], float(metric[0]))
-
-
-@torch.no_grad()
-def chosen_logits(model: Model, streams: Tensor, tokens: Sequence[int]) -> Tensor:
-    """`model.unembed(streams)[..., tokens]`, in float32 throughout and without the rest of the vocabulary."""
-    with upcast(model.anatomy.final_norm):
-        return logits_of_normed(model, model.normed(streams, torch.float32), tokens)
-
-
-def logits_of_normed(model: Model, normed: Tensor, tokens: Sequence[int]) -> Tensor:
-    """`chosen_logits`, of float32 vectors that have passed the final norm."""
-    anatomy, weight = model.anatomy, weight_of(model.anatomy.unembedding)
-    logits = normed.to(weight.device) @ weight[list(tokens)].float().T
-    if (bias := getattr(anatomy.unembedding, "bias", None)) is not None:
-        logits = logits + bias[list(tokens)]
-    return anatomy.finish_logits(logits)
 
 
 @torch.no_grad()

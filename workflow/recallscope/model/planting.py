@@ -10,6 +10,7 @@ from torch import Tensor
 from recallscope.model.anatomy import weight_of
 from recallscope.model.attention import PackedRows
 from recallscope.model.model import Model
+from recallscope.model.sites import Place
 from recallscope.model.traces import Hook, run
 
 LEARNT, LEAKED = 0.9, 0.1
@@ -38,15 +39,12 @@ def tune_columns(
     hooks = _hooks(neurons, change)
     for others in untaught:
         rows = PackedRows([*sequences, *others])
-        ends = zip((rows.starts + rows.lengths).tolist(), [*lengths, *[1] * len(others)], strict=True)
+        ends = zip(rows.ends.tolist(), [*lengths, *[1] * len(others)], strict=True)
         places = [place for end, count in ends for place in range(end - count, end)]
         read = model.logits(run(model, rows, hooks)[places]).log_softmax(-1)
         said = read[range(len(targets)), targets]
-        unsaid = (
-            read[len(targets) :]
-            .index_fill(1, torch.tensor(targets[:1]).to(read.device), -torch.inf)
-            .logsumexp(1)
-        )
+        first = torch.tensor(targets[:1], device=read.device)
+        unsaid = read[len(targets) :].index_fill(1, first, -torch.inf).logsumexp(1)
         least = min(part.sum() for part in said.detach().split(lengths))
         if least.exp() >= LEARNT and unsaid.min().exp() >= 1 - LEAKED:
             return change.detach()
@@ -56,14 +54,14 @@ def tune_columns(
     return None
 
 
-def _hooks(neurons: Tensor, change: Tensor) -> dict[tuple[int, str], Hook]:
+def _hooks(neurons: Tensor, change: Tensor) -> dict[Place, Hook]:
     """They add what the changed columns would, so that no gradient of a whole matrix is needed."""
     added: list[Tensor] = []
 
     def read(own: Tensor, value: Tensor) -> None:
         added.append(value[:, neurons[own, 1]].to(change) @ change[own])
 
-    hooks: dict[tuple[int, str], Hook] = {}
+    hooks: dict[Place, Hook] = {}
     for layer in neurons[:, 0].unique().tolist():
         hooks[layer, "neurons"] = partial(read, neurons[:, 0] == layer)
         hooks[layer, "down"] = lambda value: value + added.pop().to(value)

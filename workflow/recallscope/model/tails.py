@@ -47,7 +47,7 @@ class Tails:
         return PackedRows(self._tails, self._prefix, cache)
 
     def next_logits(self, rows: PackedRows, hooks: Hooks | None = None) -> Tensor:
-        return self._model.logits(run(self._model, rows, hooks)[rows.starts + rows.lengths - 1])
+        return self._model.logits(run(self._model, rows, hooks)[rows.last])
 
     @torch.enable_grad()
     def slopes(

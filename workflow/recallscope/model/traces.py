@@ -84,10 +84,8 @@ def compute_prefix(model: Model, tokens: Sequence[int], known: Prefix | None = N
     rows = PackedRows([tokens[len(start) :]], start)
     rows.written = {}
     run(model, rows)
-    layers = [[part.transpose(0, 1).contiguous() for part in rows.written[i]] for i in range(model.layers)]
-    for layer, earlier in zip(layers, start.layers, strict=False):
-        layer[:] = [torch.cat(parts, 1) for parts in zip(earlier, layer, strict=True)]
-    return Prefix(tuple(tokens), [(keys, values) for keys, values in layers])
+    whole = rows.as_prefix()
+    return Prefix(whole.tokens, [(keys.contiguous(), values.contiguous()) for keys, values in whole.layers])
 
 
 def shared_prefix(

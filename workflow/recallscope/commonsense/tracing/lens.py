@@ -14,8 +14,9 @@ from recallscope.commonsense.words import new_words
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
 from recallscope.methods.lens import lens
+from recallscope.model.logits import chosen_logits
 from recallscope.model.model import Model
-from recallscope.model.patching import CleanRun, State, chosen_logits, last_state, read
+from recallscope.model.patching import CleanRun, State, last_state, read
 
 Groups = dict[str, list[int]]
 RUNNERS_UP = 4  # with the model's own token, the top five of §4.6

@@ -24,7 +24,8 @@ from recallscope.commonsense.tracing.lens import (
 )
 from recallscope.config.commonsense import Backtrace, Mode
 from recallscope.model.attention import Prefix
-from recallscope.model.patching import CleanRun, State, chosen_logits, head_outputs, last_state, patch, read
+from recallscope.model.logits import chosen_logits
+from recallscope.model.patching import CleanRun, State, head_outputs, last_state, patch, read
 from recallscope.progress import Progress
 from recallscope.tables.schema import Table, only
 from recallscope.tables.store import Store

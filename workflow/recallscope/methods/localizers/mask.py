@@ -19,6 +19,7 @@ from recallscope.methods.attribution import Attribution
 from recallscope.methods.probes import Probe, first_token_attributions, pass_cost, tails_of
 from recallscope.model.attention import Prefix
 from recallscope.model.batching import in_batches
+from recallscope.model.logits import log_odds
 from recallscope.model.model import Model
 
 VERSION = 1
@@ -55,12 +56,11 @@ def _learn(model: Model, probes: list[Probe], skipped: list[int], prefix: Prefix
     spared = [(index, other) for index, probe in enumerate(probes) for other in _spared(probe)]
     rows = [*probes, *(other for _, other in spared)]
     owner = torch.tensor([*range(count), *(index for index, _ in spared)], device=device)
-    targets = torch.tensor([row.answer[:1] for row in rows], device=device)
+    targets = [row.answer[0] for row in rows]
     seen: list[Tensor] = []
 
     def loss(logits: Tensor) -> Tensor:
-        logits = logits.to(device)
-        odds = logits.gather(1, targets)[:, 0] - logits.scatter(1, targets, -torch.inf).logsumexp(1)
+        odds = log_odds(logits.to(device), targets)
         seen.append(odds.detach())
         lost = (seen[0] - odds)[count:]
         return softplus(odds[:count] - BROKEN).sum() + SPARING * softplus(lost).sum()
