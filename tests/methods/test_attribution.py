@@ -137,6 +137,15 @@ def test_gemma_warns_that_the_method_does_not_carry_over(tiny):
     assert scores.sum(1).abs().max() < 0.01 * scores.abs().max()
 
 
-def test_an_unknown_method_is_refused(tiny):
-    with pytest.raises(RecallscopeError, match="method must be one of"):
-        attribute(tiny("gpt2"), PROMPT, ANSWER, method="fast")
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"method": "fast"}, "no method 'fast', only .*exact"),
+        ({"answer_prefix": "golden"}, "Did you mean 'gold'"),
+        ({"steps": 0}, "`steps` must be a whole number above 0"),
+        ({"steps": 20.5}, "`steps` must be a whole number above 0"),
+    ],
+)
+def test_a_bad_argument_is_refused(tiny, options, message):
+    with pytest.raises(RecallscopeError, match=message):
+        attribute(tiny("gpt2"), PROMPT, ANSWER, **options)

@@ -10,6 +10,7 @@ from recallscope.methods.transfers import PairEdits, Transfer, transfer_effects
 from recallscope.model.traces import compute_prefix
 from recallscope.twohop.calibration.handmade import handmade_testbed
 from tests.methods.hooks import blocks_of, final_norm
+from tests.tiny import plain_model
 
 PROMPT = "Question: What is the capital of the country of Osaka town? Answer:"
 OWN, DONOR = ("Osaka", "Japan", "Tokyo"), ("the old Milan", "France", "river")
@@ -78,8 +79,6 @@ def test_it_equals_plain_hooks_with_subjects_of_unequal_length(model, plain, ans
 
 
 def test_answers_that_begin_alike_are_compared_where_they_differ_from_the_subject_on(tiny, tiny_folder):
-    from tests.tiny import plain_model
-
     model, own, donor = tiny("llama3"), (*OWN[:2], "the Tokyo"), (*DONOR[:2], "the river")
     expected = by_plain_hooks(model, plain_model(tiny_folder("llama3")), own, donor, "subject", range(3))
     assert vars(bridge_effects(model, PROMPT, own, donor, placebo=PLACEBO)) == pytest.approx(

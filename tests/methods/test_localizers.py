@@ -18,6 +18,7 @@ from recallscope.methods.localizers import direct, localize, mask
 from recallscope.methods.probes import make_probe, sparing_one_each
 from recallscope.model.traces import compute_prefix
 from tests.methods import hooks
+from tests.tiny import plain_model
 from tests.twohop.planted import PLANTED
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*probability")
@@ -163,8 +164,6 @@ def test_batches_and_skipped_layers(tiny, name):
 
 @pytest.mark.parametrize("name", ["contrast", "mask", "direct"])
 def test_bfloat16_and_a_model_in_memory_find_much_the_same(tiny, tiny_folder, name):
-    from tests.tiny import plain_model
-
     model, options = tiny("qwen2"), {"localizer": name, "subject": "the book", "rivals": RIVALS, "top": 10}
     hf = plain_model(tiny_folder("qwen2")).to(torch.bfloat16).requires_grad_()
     prompts = [wording.format("the book") for wording in WORDINGS]

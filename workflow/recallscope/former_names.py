@@ -77,6 +77,7 @@ _ROWS = {
     "report.page.document": "twohop.explorer",
     "report.page.items": "commonsense.explorer",
     "report.page.jobs": "summary.page",
+    "report.page.packing": "tables.schema",
     "report.tracing.summary": "commonsense.tracing.summary.catalogue",
     "report.tuning": "tuning.summary",
     "report.twohop.design": "twohop.design",
@@ -119,7 +120,6 @@ _ROWS = {
     "twohop.{cohort,knowledge}": "twohop.filter.*",
     "twohop.{conflicts,interventions,scores}": "twohop.*.measure",
     "twohop.{locate,selection}": "twohop.neurons.*",
-    "report.page.packing": "tables.schema",
 }
 _PREFIX = "recallscope."
 FORMER_NAMES = {

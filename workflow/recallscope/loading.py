@@ -19,6 +19,7 @@ from recallscope.config.models import ModelSettings, Runtime
 from recallscope.errors import RecallscopeError
 from recallscope.methods.arguments import in_one_line
 from recallscope.model.borrowing import BorrowedModel, is_model
+from recallscope.model.delta import apply_delta
 from recallscope.model.devices import uses_gpu
 from recallscope.model.merging import merge_adapter
 from recallscope.model.model import Model
@@ -104,7 +105,7 @@ def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
     """The model of a `MODEL_PIN` row. It needs no network."""
     name, folder = pin["model"], Path(pin["folder"])
     adapters, family = _parsed(pin, "adapters", list[Path]) or [], _parsed(pin, "family", FamilyGiven)
-    for gone in (each for each in (folder, *adapters) if not each.is_dir()):
+    if gone := next((each for each in (folder, *adapters) if not each.is_dir()), None):
         raise RecallscopeError(f"{name} is no longer in {gone}. Fetch it again with -R fetch_model.")
     logging.disable_progress_bar()
     hf = _weights(name, folder, pin["dtype"], runtime.device)
@@ -113,8 +114,6 @@ def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
     tokenizer = _tokenizer(next(filter(has_tokenizer, reversed(adapters)), folder), hf)
     delta = pin["delta"] if isinstance(pin["delta"], str | Path) else None
     if delta:
-        from recallscope.model.delta import apply_delta
-
         apply_delta(hf, Path(delta), pin["revision"], None if adapters else partial(former_revision, folder))
     identity = {
         "revision": pin["revision"],
@@ -122,9 +121,9 @@ def load_pinned(pin: Mapping[str, Any], runtime: Runtime) -> Model:
         "chat": _uses_chat(hf, tokenizer, pin["chat"], pin.get("source", name)),
         "delta": file_digest(Path(delta)) if delta else None,
     }
-    return wrap(
-        hf, tokenizer, name, identity | ({"family": family} if family else {}), runtime.batch_gb, family
-    )
+    if family:
+        identity["family"] = family
+    return wrap(hf, tokenizer, name, identity, runtime.batch_gb, family)
 
 
 def _parsed(pin: Mapping[str, Any], column: str, kind: Any) -> Any:
@@ -151,7 +150,8 @@ def _weights(name: str, folder: Path, dtype: str, device: str) -> Any:
         raise RecallscopeError(
             f"{name} cannot be loaded as a language model from {folder}: {reason}"
         ) from None
-    for key, saved, expected in sorted(notes["mismatched_keys"]):
+    if notes["mismatched_keys"]:
+        key, saved, expected = min(notes["mismatched_keys"])
         raise RecallscopeError(
             f"{folder / CONFIG} does not fit the weights: {key} is {list(saved)}, and not {list(expected)}."
         )
@@ -169,8 +169,9 @@ def _without_adapter(folder: Path) -> Iterator[Path]:
         yield folder
         return
     with TemporaryDirectory() as links:
-        for path in (path for path in model_files(folder) if path.name != ADAPTER_CONFIG):
-            Path(links, path.name).symlink_to(path.absolute())
+        for path in model_files(folder):
+            if path.name != ADAPTER_CONFIG:
+                Path(links, path.name).symlink_to(path.absolute())
         yield Path(links)
 
 
@@ -179,7 +180,8 @@ def _tokenizer(folder: Path, hf: Any) -> Any:
     try:
         tokenizer = AutoTokenizer.from_pretrained(folder)
     except Exception as error:  # the tokenizers library raises plain exceptions
-        raise RecallscopeError(f"{file} cannot be loaded: {str(error).partition(chr(10))[0]}") from None
+        reason = str(error).partition("\n")[0]
+        raise RecallscopeError(f"{file} cannot be loaded: {reason}") from None
     rows = len(hf.get_input_embeddings().weight)
     # Gemma 3's tokenizer has an image token beyond its embeddings, which no text uses.
     marks = f"{tokenizer.chat_template} {tokenizer.bos_token} {tokenizer.eos_token}"

@@ -82,9 +82,8 @@ class Team:
         if self.device.type == "cuda":
             own = torch.cuda.max_memory_allocated(self.device)
         else:
-            own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-                1 if sys.platform == "darwin" else 1024
-            )
+            unit = 1 if sys.platform == "darwin" else 1024
+            own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
         peak = torch.tensor(own / 1e9, device=self.device)
         if self.size > 1:
             dist.all_reduce(peak, dist.ReduceOp.MAX)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from recallscope.bundle import ROOT
 from recallscope.config.dataset import Dataset
 from recallscope.errors import RecallscopeError
-from recallscope.methods.bridge import checked_names
+from recallscope.methods.arguments import checked_names
 from recallscope.services.sparql import open_graph
 from recallscope.services.wikidata import Wikidata
 from recallscope.tables.store import Store

@@ -1,7 +1,7 @@
 """Why does a model miss one question? The study's steps for a single chain, with no workflow."""
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 
 from recallscope.config.dataset import Writing
@@ -52,8 +52,13 @@ def explain(
     ]
     if not all(labels) or not factor > 1:
         raise RecallscopeError("All five parts of the chain need a name, and the factor must be above 1.")
-    record = replace(
-        ChainRecord(subject, relation1, bridge, relation2, answer, question=question),
+    record = ChainRecord(
+        subject,
+        relation1,
+        bridge,
+        relation2,
+        answer,
+        question=question,
         bridge_aliases=tuple(bridge_aliases),
         answer_aliases=tuple(answer_aliases),
     )

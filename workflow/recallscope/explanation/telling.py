@@ -70,12 +70,10 @@ class Explanation:
             line = f"Hop {hop} ({fact.stem} {fact.object}): {'known' if known else 'not known'}, "
             line += f"{asked.right.sum()} of {len(asked)} wordings right"
             line += "" if known else f"; it says {asked[~asked.right].reply.str.strip().mode()[0]!r}"
-            yield (
-                line
-                + "".join(f", {len(n)} neurons" for n in where(self.neurons, fact_id=fact_id).neurons)
-                + "."
-            )
-            for layers in where(self.neurons, fact_id=fact_id).left_out:
+            located = where(self.neurons, fact_id=fact_id)
+            line += "".join(f", {len(neurons)} neurons" for neurons in located.neurons)
+            yield f"{line}."
+            for layers in located.left_out:
                 if len(layers):
                     yield f"  Left out as numerical noise: layer {', '.join(map(str, layers))}."
 

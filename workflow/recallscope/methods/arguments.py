@@ -51,6 +51,15 @@ def check_text(name: str, value: object) -> None:
         raise RecallscopeError(f"`{name}` must be text that is not empty, but is {_described(value)}.")
 
 
+def checked_names(argument: str, given: Sequence[str], count: int) -> list[str]:
+    if not isinstance(given, list | tuple) or len(given) != count:
+        shape = "(subject, bridge, answer)" if count == 3 else "two bridges"
+        raise RecallscopeError(f"`{argument}` must be {shape}.")
+    for name in given:
+        check_text(argument, name.strip() if isinstance(name, str) else name)
+    return [name.strip() for name in given]
+
+
 def prompt_tokens(model: Model, prompt: str, name: str = "prompt") -> list[int]:
     check_model(model)
     check_text(name, prompt)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from recallscope.config.twohop import AnswerPrefix, AttributionMethod
 from recallscope.errors import RecallscopeError
-from recallscope.methods.arguments import check_text, prompt_tokens
+from recallscope.methods.arguments import check_choice, check_count, check_text, prompt_tokens
 from recallscope.methods.quadrature import estimate, four_step_rule, rough_layers
 from recallscope.model.attention import Prefix
 from recallscope.model.continuation import continued
@@ -194,14 +194,9 @@ def check_skipped(model: Model, skip_layers: Sequence[int]) -> None:
 
 def _check(model: Model, steps: int, method: str, answer_prefix: str, skip_layers: Sequence[int]) -> None:
     model.anatomy.require_parts("Attribution")
-    for name, value, kind in [
-        ("method", method, AttributionMethod),
-        ("answer_prefix", answer_prefix, AnswerPrefix),
-    ]:
-        if value not in get_args(kind):
-            raise RecallscopeError(f"{name} must be one of {', '.join(get_args(kind))}, not {value!r}.")
-    if steps < 1:
-        raise RecallscopeError(f"steps must be at least 1, not {steps}.")
+    check_choice("method", method, get_args(AttributionMethod))
+    check_choice("answer_prefix", answer_prefix, get_args(AnswerPrefix))
+    check_count("steps", steps)
     check_skipped(model, skip_layers)
     if model.anatomy.layers[0].after_mlp:
         warnings.warn(

@@ -9,7 +9,7 @@ from typing import get_args
 from recallscope.bundle import prompts
 from recallscope.config.bridge import PatchSite
 from recallscope.errors import RecallscopeError
-from recallscope.methods.arguments import check_choice, check_text, prompt_tokens
+from recallscope.methods.arguments import check_choice, checked_names, prompt_tokens
 from recallscope.methods.mediation import NameCodes, UnfitDonor, pair_with_donor, path_directions
 from recallscope.methods.transfers import PairEdits, Transfer, transfer_effects
 from recallscope.model.model import Model
@@ -86,12 +86,3 @@ def bridge_effects(
     edits = PairEdits(pair, directions, [Transfer(path, site, layers) for path in directions])
     (found,) = transfer_effects(model, [edits])
     return BridgeEffects(found.total, **dict(zip(directions, found.effects, strict=True)))
-
-
-def checked_names(argument: str, given: Sequence[str], count: int) -> list[str]:
-    if not isinstance(given, list | tuple) or len(given) != count:
-        shape = "(subject, bridge, answer)" if count == 3 else "two bridges"
-        raise RecallscopeError(f"`{argument}` must be {shape}.")
-    for name in given:
-        check_text(argument, name.strip() if isinstance(name, str) else name)
-    return [name.strip() for name in given]

@@ -41,6 +41,5 @@ def promoted_tokens(model: Model, neurons: NeuronsGiven, count: int = 10) -> pd.
                 (*pair, rank, model.decode([token], after=word), token, best[rank])
                 for rank, token in enumerate(tokens)
             ]
-    return pd.DataFrame([row for pair in signs for row in rows[pair]], columns=list(_COLUMNS)).astype(
-        _COLUMNS
-    )
+    table = pd.DataFrame([row for pair in signs for row in rows[pair]], columns=list(_COLUMNS))
+    return table.astype(_COLUMNS)

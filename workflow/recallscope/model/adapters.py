@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from recallscope.config.families import Family
 from recallscope.errors import RecallscopeError
 from recallscope.model.anatomy import dissect, weight_of
+from recallscope.model.precision import agrees
 from recallscope.model.sharing import twin_of
 
 TESTED_ADAPTERS = ("LORA", "ADALORA", "IA3", "LOHA", "LOKR")
@@ -80,8 +81,8 @@ def _is_its_weight(projection: Any) -> bool:
     weight = weight_of(projection)
     inputs = torch.arange(weight.shape[1]).sin()[None].to(weight)
     try:
-        given = projection(inputs).float()
+        given = projection(inputs)
     except RuntimeError:
         return False
-    ours = nn.functional.linear(inputs, weight, getattr(projection, "bias", None)).float()
-    return bool((ours - given).norm() <= (1e-3 if weight.dtype == torch.float32 else 5e-2) * given.norm())
+    ours = nn.functional.linear(inputs, weight, getattr(projection, "bias", None))
+    return agrees(ours, given, weight.dtype)

@@ -54,10 +54,9 @@ def _fit_vocabulary(hf: Any, weights: dict[str, torch.Tensor]) -> None:
     """An adapter that was trained with added tokens brings whole embeddings."""
     embedding = hf.get_input_embeddings()
     name = next(name for name, module in hf.named_modules() if module is embedding)
+    endings = f"{name}.weight", f"{name}.base_layer.weight"
     for key, saved in weights.items():
-        if key.endswith((f"{name}.weight", f"{name}.base_layer.weight")) and len(saved) != len(
-            embedding.weight
-        ):
+        if key.endswith(endings) and len(saved) != len(embedding.weight):
             hf.resize_token_embeddings(len(saved), mean_resizing=False)
 
 

@@ -181,9 +181,8 @@ class Model:
     @cached_property
     def stop_tokens(self) -> frozenset[int]:
         ends = getattr(self.hf.generation_config, "eos_token_id", None)
-        return frozenset([self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]) - {
-            None
-        }
+        named = [self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])]
+        return frozenset(named) - {None}
 
     @cached_property
     def _adds_bos(self) -> bool:

@@ -65,9 +65,8 @@ class NeuronTaps:
             hooks[layer, "neurons"] = partial(_add, sums[1], places)
         token, layers, neuron = at_each_token(*self._scaled)
         row = numbers[rows.row]
-        factor = torch.where(rows.positions >= self._starts[row], self._factors[row], 1.0).index_select(
-            0, token
-        )
+        by_token = torch.where(rows.positions >= self._starts[row], self._factors[row], 1.0)
+        factor = by_token.index_select(0, token)
         for layer, places in _by_layer(layers, device, token, neuron, factor):
             hooks[layer, "neurons"] = partial(_scale, hooks.get((layer, "neurons")), places)
         return hooks, sums
@@ -75,9 +74,8 @@ class NeuronTaps:
 
 def _columns(entries: Sequence[tuple[int, ...]], count: int) -> Tensor:
     """[(row, layer, neuron, ...), entries], in the order of the layers."""
-    return (
-        torch.tensor(sorted(entries, key=itemgetter(1, 2)), dtype=torch.long).view(-1, count).T.contiguous()
-    )
+    ordered = sorted(entries, key=itemgetter(1, 2))
+    return torch.tensor(ordered, dtype=torch.long).view(-1, count).T.contiguous()
 
 
 def _by_layer(layers: Tensor, device: torch.device, *columns: Tensor) -> list[tuple[int, tuple[Tensor, ...]]]:

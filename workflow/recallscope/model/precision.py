@@ -13,6 +13,12 @@ from torch import Tensor, nn
 from recallscope.model.model import Model
 
 
+def agrees(ours: Tensor, theirs: Tensor, dtype: torch.dtype) -> bool:
+    """Whether two ways to compute something in this type differ only by its rounding."""
+    ours, theirs = ours.float().cpu(), theirs.float().cpu()
+    return bool((ours - theirs).norm() <= (1e-3 if dtype == torch.float32 else 5e-2) * theirs.norm())
+
+
 @contextmanager
 def upcast(*modules: nn.Module | None) -> Iterator[None]:
     """Meanwhile these modules hold float32 copies of their weights. It is not for gradients."""

@@ -10,6 +10,9 @@ from recallscope.config.reasoning import ReasoningStyle, style_of
 from recallscope.errors import RecallscopeError
 from recallscope.model.model import Model
 
+_PLACE = "[the reply goes here]"
+_END_OF_TURN = "<|im_end|>"
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -62,9 +65,9 @@ def reasoning_style(model: Model, own: Sequence[ReasoningStyle] = ()) -> Reasoni
 def format_in_words(model: Model, thinking: bool = False, own: Sequence[ReasoningStyle] = ()) -> str:
     if not model.chat:
         return "plain questions and answers"
-    return "its chat template" + (
-        f", with thinking {'on' if thinking else 'off'}" if reasoning_style(model, own) else ""
-    )
+    if not reasoning_style(model, own):
+        return "its chat template"
+    return f"its chat template, with thinking {'on' if thinking else 'off'}"
 
 
 def is_base_with_template(tokenizer: Any, end_tokens: object, name: str) -> bool:
@@ -83,10 +86,6 @@ def token_at(spans: Sequence[tuple[int, int]], character: int) -> int:
 def last_token_before(spans: Sequence[tuple[int, int]], end: int) -> int:
     """The last token of the text up to `end`. A character of several tokens has them all in its span."""
     return max(index for index, (start, _) in enumerate(spans) if start < end)
-
-
-_PLACE = "[the reply goes here]"
-_END_OF_TURN = "<|im_end|>"
 
 
 def _in_template(model: Model, messages: list[dict[str, str]], **options: Any) -> str:

@@ -10,6 +10,7 @@ from recallscope.model.attention import PackedRows
 from recallscope.model.engine import LastPositions, Scaling
 from recallscope.model.in_step import InStep
 from recallscope.model.model import Model
+from recallscope.model.precision import agrees
 from recallscope.model.traces import capture, run
 
 _TEXT = "The river that runs through the old town is crossed by seven bridges"
@@ -20,7 +21,8 @@ def check_architecture(model: Model) -> None:
     try:
         fault = _fault_in_stream(model) or (_fault_in_parts if model.described else _fault_in_steps)(model)
     except Exception as error:
-        fault = f"our pass fails on it ({type(error).__name__}: {str(error).partition(chr(10))[0]})"
+        reason = str(error).partition("\n")[0]
+        fault = f"our pass fails on it ({type(error).__name__}: {reason})"
     if fault:
         raise unsupported(model.hf, fault)
     # A short check cannot show whether our attention follows the model's beyond these lengths.
@@ -29,8 +31,7 @@ def check_architecture(model: Model) -> None:
 
 
 def _same(model: Model, ours: Tensor, theirs: Tensor) -> bool:
-    ours, theirs = ours.float().cpu(), theirs.float().cpu()
-    return bool((ours - theirs).norm() <= (1e-3 if model.dtype == torch.float32 else 5e-2) * theirs.norm())
+    return agrees(ours, theirs, model.dtype)
 
 
 def _own_logits(model: Model, tokens: list[int]) -> Tensor:

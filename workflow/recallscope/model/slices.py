@@ -27,9 +27,9 @@ class Slice:
 
     def values(self) -> dict[str, tuple[int, Tensor]]:
         """For `weight`, and for `bias` if the slice has one: the axis, and a copy of the present values."""
-        axes = {"weight": self.axis} | (
-            {"bias": 0} if self.of_outputs and self.projection.bias is not None else {}
-        )
+        axes = {"weight": self.axis}
+        if self.of_outputs and self.projection.bias is not None:
+            axes["bias"] = 0
         index = self.index.to(self.projection.weight.device)
         return {
             name: (axis, getattr(self.projection, name).detach().index_select(axis, index))
@@ -61,7 +61,8 @@ def head_slices(model: Model, heads: Iterable[tuple[int, int]], shared_keys: boo
             starts = 0, model.heads, model.heads + model.key_heads
             units = [[start + unit for start, part in zip(starts, units, strict=True) for unit in part]]
         for path, chosen in zip(family.qkv, units, strict=True):
-            slices += [Slice(layer.block.get_submodule(path), True, features(chosen))] if chosen else []
+            if chosen:
+                slices.append(Slice(layer.block.get_submodule(path), True, features(chosen)))
         slices.append(Slice(layer.attention_out, False, features(own)))
     return slices
 

@@ -21,9 +21,8 @@ class Stop(NamedTuple):
 def stops_for(anatomy: Anatomy, hooks: Mapping[Place, Hook]) -> list[Stop]:
     """In the order in which a pass reaches them."""
     by_layer: dict[int, dict[Site, Hook]] = {}
-    for layer, site in sorted(
-        hooks, key=lambda place: (place[0], get_args(Site).index(site_named(place[1])))
-    ):
+    order = get_args(Site)
+    for layer, site in sorted(hooks, key=lambda place: (place[0], order.index(site_named(place[1])))):
         by_layer.setdefault(layer, {})[site_named(site)] = hooks[layer, site]
     return [stop for layer, own in by_layer.items() for stop in _in_layer(anatomy, layer, own)]
 

@@ -42,9 +42,9 @@ class Corrections:
 
     def of(self, reply: str, asked: Mapping[str, str]) -> bool | None:
         """The corrected grade, if there is one. `asked` has the question and its ids, by column."""
-        keys = (
-            [(column, _plain(value), _plain(reply)) for column, value in asked.items()] if self._rows else []
-        )
+        if not self._rows:
+            return None
+        keys = [(column, _plain(value), _plain(reply)) for column, value in asked.items()]
         return _agreed([self._rows[key] for key in keys if key in self._rows])
 
     def unmatched(self, results: str | Path) -> list[str]:
@@ -99,9 +99,8 @@ def _stored_keys(results: Path) -> Iterator[tuple[str, str, str]]:
     questions = {row["chain_id"]: row["question"] for row in _read(chains)} if chains.exists() else {}
     for table in declared().values():
         if "reply" in table.columns and {"right", "outcome"} & table.columns.keys():
-            for row in (
-                row for path in results.glob(re.sub(r"{\w+}", "*", table.path)) for row in _read(path)
-            ):
+            paths = results.glob(re.sub(r"{\w+}", "*", table.path))
+            for row in (row for path in paths for row in _read(path)):
                 asked = {column: row[column] for column in ASKED if row.get(column)}
                 if list(asked) == ["chain_id"]:
                     asked["question"] = questions.get(row["chain_id"], "")

@@ -20,7 +20,7 @@ Democratic Republic of the Congo|Republic of the Congo"""
 
 
 class NameIndex:
-    """An index of names."""
+    """Names by their keys, each with and without its article."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.spellings: dict[Key, list[str]] = {}

@@ -58,7 +58,7 @@ def _gains(model: Model, cache: Activations, target: int, skipped: list[int]) ->
         plain = _log_probabilities(model, normed, target)
         (tangents,) = torch.autograd.grad(plain.sum(), normed)
     scores = torch.zeros_like(values)
-    for index in (index for index in range(model.layers) if index not in skipped):
+    for index in sorted(set(range(model.layers)) - set(skipped)):
         scores[index] = (with_each(index, slice(None)) - normed[index]).float() @ tangents[index].float()
     places = scores.ravel().topk(min(EXACT, scores.numel())).indices.sort().values
     layers, neurons = torch.unravel_index(places.cpu(), scores.shape)  # they index on every GPU
