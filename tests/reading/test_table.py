@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from recallscope.errors import RecallscopeError
 from recallscope.reading import sources, table
-from recallscope.reading.rows import Columns, FileRow
+from recallscope.reading.columns import Columns
+from recallscope.reading.rows import FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 

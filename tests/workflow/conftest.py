@@ -5,7 +5,7 @@ from filelock import FileLock
 
 from recallscope.bundle import ROOT
 from recallscope.keys import digest
-from recallscope.services.hub import file_digest
+from recallscope.services.digests import file_digest
 from tests.workflow.installed import Installed
 from tests.workflow.project import SMALL, clone, snakemake
 

@@ -86,6 +86,7 @@ _ROWS = {
     "report.{features,tracing}": "commonsense.*.summary",
     "services.assistant:Reply": "services.assistant:AssistantReply",
     "services.chat:Request": "services.chat:ChatRequest",
+    "services.hub:file_digest": "services.digests",
     "services.hub:model_files": "services.model_folders",
     "services.hub:pin_model": "services.model_sources",
     "services.hub_datasets": "services.hub",

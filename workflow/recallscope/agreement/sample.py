@@ -8,7 +8,8 @@ from recallscope.agreement.cases import Case
 from recallscope.agreement.kinds import KINDS
 from recallscope.commonsense.words import mentions
 from recallscope.keys import digest
-from recallscope.reading.rows import Columns, FileRow
+from recallscope.reading.columns import Columns
+from recallscope.reading.rows import FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 from recallscope.report.exports import as_csv

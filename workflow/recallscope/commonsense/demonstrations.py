@@ -11,7 +11,8 @@ from recallscope.commonsense.data.tables import YES_NO, are_yes_no
 from recallscope.commonsense.items import Item
 from recallscope.commonsense.own_files import choice, dataset_of
 from recallscope.job import Job
-from recallscope.reading.rows import Columns, FileRow
+from recallscope.reading.columns import Columns
+from recallscope.reading.rows import FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 

@@ -10,7 +10,8 @@ from recallscope.commonsense.edits import Swap
 from recallscope.commonsense.tables import POSITIONS
 from recallscope.config.models import model_label
 from recallscope.errors import suggest
-from recallscope.reading.rows import Columns, FileRow
+from recallscope.reading.columns import Columns
+from recallscope.reading.rows import FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import read_rows
 

@@ -6,8 +6,7 @@ from pydantic import model_validator
 
 from recallscope.config.base import Count, ExistingPath, Section, Share
 from recallscope.config.items import DEMO_DATASETS, Datasets
-from recallscope.config.models import Mode as Mode
-from recallscope.config.models import ModelNames
+from recallscope.config.models import Mode, ModelNames
 
 T = TypeVar("T")
 _CANDIDATES_FOR_EACH_TRACED = 3

@@ -60,9 +60,9 @@ def trained_share(method: str) -> float:
 
 
 def gpus_needed(model: ModelSettings, cluster: Cluster, runtime: Runtime, training: float | None) -> int:
-    return (
-        0 if runtime.device == "cpu" else ceil(_working_gb(model, training) / (_GPU_SHARE * cluster.gpu_gb))
-    )
+    if runtime.device == "cpu":
+        return 0
+    return ceil(_working_gb(model, training) / (_GPU_SHARE * cluster.gpu_gb))
 
 
 def model_request(

@@ -66,22 +66,22 @@ class Settings(Section):
         return {model_label(name): self.model(name) for name in self.model_names()}
 
     @model_validator(mode="after")
-    def _services_rules_are_kept(self) -> Self:
+    def _graph_can_be_read(self) -> Self:
         self.dataset.check_graph(self.graph)
         return self
 
     @model_validator(mode="after")
     def _paths_can_be_followed(self) -> Self:
-        """Some settings take a name or a path."""
+        """Some settings take a name or a path. One that is a path must be one that Snakemake can follow."""
         for text in _texts(self.model_dump()):
             if os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111 (Path raises for odd names)
                 plain_path(text)
         return self
 
     @model_validator(mode="after")
-    def _revisions_are_the_hubs(self) -> Self:
-        for name in (name for name in self.model_names() if name not in self.models):
-            if split_revision(name)[1] and is_folder(self.model(name).source):
+    def _folders_have_no_revisions(self) -> Self:
+        for name in self.model_names():
+            if name not in self.models and split_revision(name)[1] and is_folder(self.model(name).source):
                 raise ValueError(f"'{name}' names a revision of a folder, which has only one")
         return self
 

@@ -171,8 +171,9 @@ class Tuning(Section):
             ("train_on", trained_on, datasets),
             ("rationales", list(self.rationales), datasets),
         ]:
-            for name in (name for name in names if name not in known):
-                raise RecallscopeError(f"tuning.{key}: no study names '{name}'. {suggest(name, known)}")
+            for name in names:
+                if name not in known:
+                    raise RecallscopeError(f"tuning.{key}: no study names '{name}'. {suggest(name, known)}")
 
     def _variants(self) -> list["Tuning"]:
         return [self, *map(self.of, self.per_model)]

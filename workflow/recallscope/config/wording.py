@@ -1,15 +1,12 @@
 """A user's own wording of the prompts, laid over a bundled file of the same form."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from string import Formatter
 from typing import Any
 from unicodedata import normalize
 
-import yaml
-
 from recallscope.bundle import prompts
-from recallscope.config.yaml_files import refuse_repeated_keys
+from recallscope.config.yaml_files import read_as_text
 from recallscope.errors import RecallscopeError, suggest
 
 ENGLISH = ("english", "en")
@@ -21,14 +18,7 @@ def read_wording(name: str, path: str | None) -> dict[str, Any]:
     bundled: dict[str, Any] = prompts(name)
     if path is None:
         return bundled
-    refuse_repeated_keys(path)
-    try:
-        # The base loader keeps every value as text.
-        own = yaml.load(Path(path).read_bytes(), yaml.BaseLoader)
-    except (OSError, yaml.YAMLError) as error:
-        raise RecallscopeError(
-            f"{path} is not YAML in UTF-8 or UTF-16: {' '.join(str(error).split())}"
-        ) from None
+    own = read_as_text(path)
     try:
         merged: dict[str, Any] = _merged(bundled, own, "")
     except ValueError as error:
@@ -51,11 +41,11 @@ def _merged(bundled: Any, own: Any, key: str) -> Any:
             f"{key or 'the file'} must hold {kind}. Put quotes around text with a colon or a brace."
         )
     if isinstance(own, dict):
-        for name in own.keys() - bundled.keys():
-            raise ValueError(f"there is no key {key}{'.' * bool(key)}{name}. {suggest(name, bundled)}")
-        return bundled | {
-            name: _merged(bundled[name], own[name], f"{key}.{name}".lstrip(".")) for name in own
-        }
+        within = f"{key}." if key else ""
+        for name in own:
+            if name not in bundled:
+                raise ValueError(f"there is no key {within}{name}. {suggest(name, bundled)}")
+        return bundled | {name: _merged(bundled[name], own[name], within + name) for name in own}
     if isinstance(own, list):
         return [_merged(bundled[0], each, key) for each in own]
     if not own.strip() and bundled and not key.endswith("instruction"):

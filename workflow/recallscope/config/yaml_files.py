@@ -1,10 +1,21 @@
 """Users' YAML files. Of two entries with one key, a YAML reader silently keeps the last."""
 
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from recallscope.errors import RecallscopeError
+
+
+def read_as_text(path: str | Path) -> Any:
+    """The file's content with every value as text: "Norway: NO" and "1984" stay what they are."""
+    refuse_repeated_keys(path)
+    try:
+        return yaml.load(Path(path).read_bytes(), yaml.BaseLoader)
+    except (OSError, yaml.YAMLError) as error:
+        problem = " ".join(str(error).split())
+        raise RecallscopeError(f"{path} is not YAML in UTF-8 or UTF-16: {problem}") from None
 
 
 def refuse_repeated_keys(path: str | Path) -> None:

@@ -32,6 +32,8 @@ def go_by_records(steps: Steps, read_whole: Collection[str]) -> None:
 
 
 class _RecordedReason(Reason):  # type: ignore[misc]
+    """Why a job must run. If it `overrules`, Snakemake's reasons from times and notes do not count."""
+
     def __init__(self, why: str, overrules: bool) -> None:
         super().__init__()
         self.why, self._overrules = why, overrules
@@ -39,11 +41,12 @@ class _RecordedReason(Reason):  # type: ignore[misc]
     no_metadata = outdated_metadata = property(lambda self: False, lambda self, value: None)
 
     def __bool__(self) -> bool:
-        decisive = self.why or self.forced or self.missing_output or self.updated_input_run
-        return bool(decisive) and not self.finished if decisive or self._overrules else super().__bool__()
+        if self.why or self.forced or self.missing_output or self.updated_input_run:
+            return not self.finished
+        return False if self._overrules else super().__bool__()
 
     def __str__(self) -> str:
-        return self.why.replace(self.why[:1], self.why[:1].upper(), 1) or super().__str__()
+        return self.why[:1].upper() + self.why[1:] or super().__str__()
 
     def get_names(self) -> Iterator[str]:
         yield from ["results are missing or out of date"] if self.why else super().get_names()
@@ -96,8 +99,8 @@ class _RecordedDag(DAG):  # type: ignore[misc]
     def _why_run(self, job: Any, step: Step) -> str:
         # If a job cannot be planned but its output exists, Snakemake silently takes that output as it is.
         planned = {Path(file) for files in self._dependencies[job].values() for file in files}
-        for path in (path for _, path in step.inputs if path not in planned):
-            if maker := self.steps.producer(path):
+        for _, path in step.inputs:
+            if path not in planned and (maker := self.steps.producer(path)):
                 absent = [file for _, file in maker.inputs if not file.exists()]
                 raise RecallscopeError(
                     f"{path} may be out of date, and {maker.rule} cannot make it again"
@@ -169,10 +172,9 @@ class _RecordedDag(DAG):  # type: ignore[misc]
 
     def _record(self, step: Step, recipe: Recipe) -> None:
         results, records = self.steps.results, self.steps.records
-        for key in [
-            key for key, other in records.by_key.items() if not other.outputs.keys().isdisjoint(step.outputs)
-        ]:
-            records.forget(key)
+        for key, earlier in list(records.by_key.items()):
+            if not earlier.outputs.keys().isdisjoint(step.outputs):
+                records.forget(key)
         if recipe != self.steps.recipe(step):
             logger.warning(f"An input of {step.key} changed while it ran. Run the same command again.")
             return

@@ -75,11 +75,9 @@ def _with_followers(records: Mapping[str, JobRecord], keys: set[str]) -> set[str
                 queue.append(key)
     found: set[str] = set()
     for key in queue:
-        if key not in found:
-            found.add(key)
-            queue += [
-                other for name in (records[key].outputs if key in records else ()) for other in readers[name]
-            ]
+        if key not in found and key in records:
+            queue += [other for name in records[key].outputs for other in readers[name]]
+        found.add(key)
     return found
 
 

@@ -25,11 +25,12 @@ class Columns:
         """With a file's own names for ours, which no other name then fills. `None` drops a column."""
         new = copy(self)
         new.mapping, new.setting = mapping, setting or self.setting
-        for ours in (ours for ours in mapping.values() if ours and not self.of(ours)):
-            raise RecallscopeError(
-                f"{new.setting}: recallscope has no column '{ours}'. Write each entry as 'yours: ours'. "
-                f"{suggest(ours, self._names.values())}".strip()
-            )
+        for ours in mapping.values():
+            if ours and not self.of(ours):
+                raise RecallscopeError(
+                    f"{new.setting}: recallscope has no column '{ours}'. Write each entry as 'yours: ours'. "
+                    f"{suggest(ours, self._names.values())}".strip()
+                )
         given = {key(theirs): self._names[key(ours)] for theirs, ours in mapping.items() if ours}
         new._dropped = {key(theirs) for theirs, ours in mapping.items() if not ours}
         kept = {name: ours for name, ours in self._names.items() if ours not in given.values()}
@@ -48,13 +49,14 @@ class Columns:
     def lacking(self, column: str, headers: Sequence[str]) -> str:
         """What to tell of a file with these headers that lacks a column."""
         hint = suggest(column, [each for each in headers if not self.of(each)], closeness=0.75)
-        words = [f"there is no column '{column}'.", hint.replace("Did you mean", "Is it")]
-        words += [f"Needed: {self._needed}."] * bool(self._needed)
-        words += [f"Found: {', '.join(filter(None, headers[:40]))}."]
-        words += [f"The setting {self.setting} maps yours to ours, as {{yours: {column}}}."] * bool(
-            self.setting
-        )
-        return " ".join(filter(None, words))
+        sentences = [
+            f"there is no column '{column}'.",
+            hint.replace("Did you mean", "Is it"),
+            self._needed and f"Needed: {self._needed}.",
+            f"Found: {', '.join(filter(None, headers[:40]))}.",
+            self.setting and f"The setting {self.setting} maps yours to ours, as {{yours: {column}}}.",
+        ]
+        return " ".join(filter(None, sentences))
 
 
 @lru_cache(maxsize=1000)

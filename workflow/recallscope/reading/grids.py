@@ -12,7 +12,8 @@ from itertools import islice
 from typing import Any
 
 from recallscope.errors import RecallscopeError
-from recallscope.reading.rows import Columns, FileRow, Unusable, is_empty
+from recallscope.reading.columns import Columns
+from recallscope.reading.rows import FileRow, Unusable, is_empty
 from recallscope.reading.sources import UNPACKING_ERRORS, Source, check_size
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from recallscope.errors import RecallscopeError
-from recallscope.reading.rows import Columns, FileRow, Unusable
+from recallscope.reading.columns import Columns
+from recallscope.reading.rows import FileRow, Unusable
 from recallscope.reading.sources import Source, check_size
 
 _SPACE = re.compile(r"\s*")

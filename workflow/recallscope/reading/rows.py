@@ -11,7 +11,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from recallscope.errors import RecallscopeError
-from recallscope.reading.columns import Columns as Columns
+from recallscope.reading.columns import Columns
 
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff\u00ad]")
 _PYTHON_TUPLE = re.compile(r"""\(\)|\(+['"].*['"][,) ]*\)|\{['"][^:]*['"]\}""", re.DOTALL)
@@ -48,7 +48,8 @@ class FileRow:
         unknown, given = [], tuple(cells)
         for header, value in given:
             if (column := columns.of(header)) is None:
-                unknown += [] if columns.drops(header) else [str(header)]
+                if not columns.drops(header):
+                    unknown.append(str(header))
             elif is_empty(known.get(column)):
                 known[column] = value
             elif not is_empty(value) and value != known[column]:
@@ -104,8 +105,10 @@ class FileRow:
 
     def parts(self, column: str, semicolons: bool = True) -> list[Any]:
         value = self.cells.get(column)
+        if isinstance(value, list | tuple):
+            return list(value)
         if not isinstance(value, str):
-            return list(value) if isinstance(value, list | tuple) else [] if is_empty(value) else [value]
+            return [] if is_empty(value) else [value]
         text = value.strip()
         if (text.startswith("[") and text.endswith("]")) or _PYTHON_TUPLE.fullmatch(text):
             return self._written_out(column, text)
@@ -132,13 +135,9 @@ class FileRow:
         if not re.search(r"""['"]\s+['"]""", text):
             with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 found = ast.literal_eval(text)
-                return (
-                    [found]
-                    if isinstance(found, str)
-                    else sorted(found)
-                    if type(found) is set
-                    else list(found)
-                )
+                if isinstance(found, str):
+                    return [found]
+                return sorted(found) if isinstance(found, set) else list(found)
         raise self.error(column, f"{text[:60]} is not a well-formed list. Part its entries with |")
 
 

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import Any
 
 from recallscope.errors import RecallscopeError, suggest
-from recallscope.reading.columns import key
+from recallscope.reading.columns import Columns, key
 from recallscope.reading.counting import has_more_rows
 from recallscope.reading.grids import delimited_rows, workbook_rows
 from recallscope.reading.records import json_rows, parquet_rows
-from recallscope.reading.rows import Columns, FileRow
+from recallscope.reading.rows import FileRow
 from recallscope.reading.sources import Source, decode
 
 log = logging.getLogger(__name__)
@@ -38,9 +38,11 @@ def check_mapping(source: Source, rows: Sequence[FileRow]) -> None:
     """A misspelt entry would leave its column unread."""
     columns = rows[0].columns
     headers = {key(header): header for row in rows for header in row.headers} if columns.mapping else {}
-    for theirs in (theirs for theirs, ours in columns.mapping.items() if ours and key(theirs) not in headers):
-        hint = suggest(theirs, headers.values()) or f"It has: {', '.join(filter(None, headers.values()))}."
-        raise RecallscopeError(f"{columns.setting}: {source} has no column '{theirs}'. {hint}")
+    for theirs, ours in columns.mapping.items():
+        if ours and key(theirs) not in headers:
+            found = list(filter(None, headers.values()))
+            hint = suggest(theirs, found) or f"It has: {', '.join(found)}."
+            raise RecallscopeError(f"{columns.setting}: {source} has no column '{theirs}'. {hint}")
 
 
 def warn_of_unused(source: Source, rows: Sequence[FileRow], telling: str) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 from recallscope.config.features import Published
 from recallscope.errors import RecallscopeError, suggest
 from recallscope.keys import digest
-from recallscope.services.hub import file_digest, hub_errors
+from recallscope.services.digests import file_digest
+from recallscope.services.hub import hub_errors
 from recallscope.tables.files import atomic_folder
 
 GEMMA_SCOPE_FILE, SAELENS_FILE, SPARSIFY_FILE = "params.npz", "sae_weights.safetensors", "sae.safetensors"

@@ -48,6 +48,10 @@ class StatusError(RecallscopeError):
         self.status = status
 
 
+def user_agent(contact: str | None = None) -> str:
+    return f"recallscope/{__version__}" + (f" ({contact})" if contact else "")
+
+
 def retry_after(header: str | None) -> float | None:
     """The seconds that a Retry-After header asks for, be it a number or a date."""
     text = (header or "").strip()
@@ -124,7 +128,7 @@ def download(place: str, folder: str | Path, headers: Mapping[str, str] | None =
 def _opened(url: str, headers: Mapping[str, str] | None, body: bytes | None = None) -> Iterator["Response"]:
     import httpx2  # late: parsing the rules imports this module
 
-    client = httpx2.Client(headers={"User-Agent": f"recallscope/{__version__}"}, follow_redirects=True)
+    client = httpx2.Client(headers={"User-Agent": user_agent()}, follow_redirects=True)
     method = "GET" if body is None else "POST"
     try:
         with client, client.stream(method, url, content=body, headers=headers, timeout=_TIMEOUT) as response:

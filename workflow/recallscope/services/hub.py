@@ -4,12 +4,11 @@ The hub's client is imported where it is used: every job parses the rules, and t
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
 from recallscope.errors import RecallscopeError
-from recallscope.services.digests import file_digest as file_digest
 from recallscope.services.model_folders import (
     ADAPTER_CONFIG,
     BESIDE_WEIGHTS,
@@ -23,7 +22,6 @@ from recallscope.services.model_folders import (
 )
 
 _FILES = ["*.json", "*.txt", "*.jinja", "*.model", "model*.safetensors", "adapter_model.safetensors"]
-_UNKNOWN = "Unknown model '{}': it is no folder, and the hub lacks it or cannot be reached."
 # The hub keeps a Parquet copy of data sets that were uploaded in another form.
 _CONVERTED = "refs/convert/parquet"
 
@@ -32,7 +30,7 @@ def fetch_model(source: str, revision: str | None = None) -> tuple[Path, str]:
     """The folder of a model or an adapter, downloaded if need be, and the revision that identifies it."""
     if folder := own_folder(source):
         return folder.resolve(), folder_revision(folder)
-    with hub_errors(source, _UNKNOWN.format(source), revision):
+    with _model_errors(source, revision):
         folder = _download_listed(source, revision)
         if not folder or not _is_complete(folder):
             folder = _download_by_name(source, revision)
@@ -44,7 +42,7 @@ def needs_download(source: str, revision: str | None = None) -> bool:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    with hub_errors(source, _UNKNOWN.format(source), revision):
+    with _model_errors(source, revision):
         if own_folder(source) or _is_cached(source, revision):
             return False
         try:
@@ -56,7 +54,7 @@ def needs_download(source: str, revision: str | None = None) -> bool:
 
 def fetch_outline(source: str, revision: str | None) -> Path:
     """The folder in the hub's cache with a model's configuration and chat template, but no weights."""
-    with hub_errors(source, _UNKNOWN.format(source), revision):
+    with _model_errors(source, revision):
         folder = cached_folder(source, revision)
         if not (folder and _is_complete(folder)):
             folder = _download_configuration(source, revision)
@@ -69,7 +67,7 @@ def cached_folder(source: str, revision: str | None) -> Path | None:
     """The folder in the hub's cache that has a model's or an adapter's configuration, weights or not."""
     from huggingface_hub import try_to_load_from_cache
 
-    with hub_errors(source, _UNKNOWN.format(source), revision):
+    with _model_errors(source, revision):
         paths = (try_to_load_from_cache(source, name, revision=revision) for name in WEIGHTS)
         return next((Path(path).parent for path in paths if isinstance(path, str)), None)
 
@@ -88,6 +86,11 @@ def hub_errors(name: str, if_absent: str, revision: str | None = None) -> Iterat
         raise RecallscopeError(f"'{name}' has no revision '{revision}'.") from None
     except (HTTPError, errors.HFValidationError, errors.EntryNotFoundError, errors.OfflineModeIsEnabled):
         raise RecallscopeError(if_absent) from None
+
+
+def _model_errors(source: str, revision: str | None) -> AbstractContextManager[None]:
+    unknown = f"Unknown model '{source}': it is no folder, and the hub lacks it or cannot be reached."
+    return hub_errors(source, unknown, revision)
 
 
 def _is_cached(source: str, revision: str | None) -> bool:

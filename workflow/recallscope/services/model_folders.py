@@ -9,6 +9,7 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
+from recallscope.config.models import is_folder
 from recallscope.errors import RecallscopeError
 from recallscope.keys import digest
 from recallscope.services.digests import file_digest
@@ -30,9 +31,9 @@ BESIDE_WEIGHTS = (
 
 def own_folder(source: str) -> Path | None:
     """None if `source` is no folder, and so a name on the hub."""
-    folder = Path(source).expanduser()
-    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+    if not is_folder(source):
         return None
+    folder = Path(source).expanduser()
     if not any(os.path.lexists(folder / name) for name in WEIGHTS):
         raise RecallscopeError(
             f"The folder '{source}' holds no model: it has no {CONFIG} or {ADAPTER_CONFIG}."
@@ -95,8 +96,9 @@ def former_revision(folder: Path) -> str:
 
 def check_folder(folder: Path) -> None:
     """Names the first file that is missing or damaged. Only the weights' headers are read."""
-    for config in [CONFIG] * holds_model(folder) + [ADAPTER_CONFIG] * (folder / ADAPTER_CONFIG).exists():
-        if not _weight_files(folder, config):
+    holds = {CONFIG: holds_model(folder), ADAPTER_CONFIG: (folder / ADAPTER_CONFIG).exists()}
+    for config, held in holds.items():
+        if held and not _weight_files(folder, config):
             raise RecallscopeError(f"{folder} has no weights: it lacks {' or '.join(WEIGHTS[config])}.")
     for path in _expected_files(folder):
         if not path.is_file():

@@ -80,8 +80,7 @@ def local_revision(settings: ModelSettings) -> str | None:
     It needs neither torch nor the network, and reads large files only if they have changed.
     """
     with suppress(RecallscopeError):  # `pin_model` will name the fault
-        stack = _stack(settings, lambda source, _: folders.own_folder(source))
-        found = [folders.folder_revision(each.folder) for each in stack if each.folder]
+        found = [folders.folder_revision(folder) for folder in _own_folders(settings)]
         return digest(*found) if found else None
     return None
 
@@ -89,9 +88,13 @@ def local_revision(settings: ModelSettings) -> str | None:
 def local_folders(settings: ModelSettings) -> list[str]:
     """Where those folders are."""
     with suppress(RecallscopeError):
-        stack = _stack(settings, lambda source, _: folders.own_folder(source))
-        return [str(each.folder.resolve()) for each in stack if each.folder]
+        return [str(folder.resolve()) for folder in _own_folders(settings)]
     return []
+
+
+def _own_folders(settings: ModelSettings) -> list[Path]:
+    stack = _stack(settings, lambda source, _: folders.own_folder(source))
+    return [each.folder for each in stack if each.folder]
 
 
 def check_still_there(settings: ModelSettings, pin: Path) -> None:
@@ -130,9 +133,10 @@ def outline_of(settings: ModelSettings, seen: Store, download: bool) -> Outline:
         return Path(seen[key]) if key in seen else None
 
     with suppress(RecallscopeError):  # `pin_model` will name the fault
-        stack = [each.folder for each in _stack(settings, find)]
-        if stack[0] and (known := list(filter(None, stack))) == stack:
-            model_type = str(read_json(stack[0] / CONFIG).get("model_type"))
+        stack = _stack(settings, find)
+        known = [each.folder for each in stack if each.folder]
+        if len(known) == len(stack):
+            model_type = str(read_json(known[0] / CONFIG).get("model_type"))
             templates = [text for text in map(folders.chat_template, known) if text is not None]
             described = family_of(model_type, settings.family)
             return Outline(None if described else model_type, templates[-1] if templates else None)
@@ -145,7 +149,8 @@ def lacks_files(settings: ModelSettings) -> bool:
     for each in stack:
         if each.folder and folders.own_folder(each.source):
             folders.check_folder(each.folder)
-    return sum(hub.needs_download(each.source, each.revision) for each in stack) > 0
+    needed = [hub.needs_download(each.source, each.revision) for each in stack]  # any of them may fail
+    return any(needed)
 
 
 def _stack(settings: ModelSettings, find: Callable[[str, str | None], Path | None]) -> list[SourceFolder]:

@@ -11,8 +11,7 @@ from urllib.parse import quote
 from recallscope.config.dataset import Requests, is_wikimedia
 from recallscope.errors import RecallscopeError
 from recallscope.progress import Progress
-from recallscope.services.downloads import StatusError, TransientError, fetch_once, with_retries
-from recallscope.services.sparql import user_agent
+from recallscope.services.downloads import StatusError, TransientError, fetch_once, user_agent, with_retries
 from recallscope.tables.store import Store
 
 Month = tuple[int, int]
@@ -62,13 +61,12 @@ class PageViews:
 
     def _items(self, path: str, absent_is_zero: bool) -> Any:
         url = f"{self._url}/{path}"
+        headers = {"User-Agent": user_agent(self._requests.contact)}
 
         def attempt() -> Any:
             time.sleep(self._pause)
             try:
-                return json.loads(fetch_once(url, {"User-Agent": user_agent(self._requests.contact)}))[
-                    "items"
-                ]
+                return json.loads(fetch_once(url, headers))["items"]
             except (ValueError, KeyError, TypeError):
                 raise TransientError("its answer was cut short, or is not page views") from None
             except StatusError as error:

@@ -16,7 +16,6 @@ import pyoxigraph
 from SPARQLWrapper import JSON, POST, SPARQLWrapper
 from SPARQLWrapper.SPARQLExceptions import SPARQLWrapperException
 
-from recallscope import __version__
 from recallscope.config.base import is_url
 from recallscope.config.dataset import Requests
 from recallscope.errors import RecallscopeError
@@ -24,7 +23,13 @@ from recallscope.keys import digest
 from recallscope.progress import Progress
 from recallscope.reading.sources import Source
 from recallscope.services import downloads
-from recallscope.services.downloads import TRANSIENT_STATUSES, TransientError, retry_after, with_retries
+from recallscope.services.downloads import (
+    TRANSIENT_STATUSES,
+    TransientError,
+    retry_after,
+    user_agent,
+    with_retries,
+)
 from recallscope.tables.store import Store
 
 log = logging.getLogger(__name__)
@@ -47,10 +52,6 @@ class Graph(Protocol):
 
 def open_graph(place: str, requests: Requests, store: Store) -> Graph:
     return Endpoint(place, requests, store) if is_url(place) else LocalGraph(place)
-
-
-def user_agent(contact: str | None) -> str:
-    return f"recallscope/{__version__}" + (f" ({contact})" if contact else "")
 
 
 def _filled(query: str, keys: Iterable[RdfTerm]) -> str:

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-import yaml
 from pydantic import Field, TypeAdapter, ValidationError
 
 from recallscope.bundle import ROOT
 from recallscope.config.base import PromptText, Section
 from recallscope.config.twohop import Prompts
-from recallscope.config.yaml_files import refuse_repeated_keys
+from recallscope.config.yaml_files import read_as_text
 from recallscope.errors import RecallscopeError
 
 BUNDLED = ROOT / "config" / "prompts" / "twohop_demonstrations.yaml"
@@ -24,13 +23,8 @@ class Demonstration(Section):
 
 def read_demonstrations(settings: Prompts) -> list[Demonstration]:
     path = Path(settings.demonstrations or BUNDLED)
-    refuse_repeated_keys(path)
     try:
-        # The base loader keeps every value as text: "Norway: NO" and "1984" stay what they are.
-        content = yaml.load(path.read_bytes(), yaml.BaseLoader)
-        examples = TypeAdapter(list[Demonstration]).validate_python(content)
-    except yaml.YAMLError as error:
-        raise RecallscopeError(f"{path} is not YAML in UTF-8 or UTF-16: {error}") from None
+        examples = TypeAdapter(list[Demonstration]).validate_python(read_as_text(path))
     except ValidationError as error:
         problem = error.errors()[0]
         place = [f"example {part + 1}" if isinstance(part, int) else part for part in problem["loc"][:2]]

@@ -8,8 +8,8 @@ from string import ascii_lowercase
 from recallscope.commonsense.data.tables import are_yes_no
 from recallscope.config.items import Benchmark
 from recallscope.errors import RecallscopeError
-from recallscope.reading.columns import key
-from recallscope.reading.rows import Columns, FileRow
+from recallscope.reading.columns import Columns, key
+from recallscope.reading.rows import FileRow
 from recallscope.reading.sources import Source, decode
 from recallscope.reading.table import check_mapping, is_list, read_rows, warn_of_unused
 

@@ -9,7 +9,8 @@ import torch
 from recallscope.commonsense.passages import Anchors, Passage, align
 from recallscope.commonsense.prompts import FewShot
 from recallscope.commonsense.tables import ITEM, POSITIONS
-from recallscope.config.commonsense import KeyHeads, Mode
+from recallscope.config.commonsense import KeyHeads
+from recallscope.config.models import Mode
 from recallscope.keys import random_stream
 from recallscope.methods.random_heads import Head, matched_heads
 from recallscope.model.model import Model

@@ -22,7 +22,8 @@ from recallscope.commonsense.tracing.lens import (
     passage_curves,
     token_groups,
 )
-from recallscope.config.commonsense import Backtrace, Mode
+from recallscope.config.commonsense import Backtrace
+from recallscope.config.models import Mode
 from recallscope.model.attention import Prefix
 from recallscope.model.logits import chosen_logits
 from recallscope.model.patching import CleanRun, State, head_outputs, last_state, patch, read

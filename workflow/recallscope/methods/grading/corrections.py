@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import pyarrow.parquet as pq
 
 from recallscope.errors import RecallscopeError
-from recallscope.reading.rows import Columns, FileRow, tidied
+from recallscope.reading.columns import Columns
+from recallscope.reading.rows import FileRow, tidied
 from recallscope.reading.sources import Source
 from recallscope.reading.table import read_rows
 from recallscope.tables.catalogue import declared

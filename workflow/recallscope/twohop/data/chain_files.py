@@ -9,7 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from recallscope.reading.rows import Columns, FileRow
+from recallscope.reading.columns import Columns
+from recallscope.reading.rows import FileRow
 from recallscope.reading.sources import only_table
 from recallscope.reading.table import check_mapping, read_rows, warn_of_unused
 from recallscope.twohop.data.chain_checks import check_rows
