@@ -4,11 +4,13 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from scipy.stats import t
 
 from recallscope.summary.closing import closing_finding
 from recallscope.summary.opening import demo_facts, opening
 from recallscope.tables.claims import CLAIMS
 from recallscope.tables.parquet import write_table
+from recallscope.twohop.bridge.claims import LEAST_SHARE
 from recallscope.twohop.bridge.tables import BRIDGE, BRIDGE_GROUPS
 from tests.report.sample import frame
 
@@ -46,6 +48,18 @@ def console(folder, subject, last=0.0, placebo=0.0, error=0.01, bridges=30):
 def test_the_finding_says_no_more_than_the_rule_allows(tmp_path, shares, words):
     printed = console(tmp_path, **shares)
     assert words in printed and "lower bound" in printed and "model-written" not in printed
+
+
+@pytest.mark.parametrize("site", ["subject", "last"])
+@pytest.mark.parametrize(("null", "placebo"), [(LEAST_SHARE / 100, 0), (0.08, 0.08)])
+def test_the_two_sites_share_one_error_rate(tmp_path, site, null, placebo):
+    """Chance may lift either site's share above the least that counts, or above its placebo's."""
+
+    def told(p):
+        return console(tmp_path, **{"subject": 0, site: null + 0.01 * t.isf(p, 29)}, placebo=placebo)
+
+    assert "M uses the bridge." in told(0.012).replace("whether M", "")
+    assert "not clear whether M uses the bridge: the test passes alone" in told(0.013)
 
 
 def test_a_run_without_a_finding_prints_none(tmp_path):

@@ -7,7 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from recallscope.report.claims.declare import LEVEL
 from recallscope.report.claims.evidence import Evidence, stored_estimate
+from recallscope.report.claims.rule import p_beyond, p_holds
 from recallscope.report.claims.verdicts import Finding, judge
 from recallscope.report.groups import where
 from recallscope.report.page.report import Opening
@@ -74,15 +76,24 @@ def demo_items(items: pd.DataFrame) -> list[str]:
 
 
 def _bridge_use(model: str, groups: pd.DataFrame) -> tuple[str, str]:
-    """By the rule that judges the claims. The target `bridge` alone makes no claims table."""
+    """By the rule that judges the claims, since the target `bridge` alone makes no claims table.
+
+    One site is enough to say that the bridge is used, so the sites share the error rate.
+    """
     findings = {site: _judged(site, where(groups, site=site)) for site in _SITES}
-    used = [site for site, each in findings.items() if each.verdict == "supported"]
-    site, other = sorted(_SITES, key=lambda site: site not in used)
+    supported = [site for site, each in findings.items() if each.verdict == "supported"]
+    used = [site for site in supported if _weakest_p(findings[site]) < LEVEL / len(_SITES)]
+    site, other = sorted(_SITES, key=lambda site: (site not in used, site not in supported))
     share, beside = (findings[each].contrasts[0].contrast.estimate for each in (site, other))
     if not share.n:
         return f"{model} could not be tested.", "It knows no two chains whose bridges can be swapped."
     if used:
         verdict = f"{model} uses the bridge."
+    elif supported:
+        verdict = (
+            f"It is not clear whether {model} uses the bridge: the test passes alone, but not once we allow "
+            "for trying it in two places."
+        )
     elif share.clusters < MINIMUM_CLUSTERS:
         verdict = (
             f"It takes {MINIMUM_CLUSTERS} bridges to tell whether {model} uses them: this run has fewer."
@@ -107,6 +118,12 @@ def _judged(site: str, rows: pd.DataFrame) -> Finding:
     contrast = contrast_of_shares(lambda path: stored_estimate(rows, "share", path=path).percent())
     (finding,) = judge([(replace(AT_SITE[site], contrasts=lambda _: [contrast]), Evidence({}))])
     return finding
+
+
+def _weakest_p(finding: Finding) -> float:
+    """Of the share's test and its control's. Either may be the one that passes by chance."""
+    controls = (p_beyond(each.control.left, each.threshold, each.sign) for each in finding.controls)
+    return max(p_holds(finding.contrasts[0].contrast), *controls)
 
 
 def _tally(paper: str, claims: pd.DataFrame) -> tuple[str, str]:
