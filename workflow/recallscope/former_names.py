@@ -77,7 +77,7 @@ _ROWS = {
     "report.page.document": "twohop.explorer",
     "report.page.items": "commonsense.explorer",
     "report.page.jobs": "summary.page",
-    "report.page.packing": "tables.schema",
+    "report.page.packing": "tables.schema report.groups",
     "report.tracing.summary": "commonsense.tracing.summary.catalogue",
     "report.tuning": "tuning.summary",
     "report.twohop.design": "twohop.design",

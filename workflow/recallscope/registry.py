@@ -54,7 +54,7 @@ def load_experiments(own_folders: Iterable[str] = (), studies: Sequence[str] = S
     experiments = [each for name in BUILT_IN for each in _declared_in(PACKAGE / name)]
     for folder in own_folders:
         for each in _declared_in(Path(folder).resolve()):
-            for fault in _faults(each, experiments, studies):
+            if fault := next(_faults(each, experiments, studies), None):
                 raise RecallscopeError(f"{Path(folder, 'experiment.py')}: {fault}")
             # The report and the claims table would otherwise credit them to a paper.
             claims = [replace(claim, words=f"Your own claim: {claim.words}") for claim in each.claims]

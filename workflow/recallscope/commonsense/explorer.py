@@ -6,7 +6,8 @@ from itertools import pairwise
 
 import pandas as pd
 
-from recallscope.report.page.packing import Entry, Record, grouped, in_turns, rounded, short
+from recallscope.report.groups import grouped
+from recallscope.report.page.packing import Entry, Record, in_turns, rounded, short
 from recallscope.tables.schema import only
 
 TABLES = ("answers", "anchors", "traced", "counterfactuals", "edges", "lens", "errors")

@@ -1,6 +1,6 @@
 """What an experiment declares. Its target, its exports, its claims and its part of the report follow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -40,3 +40,7 @@ class Experiment:
     def caption(self, figure: str) -> Path:
         """A title, an empty line and the text."""
         return self.folder / "captions" / f"{figure}.rst"
+
+
+def final_tables_of(experiments: Iterable[Experiment]) -> dict[str, Table]:
+    return {name: table for each in experiments for name, table in each.final_tables.items()}

@@ -1,12 +1,15 @@
 """Finding a table's rows by their values. A group with no rows is empty, never absent."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from recallscope.tables.schema import Rows
 
 
 def each_group(table: pd.DataFrame, **levels: Iterable[Any]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
@@ -22,8 +25,16 @@ def where(table: pd.DataFrame, **values: Any) -> pd.DataFrame:
     return table[np.logical_and.reduce(matches)] if matches else table
 
 
+def grouped(frame: pd.DataFrame, *keys: str) -> defaultdict[Any, Rows]:
+    """The rows as plain records, with None for what is missing, under the values of the keys."""
+    groups = defaultdict(list)
+    for record in _records({name: _unpacked(frame[name]) for name in frame}):
+        groups[tuple(record[key] for key in keys)].append(record)
+    return groups
+
+
 class Lookup:
-    """The rows with some values in the key columns, as plain records with None for what is missing.
+    """`grouped` for a large table, and without the key columns.
 
     Records are made when they are asked for: those of a whole study would take gigabytes.
     """
@@ -35,11 +46,15 @@ class Lookup:
     def __contains__(self, key: tuple[Any, ...]) -> bool:
         return key in self._places
 
-    def __getitem__(self, key: tuple[Any, ...]) -> list[dict[str, Any]]:
+    def __getitem__(self, key: tuple[Any, ...]) -> Rows:
         if (places := self._places.get(key)) is None:
             return []
-        columns = (column[places].tolist() for column in self._columns.values())
-        return [dict(zip(self._columns, row, strict=True)) for row in zip(*columns, strict=True)]
+        return _records({name: column[places] for name, column in self._columns.items()})
+
+
+def _records(columns: Mapping[Any, NDArray[Any]]) -> Rows:
+    values = (column.tolist() for column in columns.values())
+    return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
 
 
 def _places(table: pd.DataFrame, keys: list[str]) -> dict[tuple[Any, ...], NDArray[np.intp]]:

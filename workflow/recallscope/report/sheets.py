@@ -83,7 +83,6 @@ def printed(cell: Any, digits: int = 4) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
     if isinstance(cell, float):
-        return (f"{cell:.0f}" if abs(cell) >= 10 ** (digits - 1) else f"{cell:z.{digits}g}").replace(
-            "-", "−", int(cell < 0)
-        )
+        text = f"{cell:.0f}" if abs(cell) >= 10 ** (digits - 1) else f"{cell:z.{digits}g}"
+        return f"−{text[1:]}" if text.startswith("-") else text
     return MISSING if cell is None else str(cell)

@@ -74,10 +74,8 @@ def item_fates(
         if row.split == "train":
             fate, reason = "training item", "Only tuning and the worked examples use it."
         elif row.split != "dev":
-            fate, reason = (
-                "test item",
-                "Test items are used only if they have labels, and no others evaluate.",
-            )
+            fate = "test item"
+            reason = "Test items are used only if they have labels, and no others evaluate."
         elif row.item_id not in candidates:
             fate, reason = "not drawn", "The setting commonsense.candidates caps the items that are asked."
         elif answer is None:

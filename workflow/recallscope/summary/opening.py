@@ -12,7 +12,7 @@ from recallscope.report.claims.evidence import Evidence, stored_estimate
 from recallscope.report.claims.rule import p_beyond, p_holds
 from recallscope.report.claims.verdicts import Finding, judge
 from recallscope.report.groups import where
-from recallscope.report.page.report import Opening
+from recallscope.report.opening import Opening
 from recallscope.report.statistics import MINIMUM_CLUSTERS, Estimate
 from recallscope.summary.claims import EVERY_CLAIM
 from recallscope.tables.claims import CLAIMS
@@ -56,7 +56,7 @@ def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = (
             "it. Each model is tested without chain of thought, on the questions whose two facts it knows."
         )
     if papers := [_PAPERS[study] for study in claims.study.unique()]:
-        asked.append(f"We {'also ' * bool(asked)}test the findings of {' and of '.join(papers)}.")
+        asked.append(f"We {'also ' if asked else ''}test the findings of {' and of '.join(papers)}.")
         found += [_tally(_PAPERS[str(study)], own) for study, own in claims.groupby("study", sort=False)]
         trust += _too_few(claims)
     return Opening(asked, found, trust, _FIGURES)
@@ -67,12 +67,12 @@ def demo_facts(made_with: Mapping[str, Any]) -> list[str]:
     if "find_chains" not in made_with:
         return []
     graph = made_with["find_chains"].get("graph")
-    return ["facts"] * (not graph or graph.endswith("config/demo/graph.ttl"))
+    return ["facts"] if not graph or graph.endswith("config/demo/graph.ttl") else []
 
 
 def demo_items(items: pd.DataFrame) -> list[str]:
     """For `model_written`, from a frame of `ITEMS`."""
-    return ["commonsense questions"] * bool((items.author == "model-written").any())
+    return ["commonsense questions"] if (items.author == "model-written").any() else []
 
 
 def _bridge_use(model: str, groups: pd.DataFrame) -> tuple[str, str]:

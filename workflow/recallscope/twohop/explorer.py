@@ -7,18 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from recallscope.config.twohop import Shortcuts
-from recallscope.report.groups import Lookup
+from recallscope.report.groups import Lookup, grouped
 from recallscope.report.page.document import CHAIN_BUDGET, write_page
-from recallscope.report.page.packing import (
-    Entry,
-    Record,
-    grouped,
-    in_turns,
-    pack_entries,
-    rounded,
-    short,
-    trace,
-)
+from recallscope.report.page.packing import Entry, Record, in_turns, pack_entries, rounded, short, trace
 from recallscope.tables.schema import only
 from recallscope.twohop.bridge.explorer import BridgeTests
 from recallscope.twohop.columns import GRADE, UNUSABLE

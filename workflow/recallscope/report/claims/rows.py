@@ -24,9 +24,10 @@ def claim_row(model: str, finding: Finding) -> Row:
     row |= {"test": _demand(c.what, c.sign, c.threshold, c.unit), "unit": c.unit, **c.estimate.columns()}
     row |= {"specificity": finding.specificity, "validity": finding.validity, "needed_n": weakest.needed_n}
     row["unguessable_replication"] = finding.unguessable_replication if finding.unguessable else None
-    for each in finding.controls[:1]:
-        row |= _beside("control", each.control.left) | _share(each)
-        row["control"] = _demand(each.control.what, each.sign, each.threshold, "")
+    if finding.controls:
+        worst = finding.controls[0]
+        row |= _beside("control", worst.control.left) | _share(worst)
+        row["control"] = _demand(worst.control.what, worst.sign, worst.threshold, "")
     return row
 
 

@@ -126,7 +126,9 @@ def beyond(c: Contrast, control: Control) -> Beyond:
 
 
 def validity(check: Check) -> str:
-    return "unchecked" if check.failed is None else check.fault if check.failed else "valid"
+    if check.failed is None:
+        return "unchecked"
+    return check.fault if check.failed else "valid"
 
 
 @dataclass(frozen=True)

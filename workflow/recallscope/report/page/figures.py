@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
+from recallscope.report.drawing import span
 from recallscope.report.experiment import Experiment
 from recallscope.report.page.packing import Record
 
@@ -28,7 +29,9 @@ def shown_figure(path: Path, experiment: Experiment, tables: Mapping[str, pd.Dat
         about, empty = image.info.get("Description", ""), image.info.get("Warning", "")
     shown = [table.name for table in experiment.figures[name] if table.name in tables]
     if shown and not about:  # it was drawn with plain matplotlib, which counts nothing
-        about = _range_of_n(shown[0], tables[shown[0]])
+        first = tables[shown[0]]
+        if "n" in first and first.n.notna().any():
+            about = f"In the table {shown[0]}, n = {span(first.n)}."
     return {
         "name": name,
         "title": title,
@@ -43,10 +46,3 @@ def shown_figure(path: Path, experiment: Experiment, tables: Mapping[str, pd.Dat
         "pdf": pdf.read_bytes() if not empty and pdf.exists() and pdf.stat().st_size <= LARGEST_PDF else None,
         "tables": shown,
     }
-
-
-def _range_of_n(name: str, table: pd.DataFrame) -> str:
-    if "n" not in table or table.n.isna().all():
-        return ""
-    ends = sorted({int(table.n.min()), int(table.n.max())})
-    return f"In the table {name}, n = {' to '.join(f'{n:,}' for n in ends)}."

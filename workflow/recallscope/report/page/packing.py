@@ -3,14 +3,12 @@
 import base64
 import gzip
 import json
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
 from math import isfinite
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 BLOCK = 50  # entries
 MOST_IN_FULL = 6000  # entries; the bulky parts of later ones need not even be read
@@ -49,16 +47,6 @@ def pack_entries(name: str, entries: Sequence[Entry], budget: int) -> dict[str, 
 def in_turns(groups: Iterable[list[Record]]) -> list[Record]:
     """One of each group in turn, so that no model loses all its detail to the budget."""
     return [record for turn in zip_longest(*groups) for record in turn if record is not None]
-
-
-def grouped(frame: pd.DataFrame, *keys: str) -> defaultdict[Any, list[Record]]:
-    """The rows as plain records, with None for what is missing, under the values of the keys."""
-    columns = [frame[name].astype(object).where(frame[name].notna(), None).tolist() for name in frame]
-    names, groups = list(frame), defaultdict(list)
-    for values in zip(*columns, strict=True):
-        record = dict(zip(names, values, strict=True))
-        groups[tuple(record[key] for key in keys)].append(record)
-    return groups
 
 
 def short(value: float | None) -> float | None:

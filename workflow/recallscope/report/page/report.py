@@ -10,12 +10,14 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from recallscope.report.experiment import Experiment
+from recallscope.report.experiment import Experiment, final_tables_of
 from recallscope.report.exports import FORMATS
+from recallscope.report.groups import grouped
 from recallscope.report.layouts import wide_sheets
+from recallscope.report.opening import Opening
 from recallscope.report.page.document import CHAIN_BUDGET, ITEM_BUDGET, asset, write_page
 from recallscope.report.page.figures import shown_figure
-from recallscope.report.page.packing import Entry, Record, grouped, pack, pack_entries, pack_file
+from recallscope.report.page.packing import Entry, Record, pack, pack_entries, pack_file
 from recallscope.report.sheets import Sheet, long_sheet, printed
 from recallscope.report.statistics import MINIMUM_CLUSTERS
 from recallscope.tables.catalogue import final_table
@@ -29,23 +31,6 @@ _MAIN_COLUMNS = {
     "claim_tests": ["model", "claim", "role", "test", "estimate", "low", "high", "unit", "n", "paper_effect"],
 }
 """Those that the page shows at first, of tables that are too wide to read whole."""
-
-
-@dataclass(frozen=True)
-class Opening:
-    """The page's first sentences."""
-
-    asked: Sequence[str] = ()
-    found: Sequence[tuple[str, str]] = ()
-    """Each result in a few words, and then its numbers."""
-    trust: Sequence[str] = ()
-    figures: Sequence[str] = ()
-    """The first of these that the run has drawn stands beside them."""
-
-    @property
-    def parts(self) -> dict[str, Sequence[str]]:
-        found = [" ".join(each) for each in self.found]
-        return {"What was asked": self.asked, "What was found": found, "How far to trust it": self.trust}
 
 
 @dataclass(frozen=True)
@@ -73,11 +58,11 @@ class Report:
     """Each rule's settings, as the tables' provenance has them."""
     accounts: Sequence[str] = ()
     """The table `fates`, summed up."""
-    opening: Opening = Opening()
+    opening: Opening = field(default_factory=Opening)
 
 
 def write_report(path: str | Path, report: Report) -> None:
-    own = {name: table for each in report.experiments for name, table in each.final_tables.items()}
+    own = final_tables_of(report.experiments)
     tables = {name: own.get(name) or final_table(name) for name in sorted(report.tables)}
     sheets = {name: long_sheet(name, frame, tables[name]) for name, frame in report.tables.items()}
     studies = _studies(report)
@@ -142,12 +127,14 @@ def _dropped(fates: pd.DataFrame) -> list[Record]:
 
 def _studies(report: Report) -> list[Record]:
     return [
-        study
-        | {"name": name, "settings": _as_yaml(report.settings[name]), "sizes": _sizes(name, report)}
-        | {
+        {
+            **study,
+            "name": name,
+            "settings": _as_yaml(report.settings[name]),
+            "sizes": _sizes(name, report),
             "sections": {
                 each.name: _section(each, report) for each in report.experiments if each.study == name
-            }
+            },
         }
         for name, study in yaml.safe_load(asset("studies.yaml")).items()
         if name in report.settings
