@@ -3,9 +3,11 @@
 import shutil
 
 import pytest
+from huggingface_hub import constants
 
 from recallscope import read_results
 from recallscope.tables.parquet import read_provenance
+from tests.scripted_hub import hub_with
 from tests.tiny import save_tiny_model
 from tests.twohop.planted import save_planted_model
 from tests.workflow.project import OFFLINE, clone, planned, settings_file, snakemake
@@ -58,6 +60,14 @@ def test_only_what_applies_to_a_model_is_planned_for_it(project):
 def test_what_cannot_apply_is_refused_before_any_job(project, target, twohop, message):
     printed = snakemake(project, target, *with_models(project, "mixtral", **twohop), succeeds=False)
     assert message in printed and not (project / "results" / "logs").exists()
+
+
+def test_a_real_run_asks_the_hub_what_a_model_allows(project, tmp_path, monkeypatch):
+    with hub_with({"config.json": b'{"model_type": "mixtral"}'}, monkeypatch, tmp_path / "hub"):
+        hub = {"HF_ENDPOINT": constants.ENDPOINT, "HF_HUB_CACHE": constants.HF_HUB_CACHE}
+        env = OFFLINE | hub | {"HF_HUB_OFFLINE": "0"}
+        printed = snakemake(project, "locate", *with_models(project, "owner/name"), env=env, succeeds=False)
+    assert "`locate` needs heads or neurons, and name is a 'mixtral' model" in printed
 
 
 def test_a_study_of_unlike_models_ends_with_a_report_on_each(tmp_path):

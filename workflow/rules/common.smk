@@ -72,11 +72,7 @@ if IS_REAL_RUN and not workflow.output_settings.verbose:
 STUDIED = {"twohop": S.twohop.models, "commonsense": [*S.commonsense.models, *(S.tuning.models or [])]}
 OUTLINES = {
     model_label(name): outline_of(
-        S.model(name),
-        Store(f"{OUT}/cache/outlines"),
-        download=study in S.studies
-        and bool(workflow.is_main_process and workflow.executor_plugin)
-        and not workflow.dryrun,
+        S.model(name), Store(f"{OUT}/cache/outlines"), download=study in S.studies and IS_REAL_RUN
     )
     for study, names in STUDIED.items()
     for name in names
