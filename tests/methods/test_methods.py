@@ -4,7 +4,15 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from recallscope import RecallscopeError, generate, logit_lens, path_patch, promoted_tokens
+from recallscope import (
+    RecallscopeError,
+    attribute,
+    bridge_effects,
+    generate,
+    logit_lens,
+    path_patch,
+    promoted_tokens,
+)
 from tests.methods import hooks
 from tests.methods.hooks import PROMPT
 from tests.twohop.planted import PLANTED
@@ -83,6 +91,17 @@ def test_a_neuron_that_fires_negatively_promotes_the_other_end(tiny):
 def test_a_word_without_its_space_is_pointed_out(tiny):
     with pytest.warns(UserWarning, match="Did you mean ' Tokyo'"):
         logit_lens(tiny("qwen2"), PROMPT, "Tokyo")
+
+
+def test_methods_that_need_gradients_run_in_inference_mode(tiny):
+    model, chains = tiny("llama3"), [("author", "Japan", "Tokyo"), ("town", "France", "river")]
+
+    def measured():
+        return attribute(model, PROMPT, " the").tolist(), bridge_effects(model, PROMPT, *chains).bridge_alone
+
+    with torch.inference_mode():
+        inside = measured()
+    assert inside == measured()
 
 
 def test_a_model_shows_itself_in_one_line(tiny):

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
+import torch
+
 from recallscope.config.dataset import Writing
 from recallscope.config.settings import load_settings
 from recallscope.errors import RecallscopeError
@@ -25,6 +27,7 @@ from recallscope.twohop.scores.tables import BASELINES
 from recallscope.twohop.shortcuts.classes import recall_ratios
 
 
+@torch.inference_mode(False)
 def explain(
     model: Model | str | Path,
     subject: str,

@@ -42,6 +42,7 @@ class Attribution:
     """The layers whose gap is too large for the steps to explain. Known only with the gaps."""
 
 
+@torch.inference_mode(False)
 def attribute(
     model: Model,
     prompt: str,
@@ -63,7 +64,7 @@ def attribute(
         warnings.warn(
             f"The sum over {steps} steps has not converged in layers {list(found.unconverged)}, so their "
             f"scores are noise. skip_layers={sorted({*skip_layers, *found.unconverged})} leaves them out.",
-            stacklevel=2,
+            stacklevel=3,
         )
     return found.scores
 

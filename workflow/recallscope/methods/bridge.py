@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from math import ceil, nan
 from typing import get_args
 
+import torch
+
 from recallscope.bundle import prompts
 from recallscope.config.bridge import PatchSite
 from recallscope.errors import RecallscopeError
@@ -40,6 +42,7 @@ def usual_layers(layers: int) -> range:
     return range(layers // 16, ceil(0.75 * layers))
 
 
+@torch.inference_mode(False)
 def bridge_effects(
     model: Model,
     prompt: str,
