@@ -37,9 +37,11 @@ def drawn_texts(figure):
 
 
 def faults_in_print(figure):
-    """On a page with 6.5 inches of text, and with no type under 7 points."""
+    """On a page with 6.5 by 9 inches of text, and with no type under 7 points."""
     if figure.get_figwidth() > 6.5:
         yield "wider than a page"
+    if figure.get_figheight() > 9:
+        yield "taller than a page"
     boxes, page = drawn_texts(figure), figure.bbox.padded(1)
     for text, box in boxes.items():
         if text.get_fontsize() < 7:

@@ -13,10 +13,16 @@ from recallscope.commonsense.tracing.figures.layout import ROLES, TracingTables
 from recallscope.tuning import figures as tuning
 from recallscope.tuning import tables as tuning_tables
 from recallscope.twohop.breakdown.figures import breakdown
+from recallscope.twohop.bridge import figures as bridge
+from recallscope.twohop.bridge import summary as bridge_summary
+from recallscope.twohop.calibration.figures import calibration
+from recallscope.twohop.calibration.summary import TESTS
+from recallscope.twohop.comparison import figures as comparison
 from recallscope.twohop.conflicts.figures import conflicts
 from recallscope.twohop.conflicts.summary import CONTEXTS
 from recallscope.twohop.data.figures import draw_dataset
 from recallscope.twohop.interventions import figures as interventions
+from recallscope.twohop.localizers import figures as localizers
 from recallscope.twohop.neurons.figures import neuron_layers
 from recallscope.twohop.scores import figures as scores
 from recallscope.twohop.scores.summary import ERROR_KINDS
@@ -61,10 +67,11 @@ def twohop_drawings(models):
         ),
     ]
     deltas = partial(runs, "delta", hop=[1, 2], position=["max"], neuron=["gate"], neurons=["own"])
+    selections = ["threshold=0.1", "threshold=0.3", "threshold=0.5", "sharing=0.5", "sharing=0.7"]
     choices = [
-        deltas(-60, position=["max", "strict", "mean", "last"]),
+        deltas(-60, position=["max", "strict", "before_answer", "last_prompt", "mean"]),
         deltas(900, neuron=["product"]),
-        deltas(-90, 200, neurons=[*controls[:4], "random", "threshold=0.1", "sharing=0.5"]),
+        deltas(-90, 200, neurons=[*controls[:4], "random", *selections]),
     ]
     kinds = {"relation1": RELATIONS, "relation2": RELATIONS, "bridge_type": RELATIONS[:4]}
     kinds["popularity"] = ["1 least popular", "2 middle", "3 most popular"]
@@ -101,6 +108,59 @@ def twohop_drawings(models):
         "conflict_hop1": lambda: conflicts(contexts, 1),
         "by_relation": lambda: breakdown(groups, ["relation1", "relation2"]),
         "by_bridge_and_popularity": lambda: breakdown(groups, ["bridge_type", "popularity"]),
+    }
+
+
+def own_study_drawings(models):
+    """Of the two-hop experiments that are not the paper's."""
+    own = partial(estimates, model=models)
+    paths = partial(
+        own, "share", 0.4, site=bridge_summary.SITES, path=bridge_summary.PATHS, clusters=[62], n=1040
+    )
+    splits = {
+        "all": ["all"],
+        "answer": ["right", "wrong"],
+        "relation_pair": [f"{name} → capital" for name in RELATIONS],
+        "bridge_type": ["country", "city", "person"],
+        "shortcut": ["shortcut", "both hops recalled"],
+        "class": ["TT", "TF", "FT", "FF"],
+    }
+    groups = pd.concat(paths(split=[split], group=names) for split, names in splits.items())
+    cells = own("effect", position=range(16), layer=LAYERS, total=[1.0])
+    cells["token"] = [(WORDS * 2)[position] for position in cells.position]
+    scan = own("share", 0.1, site=bridge_summary.SITES, first_layer=LAYERS[::4])
+    outcomes = {"rewritten": ["bridge", "other_word"], "outcome": ["follows", "keeps", "other"]}
+    testbeds = ["composer", "mixture", "memoriser", "trained_composer", "trained_memoriser"]
+    compared = partial(own, reference=["gemma-2-9b-it"])
+    rates = ["known", "accuracy", "enhance", "suppress", "shortcut", "hop1_ratio", "hop2_ratio"]
+    located = partial(own, localizer=["integrated_gradients", "contrast", "mask", "direct"])
+    trials = located(size=[20, 80], measure=["held_out", "two_hop", "others"])
+    return {
+        "bridge": lambda: bridge.paths(groups),
+        "bridge_groups": lambda: bridge.by_group(
+            groups, {"by relation pair": ["relation_pair"], "by kind of bridge": ["bridge_type"]}
+        ),
+        "bridge_shortcuts": lambda: bridge.by_group(groups, {"by the paper's class": ["shortcut", "class"]}),
+        "bridge_map": lambda: bridge.maps(own("share", role=bridge_summary.ROLES, layer=LAYERS), cells),
+        "bridge_layers": lambda: bridge.layers(
+            own(scale=8, position=bridge_summary.POSITIONS, of=["beyond_placebo"], layer=LAYERS),
+            scan.assign(last_layer=scan.first_layer + 3),
+        ),
+        "bridge_states": lambda: bridge.states(
+            own("rate", answers=["right", "wrong"], state=bridge_summary.STATES)
+        ),
+        "bridge_rewrites": lambda: bridge.rewrites(own("rate", prompting=PROMPTINGS[1:], **outcomes)),
+        "calibration": lambda: calibration(estimates("found", test=TESTS, testbed=testbeds, truth=[0.5])),
+        "model_differences": lambda: comparison.model_differences(
+            compared(scale=-0.3, prompting=PROMPTINGS, measure=rates)
+        ),
+        "neuron_overlap": lambda: comparison.neuron_overlap(compared(facts=["same", "other"])),
+        "localizers": lambda: localizers.effect_and_damage(trials),
+        "planted_recall": lambda: localizers.planted_recall(located(share=[0.001, 0.01], measure=["recall"])),
+        "by_localizer": lambda: localizers.side_by_side(
+            located("delta", -60, prompting=PROMPTINGS, hop=[1, 2]),
+            located(scale=0.5, prompting=["no_cot"], action=["suppress"], control=["matched", "random"]),
+        ),
     }
 
 

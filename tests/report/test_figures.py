@@ -1,18 +1,21 @@
 """Figures as they are printed: their type, their letters, and what their captions say of the run."""
 
+import re
+
 import pandas as pd
 import pytest
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.text import Text
 from PIL import Image
 
 from recallscope.commonsense.features import figures as features
 from recallscope.commonsense.tracing.figures import overview, paths
 from recallscope.commonsense.tracing.figures.layout import TracingTables
-from recallscope.report import fonts, style
-from recallscope.report.dots import grouped_dots
+from recallscope.report import fonts, paging, style
+from recallscope.report.dots import dots, grouped_dots
 from recallscope.report.drawing import finished, save_figures
 from recallscope.report.page.report import Report, write_report
 from recallscope.tables.models import MODEL_PIN
@@ -28,7 +31,17 @@ UNKNOWN = "\U0010ff00"  # a letter for private use, which no real font has
 
 @pytest.fixture(scope="module")
 def drawings():
-    return sample.twohop_drawings(MODELS) | sample.commonsense_drawings(MODELS)
+    return (
+        sample.twohop_drawings(MODELS)
+        | sample.own_study_drawings(MODELS)
+        | sample.commonsense_drawings(MODELS)
+    )
+
+
+def test_the_sample_has_every_figure_or_its_twin(drawings):
+    twins = {"activity_case", "conflict_hop2"}
+    twins |= {f"lens_{position}" for position in ("question_end", "attribute", "connective", "response")}
+    assert {name for each in EXPERIMENTS for name in each.figures} == {*drawings, *twins}
 
 
 def test_every_figure_can_be_read_on_a_page_and_has_its_n(drawings):
@@ -40,16 +53,73 @@ def test_every_figure_can_be_read_on_a_page_and_has_its_n(drawings):
     assert not faults, "\n".join(faults)
 
 
+def test_every_two_hop_figure_fits_one_page_with_three_models():
+    models = [*MODELS, "Mistral-7B-Instruct-v0.3", "Qwen2.5-7B-Instruct"]
+    drawings = sample.twohop_drawings(models) | sample.own_study_drawings(models)
+    sizes = {name: draw().get_size_inches() for name, draw in drawings.items()}
+    assert not {name: size for name, size in sizes.items() if (size > (6.5, 9)).any()}
+
+
+def test_a_taller_figure_has_pages_of_whole_rows_that_each_have_the_legend(tmp_path, monkeypatch):
+    def draw():
+        figure, grid = style.panels(4, 1, width=2, height=3.5)
+        for name, row in zip("abcd", grid, strict=True):
+            row[0].plot([0, 1], label="the legend")
+            style.heading(row, name)
+        style.legend(figure)
+        return figure
+
+    def record(text, renderer):
+        box = text.get_window_extent(renderer)
+        if text.get_text() in (*"abcd", "the legend") and 0 <= box.y0 < box.y1 <= 72 * renderer.height:
+            printed.append(text.get_text())
+        plain(text, renderer)
+
+    printed, plain, files = [], Text.draw, [str(tmp_path / f"tall.{kind}") for kind in ("pdf", "png")]
+    with monkeypatch.context() as patch:
+        patch.setattr(Text, "draw", record)
+        save_figures(files[:1], {"tall": draw})
+    assert printed == ["a", "b", "the legend", "c", "d", "the legend"]
+    heights = re.findall(rb"/MediaBox \[ 0 0 \S+ (\S+)", (tmp_path / "tall.pdf").read_bytes())
+    assert len(heights) == 2 and all(7 < float(points) / 72 <= paging.PAGE_HEIGHT for points in heights)
+    save_figures(files, {"tall": draw})
+    save_figures([str(tmp_path / "alone.png")], {"alone": draw})
+    assert (tmp_path / "tall.png").read_bytes() == (tmp_path / "alone.png").read_bytes()
+    with Image.open(files[1]) as image:
+        assert image.info["Description"] == "The PDF has 2 pages."
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_dot_with_no_interval_is_hollow_and_the_caption_says_so(grouped):
+    table = sample.estimates(n=5, group=[1], kind=[*"abc"]).assign(estimate=[0.1, 0.2, None])
+    table.loc[1:, ["low", "high"]] = None
+    figure, ((axes,),) = style.panels(1, 1)
+    if grouped:
+        grouped_dots(axes, table, "group", {1: ""}, "kind", {kind: (kind, "k") for kind in "abc"})
+    else:
+        dots(axes, table, "kind", {kind: kind for kind in "abc"}, "group", {1: ("", "k")})
+    assert [line.get_xydata().tolist() for line in axes.lines if line.get_color() == "w"] == [[[0.2, 1]]]
+    assert figure.about() == "n = 5. A hollow dot has no interval."
+
+
 def test_the_check_of_print_finds_each_fault():
-    figure = Figure((7, 2))
+    figure = Figure((7, 10))
     for x, words, size in [(0.1, "tiny", 6), (0.99, "outside", 8), (0.5, "over", 8), (0.51, "under", 8)]:
         figure.text(x, 0.5, words, size=size)
     assert list(faults_in_print(figure)) == [
         "wider than a page",
+        "taller than a page",
         "'tiny' is small",
         "'outside' is cut off",
         "'over' meets 'under'",
     ]
+
+
+def test_small_probabilities_have_plain_labels():
+    _, ((axes,),) = style.panels(1, 1)
+    axes.plot([0, 4e-4])
+    style.probability_axis(axes)
+    assert list(map(axes.yaxis.get_major_formatter(), [0, 2.5e-4, 3 * 1e-4])) == ["0", "2.5e-4", "3e-4"]
 
 
 def test_n_is_that_of_the_rows_drawn_and_not_of_their_table(drawings):

@@ -1,6 +1,6 @@
 """Estimates as dots with their intervals, one labelled row each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -9,14 +9,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
+from numpy.typing import ArrayLike
 
-from recallscope.report.drawing import ReportFigure, count, span
+from recallscope.report.drawing import ReportFigure, count, note, span
 from recallscope.report.fonts import wrapped
-from recallscope.report.style import SMALL, Conditions, percent, say_empty
+from recallscope.report.style import SMALL, Conditions, percent, say_empty, zero_line
 
 ROW = 0.15  # inches
-_MARKERS = "osD^v<>PX"  # so that conditions stay apart in grey print
+MARKERS = "osD^v<>PX"  # so that conditions stay apart in grey print
 _LABEL = 38  # letters
+_DOT: dict[str, Any] = {"clip_on": False, "in_layout": False, "snap": False}
 
 
 def dots(
@@ -30,27 +32,35 @@ def dots(
     *,
     shares: bool = True,
     counts: bool = False,
+    headings: Collection[Any] = (),
+    tight: bool = False,
 ) -> None:
-    """A row for each of `order`, from the top, with a dot for each condition. `counts` adds its n."""
-    present = {key: marker for key, marker in zip(conditions, cycle(_MARKERS)) if (table[hue] == key).any()}
-    step = min(0.33, 0.8 / max(len(present), 1))
+    """A row for each of `order`, from the top, with a dot for each condition. `counts` adds its n.
+
+    The keys of `order` that are in `headings` only name the rows below them. `tight` makes the
+    dots small, so that two fit into the height of a label.
+    """
+    present = {key: marker for key, marker in zip(conditions, cycle(MARKERS)) if (table[hue] == key).any()}
+    step, size = min(0.4 if tight else 0.33, 0.8 / max(len(present), 1)), 2.6 if tight else 4
     for index, (key, marker) in enumerate(present.items()):
         rows = table[table[hue] == key].set_index(y).reindex(list(order))
         places = np.arange(len(order)) + (index - (len(present) - 1) / 2) * step
         name, colour = conditions[key]
-        axes.hlines(places, rows["low"], rows["high"], color=colour)
-        axes.plot(rows[value], places, marker, color=colour, label=name, clip_on=False, in_layout=False)
+        axes.hlines(places, rows["low"], rows["high"], color=colour, linewidth=size / 3)
+        axes.plot(rows[value], places, marker, color=colour, markersize=size, label=name, **_DOT)
+        _hollow(axes, rows[value], rows["low"], places, size)
         count(axes, rows.get("n", ()))
     _finish(axes, table[value].notna().any(), shares)
     labels = [wrapped(label, _LABEL) for label in order.values()]
     tallest = max([0.65 * len(present), *(label.count("\n") + 1 for label in labels), 1.1])
-    label_rows(axes, labels, pitch=ROW * tallest)
-    for place in range(1, len(order), 2) if len(present) > 1 else ():
+    bold = [place for place, key in enumerate(order) if key in headings]
+    label_rows(axes, labels, bold, ROW * (1 if tight else tallest))
+    for place in set(range(1, len(order), 2)) - set(bold) if len(present) > 1 else ():
         axes.axhspan(place - 0.5, place + 0.5, color="black", alpha=0.04, linewidth=0, in_layout=False)
     if counts:
         sizes = table[table[hue].isin(list(present))].groupby(y)["n"]
         own = {key: span(n, "–") for key, n in sizes}
-        write_counts(axes, {place: own.get(key, "0") for place, key in enumerate(order)})
+        write_counts(axes, {at: own.get(key, "0") for at, key in enumerate(order) if at not in bold})
 
 
 def grouped_dots(
@@ -88,7 +98,8 @@ def grouped_dots(
     colours = [conditions[key][1] for key in drawn[y]]
     estimates, low, high = (drawn[column].astype(float) for column in (value, "low", "high"))
     axes.hlines(list(rows), low, high, colors=colours)
-    axes.scatter(estimates, list(rows), 18, colours, linewidths=0, clip_on=False, zorder=3, in_layout=False)
+    axes.scatter(estimates, list(rows), 23, colours, linewidths=0, zorder=3, **_DOT)
+    _hollow(axes, estimates, low, list(rows))
     _finish(axes, estimates.notna().any(), shares)
     label_rows(axes, labels, bold)
     count(axes, drawn["n"], unit)
@@ -130,12 +141,25 @@ def share_axis(axes: Axes, label: str, table: pd.DataFrame, value: str = "estima
     axes.set(xlim=(-0.04 * top, 1.04 * top), xlabel=label)
 
 
+def whole_share_axis(axes: Axes, label: str) -> None:
+    """From 0 to 100%, with room for a dot at either end."""
+    axes.set(xlim=(-0.04, 1.04), xlabel=label)
+
+
+def _hollow(axes: Axes, estimates: pd.Series, low: pd.Series, places: ArrayLike, size: float = 4) -> None:
+    """A dot with no interval would otherwise look like the most precise one."""
+    if (bare := (estimates.notna() & low.isna()).to_numpy()).any():
+        at = estimates[bare], np.asarray(places)[bare]
+        axes.plot(*at, "ow", markersize=0.7 * size, markeredgewidth=0, zorder=4, **_DOT)
+        note(axes, "A hollow dot has no interval.")
+
+
 def _finish(axes: Axes, observed: bool, shares: bool) -> None:
     axes.spines["left"].set_visible(False)
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], min_n_ticks=2))
     if shares:
         axes.xaxis.set_major_formatter(percent)
     if observed:
-        axes.axvline(0, color="dimgrey", linewidth=0.7, zorder=1)
+        zero_line(axes)
     else:
         say_empty(axes)

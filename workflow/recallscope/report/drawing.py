@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from recallscope.report.fonts import choose_fonts, wrapped
+from recallscope.report.paging import pages, write_pages
 from recallscope.tables.files import atomic
 
 PAGE_WIDTH = 6.5  # inches of text on a paper's page, so that a figure is printed at the size it is drawn
@@ -78,6 +79,8 @@ def finished(figure: Figure) -> tuple[Figure, dict[str, str], bool]:
     if (layout := figure.get_layout_engine()) and figure.axes:
         layout.execute(figure)  # once, where saving would do it again for each format
     figure.set_layout_engine(None)
+    if "Description" in metadata and (sheets := len(pages(figure))) > 1:
+        metadata["Description"] = f"{metadata['Description']} The PDF has {sheets} pages.".lstrip()
     return figure, metadata, borrowed
 
 
@@ -90,4 +93,7 @@ def save_figures(paths: Sequence[str], drawings: Mapping[str, Callable[[], Figur
             options: dict[str, Any] = {"metadata": metadata} if kind == "png" else {}
             # Publishers ask for type 42, which cannot hold the outlines of most East Asian fonts.
             with atomic(path) as scratch, mpl.rc_context({"pdf.fonttype": 3 if borrowed else 42}):
-                figure.savefig(scratch, dpi=DPI, format=kind, **options)
+                if kind == "pdf" and len(parts := pages(figure)) > 1:
+                    write_pages(figure, scratch, parts)
+                else:
+                    figure.savefig(scratch, dpi=DPI, format=kind, **options)

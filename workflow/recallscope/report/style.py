@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
-from recallscope.report.drawing import PAGE_WIDTH, SMALLEST_TYPE, ReportFigure, count
+from recallscope.report.drawing import PAGE_WIDTH, SMALLEST_TYPE, ReportFigure, count, note
 from recallscope.report.drawing import save_figures as save_figures
 from recallscope.report.fonts import FONT, wrapped
 from recallscope.report.fonts import drawable as drawable
+from recallscope.report.paging import HEADING, PAGE_HEIGHT
 
 # Okabe and Ito's palette, which stays distinct under the common forms of colour blindness.
 BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -58,6 +59,8 @@ SMALL: dict[str, Any] = {"fontsize": SMALLEST_TYPE, "color": "#555555"}
 LETTER = 0.062  # inches for a letter of a label, on average
 _NARROWEST = 1.2  # inches for a panel
 _FRAME = 0.75  # inches for a row of panels' heading, titles and x axis
+_LEGEND = 0.4  # inches for one of two lines
+_TIGHTEST = 0.85  # of the height that rows ask for
 
 
 def panels(
@@ -73,7 +76,7 @@ def panels(
 def fit_height(figure: ReportFigure, frame: float = _FRAME, least: float = 0) -> None:
     """Makes each row of panels as tall as its labelled rows need, or `least` inches.
 
-    `frame` is the inches that its titles and x axis take.
+    `frame` is the inches that its titles and x axis take. Rows move closer if the figure then fits a page.
     """
     if figure.heights:
         grid: Any = figure.axes[0].get_gridspec()
@@ -82,7 +85,9 @@ def fit_height(figure: ReportFigure, frame: float = _FRAME, least: float = 0) ->
             place: Any = axes.get_subplotspec()
             heights[place.rowspan.start] = max(heights[place.rowspan.start], inches)
         grid.set_height_ratios(heights)
-        figure.set_figheight(sum(heights) + frame * len(heights))
+        frames = frame * len(heights)
+        room = PAGE_HEIGHT - _LEGEND - frames
+        figure.set_figheight(frames + (room if _TIGHTEST <= room / sum(heights) < 1 else sum(heights)))
 
 
 def say_empty(axes: Axes, reason: str = NOTHING) -> None:
@@ -98,16 +103,24 @@ def percent(share: float, _: Any = None) -> str:
     return f"{round(100 * share, 6):zg}%".replace("-", "−")
 
 
+def bare_percent(share: float, _: Any = None) -> str:
+    """For a narrow axis, whose label has the unit."""
+    return percent(share).removesuffix("%")
+
+
+def zero_line(axes: Axes) -> None:
+    axes.axvline(0, color="dimgrey", linewidth=0.7, zorder=1)
+
+
 def probability_axis(axes: Axes) -> None:
     """From zero, with all of its labels in one notation. Call it after drawing."""
     top = axes.set_ylim(0, min(1.02, axes.get_ylim()[1]))[1]
 
     def label(value: float, _: Any) -> str:
-        return (
-            f"{value:.3g}"
-            if top > 1e-3 or not value
-            else np.format_float_scientific(value, 2, trim="-", exp_digits=1)
-        )
+        if top > 1e-3 or not value:
+            return f"{value:.3g}"
+        digits, exponent = f"{value:.2e}".split("e")
+        return f"{float(digits):g}e{int(exponent)}"
 
     axes.yaxis.set_major_formatter(label)
 
@@ -169,6 +182,8 @@ def curves(
             count(axes, rows.get("n", ()))
             axes.plot(rows[x], rows[value], label=name, color=colour, **line)
             axes.fill_between(rows[x], rows["low"], rows["high"], color=colour, alpha=0.15, linewidth=0)
+            if rows["low"].isna().all():
+                note(axes, "A line with no band has no interval.")
     if not table[value].notna().any():
         say_empty(axes)
 
@@ -195,7 +210,7 @@ def heading(row: Sequence[Axes], text: str) -> None:
     place: Any = ("figure fraction", first.title)
     words = wrapped(text, width, 1)
     first.annotate(
-        words, (0.007, 1), xycoords=place, va="top", size=9, weight="bold", in_layout=False, gid="heading"
+        words, (0.007, 1), xycoords=place, va="top", size=9, weight="bold", in_layout=False, gid=HEADING
     )
 
 

@@ -72,7 +72,7 @@ def lens_figure(table: pd.DataFrame) -> Figure:
         for (position, tokens), name in _WORDS.items()
         if len(own := where(rows, position=position, tokens=tokens))
     ]
-    figure, grid = style.panels(len(lines), len(_STREAMS), height=1.75, unit="items")
+    figure, grid = style.panels(len(lines), len(_STREAMS), height=1.65, unit="items")
     named = set()
     for (heading, name, rows), line in zip(lines or [("", "", table)], grid, strict=True):
         for axes, (stream, part) in zip(line, _STREAMS.items(), strict=True):

@@ -32,16 +32,19 @@ Panel = Callable[[Axes, pd.DataFrame, Any], str]
 """Draws one model's rows for one column of panels, and returns the panel's title."""
 
 
-def by_model(table: pd.DataFrame, columns: Sequence[Any], panel: Panel, **options: Any) -> Figure:
+def by_model(
+    table: pd.DataFrame, columns: Sequence[Any], panel: Panel, why_empty: str = style.NOTHING, **options: Any
+) -> Figure:
     """Panels of dots get the height that their rows need. n counts chains, unless `unit` says otherwise."""
     models = list(table.model.unique())
     figure, grid = style.panels(len(models), len(columns), **{"unit": "chains", **options})
     for row, model in zip(grid, models, strict=False):
         for axes, column in zip(row, columns, strict=False):
             style.title(axes, panel(axes, where(table, model=model), column))
+            axes.tick_params(labelbottom=True)  # also on a shared axis, since a page may end here
         style.heading(row, model)
     for axes in () if models and columns else grid.flat:
-        style.say_empty(axes)
+        style.say_empty(axes, why_empty)
     style.fit_height(figure, least=options.get("height", 0))
     style.legend(figure)
     return figure

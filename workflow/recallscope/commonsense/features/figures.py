@@ -13,6 +13,7 @@ from recallscope.report import style
 from recallscope.report.dots import grouped_dots
 from recallscope.report.drawing import ReportFigure, count
 from recallscope.report.fonts import wrapped
+from recallscope.report.paging import HEADING
 from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION, Conditions
 
 _VARIANCE = {
@@ -83,7 +84,7 @@ def example(top: pd.DataFrame) -> Figure:
         cells = [
             [
                 f"{position}: {row.anchor}" if index == 0 else "",
-                f"{row.layer}.{row.latent}",
+                f"{row.layer}, {row.latent}",
                 row.description,
                 "not judged" if pd.isna(row.relevance) else f"{row.relevance:.0f}",
             ]
@@ -92,7 +93,7 @@ def example(top: pd.DataFrame) -> Figure:
         ]
         sheets.append((f"{model}: {item['question'].iloc[0]}", cells))
     return _sheets(
-        sheets, {"position": 20, "layer.latent": 14, "description": 58, "relevance": 12}, [1] * len(sheets)
+        sheets, {"position": 20, "layer, latent": 15, "description": 57, "relevance": 12}, [1] * len(sheets)
     )
 
 
@@ -163,7 +164,8 @@ def _draw(axes: Axes, table: list[list[str]], widths: list[int]) -> None:
     for index, row in enumerate(table):
         for column, words in enumerate(row):
             font = {"size": 7.5, "weight": "bold" if index < 2 else "normal"}
-            axes.text(sum(widths[:column]), top + 0.3, words, font, va="top", in_layout=False)
+            gid = None if index else HEADING
+            axes.text(sum(widths[:column]), top + 0.3, words, font, va="top", in_layout=False, gid=gid)
         rules.append(top := top + _height(row))
     axes.hlines(rules, 0, sum(widths), [GREY] * 2 + ["lightgrey"] * (len(rules) - 2), linewidth=0.6)
 

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from recallscope.report.dots import grouped_dots
+from recallscope.report.dots import grouped_dots, whole_share_axis
 from recallscope.report.drawing import note
 from recallscope.report.groups import where
 from recallscope.twohop.layouts import promptings_in
@@ -18,15 +18,16 @@ _HEADINGS = {
     "bridge_type": "kind of bridge",
     "popularity": "subject's popularity",
 }
-_MOST_GROUPS = 10
 
 
 def breakdown(table: pd.DataFrame, by: Sequence[str]) -> Figure:
+    most = 10 if table.model.nunique() < 3 else 7  # so that three models fit a page
+
     def panel(axes: Axes, rows: pd.DataFrame, prompting: str) -> str:
         sizes = rows.groupby(["by", "group"], as_index=False).n.max().query("n > 0")
-        largest = sizes.sort_values("n", ascending=False, kind="stable").groupby("by").head(_MOST_GROUPS)
+        largest = sizes.sort_values("n", ascending=False, kind="stable").groupby("by").head(most)
         if len(largest) < len(sizes):
-            note(axes, f"Only the {_MOST_GROUPS} largest groups of each kind are drawn; the table has all.")
+            note(axes, f"Only the {most} largest groups of each kind are drawn; the table has all.")
         name, colour = PROMPTINGS[prompting]
         groups = {
             row.group: (row.group.lstrip("123 ") if row.by == "popularity" else row.group, colour)
@@ -34,7 +35,7 @@ def breakdown(table: pd.DataFrame, by: Sequence[str]) -> Figure:
         }
         own, headings = where(rows, prompting=prompting), {key: _HEADINGS[key] for key in by}
         grouped_dots(axes, own, "by", headings, "group", groups, like=largest)
-        axes.set(xlim=(-0.05, 1.05), xlabel="two-hop accuracy")
+        whole_share_axis(axes, "two-hop accuracy")
         return name
 
     accuracies = where(table[table.by.isin(by)], measure="accuracy")

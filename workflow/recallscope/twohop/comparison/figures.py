@@ -11,10 +11,10 @@ from recallscope.report.groups import where
 from recallscope.twohop.layouts import PROMPTINGS, promptings_in
 
 _RATES = {
-    "known": "known",
-    "accuracy": "accuracy",
-    "enhance": "ER",
-    "suppress": "SR",
+    "known": "both facts known",
+    "accuracy": "two-hop accuracy",
+    "enhance": "put right (ER)",
+    "suppress": "broken (SR)",
     "shortcut": "shortcuts",
 }
 _RATIOS = {"hop1_ratio": "hop 1", "hop2_ratio": "hop 2"}
@@ -30,7 +30,7 @@ def model_differences(table: pd.DataFrame) -> Figure:
     for (rates, ratios), prompting in zip(grid, promptings, strict=True):
         rows = where(table, prompting=prompting)
         for axes, order, label in [
-            (rates, _RATES, "difference in the rate"),
+            (rates, _RATES, "difference, in percentage points"),
             (ratios, _RATIOS, "difference in the KN ratio"),
         ]:
             own = rows[rows.measure.isin(order)]
@@ -51,7 +51,7 @@ def neuron_overlap(table: pd.DataFrame) -> Figure:
         dots(axes, rows, "model", names, "facts", _FACTS, shares=False)
     else:
         style.say_empty(axes, "no two models have one shape")
-    axes.set(xlim=(0, 1), xlabel="Jaccard index of the neurons")
+    axes.set(xlim=(-0.04, 1.04), xlabel="overlap of the neurons (Jaccard index)")
     style.fit_height(figure)
     style.legend(figure)
     return figure

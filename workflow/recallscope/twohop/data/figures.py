@@ -49,3 +49,4 @@ def _draw_steps(axes: Axes, attrition: pd.DataFrame) -> None:
     label_rows(axes, [wrapped(step, 30, 1) for step in attrition["step"]])
     axes.set(xlabel="chains", xlim=(0, 1.3 * max(attrition["left"].max(), 1)))
     style.whole_ticks(axes.xaxis)
+    axes.xaxis.set_major_formatter("{x:,.0f}")

@@ -5,11 +5,10 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from recallscope.report import style
-from recallscope.report.dots import dots, grouped_dots, share_axis
-from recallscope.report.drawing import count
+from recallscope.report.dots import MARKERS, grouped_dots, share_axis
+from recallscope.report.drawing import count, span
 from recallscope.report.groups import where
 from recallscope.twohop.panels import PROMPTING_NAMES, as_share, by_model
 
@@ -20,7 +19,7 @@ _LOCALIZERS = {
     "direct": ("direct", style.ORANGE),
 }
 _BASELINES = {"activations": ("largest activations", style.GREY), "chance": ("chance", "#555555")}
-_EFFECTS = {"held_out": "its held-back question", "two_hop": "its two-hop question"}
+_EFFECTS = {"held_out": "the fact's held-back question", "two_hop": "its two-hop question"}
 
 
 def _conditions(table: pd.DataFrame) -> style.Conditions:
@@ -30,6 +29,8 @@ def _conditions(table: pd.DataFrame) -> style.Conditions:
 
 
 def effect_and_damage(table: pd.DataFrame) -> Figure:
+    markers = dict(zip(sorted(set(table["size"])), cycle(MARKERS)))
+
     def panel(axes: Axes, rows: pd.DataFrame, effect: str) -> str:
         axes.axline((0, 0), slope=1, color=style.GREY, linewidth=0.8, linestyle=":")
         for key, (name, colour) in _conditions(table).items():
@@ -38,42 +39,43 @@ def effect_and_damage(table: pd.DataFrame) -> Figure:
                 count(axes, y.n)
                 axes.hlines(y.estimate, x.low, x.high, color=colour, alpha=0.3, linewidth=0.8)
                 axes.vlines(x.estimate, y.low, y.high, color=colour, alpha=0.3, linewidth=0.8)
-                axes.plot(x.estimate, y.estimate, marker="o", color=colour, label=name, clip_on=False)
+                axes.plot(x.estimate, y.estimate, color=colour, label=name)
                 for size, at, up in zip(x.index, x.estimate, y.estimate, strict=True):
-                    axes.annotate(
-                        str(size), (at, up), (4, -7), textcoords="offset points", color=colour, size=7
-                    )
-        as_share(axes, "effect: the fact's own answers broken")
+                    axes.plot(at, up, markers[size], color=colour, clip_on=False)
+        for size, marker in markers.items():
+            axes.plot([], [], marker, color=style.BLACK, label=f"{size} neurons")
+        as_share(axes, "effect: own answers broken")
         most = where(rows, measure="others")[["estimate", "high"]].max(axis=None)
         axes.set(xlim=(0, min(1, max(0.2, 1.05 * most))), xlabel="damage: other facts broken")
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        return f"{_EFFECTS[effect]}, n = {where(rows, measure=effect).n.max()}"
+        axes.xaxis.set_major_formatter(style.percent)
+        return f"{_EFFECTS[effect]} (n = {span(where(rows, measure=effect).n)})"
 
-    return by_model(table, list(_EFFECTS), panel, width=4.2, height=3.2, unit="questions")
+    return by_model(table, list(_EFFECTS), panel, height=2.7, unit="questions")
 
 
 def planted_recall(table: pd.DataFrame) -> Figure:
-    def panel(axes: Axes, rows: pd.DataFrame, measure: str) -> str:
+    recalls = where(table, measure="recall")
+
+    def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
         shares = {share: f"a fact in {100 * share:g}% of the neurons" for share in sorted(set(rows.share))}
-        grouped_dots(axes, where(rows, measure=measure), "share", shares, "localizer", _conditions(table))
-        share_axis(axes, "planted neurons found", where(table, measure=measure))
+        grouped_dots(axes, rows, "share", shares, "localizer", _conditions(table))
+        share_axis(axes, "planted neurons found", recalls)
         return ""
 
-    return by_model(table, ["recall"], panel, width=6, unit="facts")
+    return by_model(recalls, [None], panel, width=6, unit="facts")
 
 
 def side_by_side(scores: pd.DataFrame, gaps: pd.DataFrame) -> Figure:
     """Each hop's Δ, and how much more the own neurons break than the closest control that was run."""
     control = "matched" if (gaps.control == "matched").any() else "random"
     broken = where(gaps, action="suppress", control=control).assign(panel="gap")
-    broken[["estimate", "low", "high"]] *= 100
-    table = pd.concat([scores.assign(panel=scores.hop, estimate=scores.delta), broken])
+    changes = scores.assign(estimate=scores.delta / 100, low=scores.low / 100, high=scores.high / 100)
+    table = pd.concat([changes.assign(panel=scores.hop), broken])
 
     def panel(axes: Axes, rows: pd.DataFrame, key: int | str) -> str:
         own = where(rows, panel=key)
-        promptings = {each: name for each, name in PROMPTING_NAMES.items() if each in set(rows.prompting)}
-        dots(axes, own, "prompting", promptings, "localizer", _conditions(table), shares=False)
-        axes.set_xlabel(f"SR over {control}, points" if key == "gap" else "Δ of the KN score, %")
-        return "both hops suppressed" if key == "gap" else f"hop {key}"
+        grouped_dots(axes, own, "prompting", PROMPTING_NAMES, "localizer", _conditions(table), like=rows)
+        axes.set_xlabel(f"SR less {control}" if key == "gap" else "change")
+        return "both hops zeroed" if key == "gap" else f"hop {key}'s KN score"
 
-    return by_model(table, [1, 2, "gap"], panel)
+    return by_model(table, [1, 2, "gap"], panel, sharey="row")

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from recallscope.report import style
-from recallscope.report.dots import dots, grouped_dots, share_axis
-from recallscope.report.drawing import count, note
+from recallscope.report.dots import dots, grouped_dots, share_axis, whole_share_axis
+from recallscope.report.drawing import SMALLEST_TYPE, count, note
 from recallscope.report.groups import where
 from recallscope.twohop.layouts import promptings_in
 from recallscope.twohop.panels import HOP_COLOURS, PROMPTING_NAMES, PROMPTINGS, by_model
@@ -21,7 +21,8 @@ _ERRORS = {
     "collapsed": "collapsed",
     "cut_off": "cut off",
 }
-_CHANGE = "change from the single-hop score"
+_ASKED = {"single_hop": "single-hop question", **PROMPTING_NAMES}
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LINEAR_UP_TO = 2  # a change of 200%
 
 
@@ -30,7 +31,7 @@ def accuracy(table: pd.DataFrame) -> Figure:
 
     def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
         grouped_dots(axes, rows, "chains", headings, "prompting", PROMPTINGS, "rate")
-        axes.set(xlim=(-0.04, 1.04), xlabel="two-hop accuracy")
+        whole_share_axis(axes, "two-hop accuracy")
         return ""
 
     return by_model(table, [None], panel)
@@ -39,10 +40,10 @@ def accuracy(table: pd.DataFrame) -> Figure:
 def kn_scores(table: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
         grouped_dots(axes, rows, "prompting", PROMPTING_NAMES, "hop", HOP_COLOURS, "delta")
-        axes.set_xlabel(f"KN score, {_CHANGE}")
+        axes.set_xlabel("KN score, change from the single-hop question")
         return ""
 
-    return by_model(_as_shares(table), [None], panel)
+    return by_model(_as_shares(table), [None], panel, sharex=True)
 
 
 def score_sensitivity(table: pd.DataFrame, position: str, neuron: str) -> Figure:
@@ -53,15 +54,16 @@ def score_sensitivity(table: pd.DataFrame, position: str, neuron: str) -> Figure
             return f"activation: {row.neuron}"
         return f"position: {row.position}" + (" (used)" if row.position == position else "")
 
-    def panel(axes: Axes, rows: pd.DataFrame, hop: int) -> str:
-        own, order = where(rows, hop=hop), {name: name.replace("_", " ") for name in rows.choice}
-        dots(axes, own, "choice", order, "prompting", PROMPTINGS, "delta", counts=True)
-        _compress_outliers(axes, own[["delta", "low", "high"]].to_numpy(float))
-        axes.set_xlabel(_CHANGE)
-        return f"hop {hop}"
+    def panel(axes: Axes, rows: pd.DataFrame, prompting: str) -> str:
+        own, order = where(rows, prompting=prompting), {name: name.replace("_", " ") for name in rows.choice}
+        dots(axes, own, "choice", order, "hop", HOP_COLOURS, "delta", counts=True, tight=True)
+        axes.xaxis.set_major_formatter(style.bare_percent)
+        _compress_outliers(axes, rows[["delta", "low", "high"]].to_numpy(float))
+        axes.set_xlabel("change in KN score, %")
+        return PROMPTING_NAMES[prompting]
 
     labelled = _as_shares(table).assign(choice=[label(row) for _, row in table.iterrows()])
-    return by_model(labelled, [1, 2], panel, sharey="row")
+    return by_model(labelled, promptings_in(table), panel, sharex="row", sharey="row")
 
 
 def _compress_outliers(axes: Axes, changes: NDArray[np.float64]) -> None:
@@ -71,9 +73,15 @@ def _compress_outliers(axes: Axes, changes: NDArray[np.float64]) -> None:
         left, right = 10 ** np.ceil(np.log10(reaches))
         axes.set_xscale("symlog", linthresh=1)
         ticks = sorted({-left, -1, 0, 1, right})
-        axes.set_xticks(ticks, [style.percent(tick) for tick in ticks], rotation=45, ha="right")
+        axes.set_xticks(ticks, [_short(style.bare_percent(tick)) for tick in ticks], size=SMALLEST_TYPE)
         axes.minorticks_off()
         note(axes, "An axis that reaches beyond ±200% is logarithmic beyond ±100%.")
+
+
+def _short(number: str) -> str:
+    """1000 as 10³, so that five labels fit under a narrow panel."""
+    zeros = number.count("0")
+    return number if zeros < 3 else number.rstrip("0") + "0" + str(zeros).translate(_RAISED)
 
 
 def _as_shares(table: pd.DataFrame) -> pd.DataFrame:
@@ -86,13 +94,10 @@ def errors(table: pd.DataFrame) -> Figure:
         kinds = {kind: (label, colour) for kind, label in _ERRORS.items()}
         own = where(rows, prompting=prompting)
         grouped_dots(axes, own, "model", dict.fromkeys(rows.model, ""), "kind", kinds, "rate", like=rows)
-        share_axis(axes, "share of those replies", table, "rate")
+        share_axis(axes, "share of replies not right", table, "rate")
         return name
 
     return by_model(table, promptings_in(table), panel, sharey="row", unit="replies that are not right")
-
-
-_ASKED = {"single_hop": "single-hop question", **PROMPTING_NAMES}
 
 
 def activity(table: pd.DataFrame) -> Figure:
@@ -126,7 +131,7 @@ def activity(table: pd.DataFrame) -> Figure:
         style.whole_ticks(row[0].yaxis)
         style.heading(row, model)
         count(row[0], own.groupby("prompting").chain_id.nunique())
-        figure.colorbar(image, ax=row, label="highest act(gate)", extend="max", pad=0.02)
+        figure.colorbar(image, ax=row, label="highest activation", extend="max", pad=0.02)
     if not models:
         style.say_empty(grid[0, 0])
     return figure

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from recallscope.report import style
-from recallscope.report.dots import grouped_dots
+from recallscope.report.dots import grouped_dots, whole_share_axis
 from recallscope.report.drawing import note
 from recallscope.report.groups import where
 from recallscope.twohop.panels import NEURONS, PROMPTING_NAMES, PROMPTINGS, as_share, by_model
@@ -22,7 +22,7 @@ _UNIT = "right answers"
 def shortcuts(table: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, _: None) -> str:
         grouped_dots(axes, rows, "prompting", PROMPTING_NAMES, "recalled", _CLASSES, "rate")
-        axes.set(xlim=(-0.04, 1.04), xlabel=f"share of the right answers, at τ = {rows.tau.iloc[0]:g}")
+        whole_share_axis(axes, f"share of the right answers, at τ = {rows.tau.iloc[0]:g}")
         return ""
 
     return by_model(table, [None], panel, unit=_UNIT)
@@ -37,7 +37,7 @@ def recall_nulls(table: pd.DataFrame, position: str) -> Figure:
 
     def panel(axes: Axes, rows: pd.DataFrame, hop: int) -> str:
         grouped_dots(axes, where(rows, hop=hop), "prompting", PROMPTING_NAMES, "measure", measures, like=rows)
-        axes.set(xlim=(-0.04, 1.04), xlabel="share that passes τ")
+        whole_share_axis(axes, "share that passes τ")
         note(axes, f"τ = {rows.tau.iloc[0]:g}.")
         return f"hop {hop}"
 
@@ -48,7 +48,7 @@ def shortcut_sensitivity(table: pd.DataFrame) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, position: str) -> str:
         style.curves(axes, where(rows, position=position), "tau", "prompting", PROMPTINGS, "rate", marker="o")
         as_share(axes, "shortcuts")
-        axes.set_xlabel("τ")
+        axes.set_xlabel("threshold τ")
         return f"score: {position.replace('_', ' ')}"
 
     positions = list(table.position.unique())

@@ -23,6 +23,7 @@ from recallscope.report.maps import number_map
 from recallscope.report.style import BLACK, BLUE, DIVERGING, GREY
 
 _LISTED_HEADS, _MAPPED_HEADS, _MAPPED_TOKENS = 5, 10, 14
+_COLOURED_ROLES = ("concept", "restated_concept", "question_end", "attribute")
 _AT = {position: f"at the {position}" for position in ("concept", *POSITIONS)}
 
 
@@ -67,10 +68,10 @@ def _draw_heads(axes: Axes, heads: pd.DataFrame) -> None:
 def _draw_mlps(axes: Axes, mlps: pd.DataFrame) -> None:
     axes.hlines(mlps["layer"], mlps["low"], mlps["high"], color=BLUE, linewidth=0.9)
     axes.plot(mlps["score"], mlps["layer"], "o", color=BLUE, markersize=2.5)
-    axes.axvline(0, color="dimgrey", linewidth=0.7, zorder=1)
+    style.zero_line(axes)
     axes.set(xlabel="change in\nthe logit, %", ylim=(-0.5, mlps["layer"].max() + 0.5), xmargin=0.1)
     axes.locator_params("x", nbins=2)
-    axes.xaxis.set_major_formatter(lambda share, _: style.percent(share).removesuffix("%"))
+    axes.xaxis.set_major_formatter(style.bare_percent)
 
 
 def knockout(study: TracingTables) -> Figure:
@@ -115,12 +116,7 @@ def attention_example(study: TracingTables) -> Figure:
             names = [wrapped(shown(item["tokens"][place]), 14, 1) for place in places]
             _attention_map(axes, weights.loc[places].set_axis(names), views)
             for label, place in zip(axes.get_yticklabels(), places, strict=True):
-                if (role := item["roles"][place]) in (
-                    "concept",
-                    "restated_concept",
-                    "question_end",
-                    "attribute",
-                ):
+                if (role := item["roles"][place]) in _COLOURED_ROLES:
                     label.set(color=ROLES[role][1], weight="bold")
             count(axes, [1])
     return figure
@@ -172,9 +168,9 @@ def _listed_heads(row: PanelRow) -> pd.DataFrame:
     for head in table.itertuples():
         if head.answer == "any":
             anchor = anchors.loc[head.example, "concept" if head.position == "concept" else "attribute"]
-            names.append(head_name(head))
+            names.append(f"head {head_name(head)}")
             words.append(f"{wrapped(anchor, 16, 1)} → {' · '.join(map(shown, head.example_tokens))}")
         else:
-            names.append(f"{head_name(head)}, said {head.answer}")
+            names.append(f"head {head_name(head)}, said {head.answer}")
             words.append(" · ".join(map(shown, head.common_tokens)))
     return table.assign(key=range(len(table)), name=names, words=words)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from recallscope.commonsense.tables import ERROR_TYPES, OUTCOME_KINDS
 from recallscope.commonsense.tracing.figures.layout import PanelRow, TracingTables, blank
 from recallscope.report import style
-from recallscope.report.dots import ROW, grouped_dots, label_rows, write_counts
+from recallscope.report.dots import ROW, grouped_dots, label_rows, whole_share_axis, write_counts
 from recallscope.report.drawing import count, note, span
 from recallscope.report.fonts import wrapped
 from recallscope.report.style import BLUE, GREEN, GREY, ORANGE, VERMILION
@@ -31,7 +31,7 @@ def stages(study: TracingTables) -> Figure:
             if colour != GREY:
                 layers.hlines(place, test.first_layer - 0.5, test.last_layer + 0.5, colour, linewidth=5)
         for axes, what, unit in ((nats, "lens and margin", "nats"), (attention, "attention", "share")):
-            axes.axvline(0, color="dimgrey", linewidth=0.7, zorder=1)
+            style.zero_line(axes)
             axes.set_xlabel(f"lead over the control\n({unit})")
             axes.spines["left"].set_visible(False)
             axes.locator_params("x", nbins=4)
@@ -83,7 +83,7 @@ def attrition(study: TracingTables) -> Figure:
                 labels.append(wrapped(reason + " edit worked" * (kept and step != "anchors"), 62))
         places, widths, colours = zip(*bars, strict=True)
         axes.bar_label(axes.barh(places, widths, 0.6, color=colours), padding=3, **style.SMALL)
-        label_rows(axes, labels, bold, ROW * (1.7 if any("\n" in label for label in labels) else 1))
+        label_rows(axes, labels, bold, ROW * (1.85 if any("\n" in label for label in labels) else 1))
         axes.set(xlabel="items", xlim=(0, 1.15 * max(widths)))
         style.whole_ticks(axes.xaxis)
     return figure
@@ -113,4 +113,4 @@ def _draw_failures(axes: Axes, row: PanelRow) -> None:
         "top_five": ("right word in the top five", BLUE)
     }
     grouped_dots(axes, pd.concat(parts), "part", headings, "measure", names, "share")
-    axes.set(xlabel="share", xlim=(-0.04, 1.04))
+    whole_share_axis(axes, "share")

@@ -7,7 +7,8 @@ from recallscope.twohop.columns import BULKY
 
 SPLITS = {
     "by relation pair": ["relation_pair"],
-    "by bridge and guessing": ["bridge_type", "guessable"],
+    "by kind of bridge": ["bridge_type"],
+    "by whether it can be guessed": ["guessable"],
 }
 
 with start() as job:
