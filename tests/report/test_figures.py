@@ -96,9 +96,10 @@ def test_a_dot_with_no_interval_is_hollow_and_the_caption_says_so(grouped):
     figure, ((axes,),) = style.panels(1, 1)
     if grouped:
         grouped_dots(axes, table, "group", {1: ""}, "kind", {kind: (kind, "k") for kind in "abc"})
+        assert axes.collections[1].get_facecolors()[:2, :3].tolist() == [[0, 0, 0], [1, 1, 1]]
     else:
         dots(axes, table, "kind", {kind: kind for kind in "abc"}, "group", {1: ("", "k")})
-    assert [line.get_xydata().tolist() for line in axes.lines if line.get_color() == "w"] == [[[0.2, 1]]]
+        assert [line.get_xydata().tolist() for line in axes.lines if line.get_mfc() == "w"] == [[[0.2, 1]]]
     assert figure.about() == "n = 5. A hollow dot has no interval."
 
 

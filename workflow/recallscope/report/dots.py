@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import offset_copy
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from recallscope.report.drawing import ReportFigure, count, note, span
 from recallscope.report.fonts import wrapped
@@ -18,7 +18,7 @@ from recallscope.report.style import SMALL, Conditions, percent, say_empty, zero
 ROW = 0.15  # inches
 MARKERS = "osD^v<>PX"  # so that conditions stay apart in grey print
 _LABEL = 38  # letters
-_DOT: dict[str, Any] = {"clip_on": False, "in_layout": False, "snap": False}
+_DOT: dict[str, Any] = {"clip_on": False, "in_layout": False}
 
 
 def dots(
@@ -48,7 +48,8 @@ def dots(
         name, colour = conditions[key]
         axes.hlines(places, rows["low"], rows["high"], color=colour, linewidth=size / 3)
         axes.plot(rows[value], places, marker, color=colour, markersize=size, label=name, **_DOT)
-        _hollow(axes, rows[value], rows["low"], places, size)
+        if (hollow := _hollow(axes, rows[value], rows["low"])).any():
+            axes.plot(rows[value][hollow], places[hollow], marker, color=colour, mfc="w", ms=size, **_DOT)
         count(axes, rows.get("n", ()))
     _finish(axes, table[value].notna().any(), shares)
     labels = [wrapped(label, _LABEL) for label in order.values()]
@@ -98,8 +99,8 @@ def grouped_dots(
     colours = [conditions[key][1] for key in drawn[y]]
     estimates, low, high = (drawn[column].astype(float) for column in (value, "low", "high"))
     axes.hlines(list(rows), low, high, colors=colours)
-    axes.scatter(estimates, list(rows), 23, colours, linewidths=0, zorder=3, **_DOT)
-    _hollow(axes, estimates, low, list(rows))
+    faces = list(np.where(_hollow(axes, estimates, low), "w", colours))
+    axes.scatter(estimates, list(rows), 14, faces, edgecolors=colours, linewidths=1, zorder=3, **_DOT)
     _finish(axes, estimates.notna().any(), shares)
     label_rows(axes, labels, bold)
     count(axes, drawn["n"], unit)
@@ -146,12 +147,11 @@ def whole_share_axis(axes: Axes, label: str) -> None:
     axes.set(xlim=(-0.04, 1.04), xlabel=label)
 
 
-def _hollow(axes: Axes, estimates: pd.Series, low: pd.Series, places: ArrayLike, size: float = 4) -> None:
-    """A dot with no interval would otherwise look like the most precise one."""
-    if (bare := (estimates.notna() & low.isna()).to_numpy()).any():
-        at = estimates[bare], np.asarray(places)[bare]
-        axes.plot(*at, "ow", markersize=0.7 * size, markeredgewidth=0, zorder=4, **_DOT)
+def _hollow(axes: Axes, estimates: pd.Series, low: pd.Series) -> NDArray[np.bool_]:
+    """Which dots have no interval. Filled, they would look like the most precise ones."""
+    if (hollow := (estimates.notna() & low.isna()).to_numpy(bool)).any():
         note(axes, "A hollow dot has no interval.")
+    return hollow
 
 
 def _finish(axes: Axes, observed: bool, shares: bool) -> None:

@@ -94,7 +94,7 @@ def errors(table: pd.DataFrame) -> Figure:
         kinds = {kind: (label, colour) for kind, label in _ERRORS.items()}
         own = where(rows, prompting=prompting)
         grouped_dots(axes, own, "model", dict.fromkeys(rows.model, ""), "kind", kinds, "rate", like=rows)
-        share_axis(axes, "share of replies not right", table, "rate")
+        share_axis(axes, "share of the errors", table, "rate")
         return name
 
     return by_model(table, promptings_in(table), panel, sharey="row", unit="replies that are not right")
