@@ -149,7 +149,8 @@ def whole_share_axis(axes: Axes, label: str) -> None:
 
 def _hollow(axes: Axes, estimates: pd.Series, low: pd.Series) -> NDArray[np.bool_]:
     """Which dots have no interval. Filled, they would look like the most precise ones."""
-    if (hollow := (estimates.notna() & low.isna()).to_numpy(bool)).any():
+    hollow = np.array(estimates.notna() & low.isna(), bool)
+    if hollow.any():
         note(axes, "A hollow dot has no interval.")
     return hollow
 

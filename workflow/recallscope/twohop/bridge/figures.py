@@ -72,7 +72,7 @@ def by_group(groups: pd.DataFrame, splits: Mapping[str, Sequence[str]]) -> Figur
     lines = [every[start : start + _SIDE_BY_SIDE] for start in range(0, len(every), _SIDE_BY_SIDE)]
     columns = len(lines[0]) if lines else 1
     figure, grid = style.panels(len(lines), columns, width=4.4, unit="chains", sharex=True, sharey=True)
-    order = {}
+    order: dict[str, str] = {}
     for heading, own in splits.items():
         tested = where(table[table.split.isin(own)], path="bridge_alone")
         order |= {heading: heading} | _largest_groups(grid[0, 0], tested)
