@@ -111,7 +111,7 @@ rule summarise_bridge:
     conda:
         ENVIRONMENT
     params:
-        settings=use(version=1, models=TWOHOP_MODELS, seed=S.seed),
+        settings=use(version=2, models=TWOHOP_MODELS, seed=S.seed),
     script:
         f"{PACKAGE}/twohop/bridge/scripts/summarise_bridge.py"
 
@@ -131,7 +131,7 @@ rule cross_bridge:
         ENVIRONMENT
     params:
         settings=use(
-            version=1,
+            version=2,
             models=NEURON_MODELS,
             position=TWOHOP.score.position,
             tau=TWOHOP.shortcuts.tau,

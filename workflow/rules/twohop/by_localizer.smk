@@ -155,7 +155,7 @@ rule summarise_by_localizer:
         ENVIRONMENT
     params:
         settings=use(
-            **DESIGN,
+            **DESIGN | {"version": 3},
             beside=BESIDE,
             interventions=TWOHOP.interventions,
             context_promptings=TWOHOP.conflicts.promptings,

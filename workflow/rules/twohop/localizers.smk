@@ -91,7 +91,7 @@ rule compare_localizers:
     conda:
         ENVIRONMENT
     params:
-        settings=use(sizes=TWOHOP.localizers.sizes, seed=S.seed, version=1),
+        settings=use(sizes=TWOHOP.localizers.sizes, seed=S.seed, version=2),
     script:
         f"{PACKAGE}/twohop/localizers/scripts/compare_localizers.py"
 

@@ -78,6 +78,6 @@ rule summarise_scores:
     conda:
         ENVIRONMENT
     params:
-        settings=use(**DESIGN),
+        settings=use(**DESIGN | {"version": 3}),
     script:
         f"{PACKAGE}/twohop/scores/scripts/summarise_scores.py"
