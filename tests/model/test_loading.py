@@ -32,9 +32,11 @@ def test_a_template_that_prints_the_date_gives_the_same_prompt_every_day(tiny_fo
     assert render(model, "", [], "Who?").text.startswith("2024")
 
 
-def test_a_name_never_becomes_a_control_token(model):
-    clean, odd = (model.encode(render(model, "", EXAMPLES, f"Who is {name}?").text) for name in ("x", "</s>"))
-    assert odd.count(2) == clean.count(2)
+@pytest.mark.parametrize("control", ["</s>", "<turn>"])
+def test_a_name_never_becomes_a_control_token(model, control):
+    texts = (render(model, "", EXAMPLES, f"Who is {name}?").text for name in ("x", control))
+    clean, odd = (model.encode(text).count(model.tokenizer.convert_tokens_to_ids(control)) for text in texts)
+    assert odd == clean
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ def direct_effects(
             edit, edited = request.edit, stream[-1].float()
             assert edit is not None
             for index in {layer for layer, _ in edit.neurons}:
-                layer, neurons = model.anatomy.layers[index], [n for at, n in edit.neurons if at == index]
+                layer = model.anatomy.layers[index]
+                neurons = [n for at, n in dict.fromkeys(edit.neurons) if at == index]
                 columns = weight_of(layer.down)[:, neurons]
                 before = down[index].to(columns)
                 after = before + (edit.factor - 1) * columns @ activations[index, neurons].to(columns)

@@ -125,6 +125,12 @@ class Model:
         return self._added_texts[token]
 
     @cached_property
+    def control_tokens(self) -> tuple[str, ...]:
+        """Some, such as Llama 3's headers, are marked as special only in the list of added tokens."""
+        added = (str(token) for token in self.tokenizer.added_tokens_decoder.values() if token.special)
+        return tuple(dict.fromkeys([*self.tokenizer.all_special_tokens, *added]))
+
+    @cached_property
     def _added_texts(self) -> dict[int, str]:
         return {}
 

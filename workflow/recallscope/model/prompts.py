@@ -97,7 +97,7 @@ def _in_template(model: Model, messages: list[dict[str, str]], **options: Any) -
 
 def as_text(model: Model, text: str) -> str:
     """A zero-width space keeps a name such as `</s>` from becoming a control token."""
-    for token in model.tokenizer.all_special_tokens:
+    for token in model.control_tokens:
         text = text.replace(token, f"{token[0]}\u200b{token[1:]}")
     return text
 
