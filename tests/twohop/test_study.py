@@ -89,6 +89,13 @@ def test_the_strict_score_runs_from_the_subject_to_the_end_of_the_question(model
     assert model.decode(tokens).strip() == "Japan?"
 
 
+def test_the_strict_score_takes_every_byte_of_the_last_character(tiny):
+    asker, ask = Asker(tiny("llama3"), SETTINGS.prompts, "no_cot"), Ask("Where is Łódź")
+    request = asker.request(ask)
+    tokens = request.tokens[request.watch_start :][asker.question_positions(ask, 9)]
+    assert asker.model.decode(tokens).strip() == "Łódź"
+
+
 def test_the_answer_is_attributed_as_the_model_spells_it():
     replies = [" The United States.", " usa", " Canada", " It is the United States of America"]
     table = pd.DataFrame({"paraphrase": range(4), "question": list("abcd"), "reply": replies})

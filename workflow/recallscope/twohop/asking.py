@@ -16,7 +16,7 @@ from recallscope.model.attention import Prefix
 from recallscope.model.generation import Reply, Request, fits, generate, next_log_odds
 from recallscope.model.model import Model
 from recallscope.model.neurons import Edit, Neurons
-from recallscope.model.prompts import Prompt, token_at
+from recallscope.model.prompts import Prompt, last_token_before, token_at
 from recallscope.model.traces import compute_prefix
 from recallscope.tables.store import Store, Stores
 from recallscope.twohop.prompt_form import PromptForm
@@ -115,8 +115,8 @@ class Asker:
         """In `Answered.activations`: from the token at the question's character `start` to its last."""
         prompt = self.prompt(ask)
         spans = self.model.encode_with_spans(prompt.text)[1]
-        characters = 0, start, len(ask.question.rstrip()) - 1
-        first, subject, last = (token_at(spans, prompt.user_start + at) for at in characters)
+        first, subject = (token_at(spans, prompt.user_start + at) for at in (0, start))
+        last = last_token_before(spans, prompt.user_start + len(ask.question.rstrip()))
         # A cloze's last token is the prompt's, which predicts the answer.
         return slice(subject - first, max(min(last, len(spans) - 2), subject) - first + 1)
 

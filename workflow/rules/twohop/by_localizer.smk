@@ -70,7 +70,7 @@ rule baselines_by_localizer:
     resources:
         **model_resources(WORK.baselines),
     params:
-        settings=use(**DIRECT, **GRADING, shards=TWOHOP.shards),
+        settings=use(**DIRECT, **GRADING, **SCORING, shards=TWOHOP.shards),
     script:
         f"{PACKAGE}/twohop/localizers/scripts/baselines_by_localizer.py"
 
@@ -90,7 +90,7 @@ rule scores_by_localizer:
     resources:
         **model_resources(lambda w: WORK.scores(w.prompting)),
     params:
-        settings=use(**PROMPTED),
+        settings=use(**PROMPTED, **SCORING),
     script:
         f"{PACKAGE}/twohop/localizers/scripts/scores_by_localizer.py"
 
@@ -131,7 +131,7 @@ rule conflicts_by_localizer:
     resources:
         **model_resources(lambda w: WORK.conflicts(w.prompting)),
     params:
-        settings=use(**PROMPTED, seed=S.seed),
+        settings=use(**PROMPTED, **SCORING, seed=S.seed),
     script:
         f"{PACKAGE}/twohop/localizers/scripts/conflicts_by_localizer.py"
 

@@ -64,6 +64,8 @@ PROMPTED = {
     "version": 1,
     **GRADING,
 }
+# Raise the number when a score is read at other positions, and saved replies are scored again.
+SCORING = {"scoring_rule": 2}
 
 
 wildcard_constraints:

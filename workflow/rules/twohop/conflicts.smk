@@ -21,7 +21,7 @@ rule measure_conflicts:
     resources:
         **model_resources(lambda w: WORK.conflicts(w.prompting)),
     params:
-        settings=use(**PROMPTED, seed=S.seed),
+        settings=use(**PROMPTED, **SCORING, seed=S.seed),
     script:
         f"{PACKAGE}/twohop/conflicts/scripts/measure_conflicts.py"
 

@@ -31,7 +31,7 @@ rule measure_baselines:
     resources:
         **model_resources(WORK.baselines),
     params:
-        settings=use(**DIRECT, **GRADING, shards=TWOHOP.shards),
+        settings=use(**DIRECT, **GRADING, **SCORING, shards=TWOHOP.shards),
     script:
         f"{PACKAGE}/twohop/scores/scripts/measure_baselines.py"
 
