@@ -58,6 +58,8 @@ OUT = Path(S.results).as_posix()
 MODELS = S.models_by_label()
 ENVIRONMENT = str(ROOT / "envs" / "recallscope.yaml")
 MODEL_THREADS = S.cluster.cpus
+# The priority of the rules on the longest path. Started late, they would leave the other cores idle.
+EARLY = 1
 # By an experiment's name, why these settings leave it out. An empty reason is not shown in the report.
 NOT_RUN = {}
 # Likewise, what its target makes besides its tables and figures.

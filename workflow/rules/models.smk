@@ -18,6 +18,7 @@ rule fetch_model:
         log_file("fetch_model/{model}"),
     benchmark:
         benchmark_file("fetch_model/{model}")
+    priority: EARLY
     localrule: True
     conda:
         ENVIRONMENT

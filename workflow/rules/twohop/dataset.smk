@@ -37,6 +37,7 @@ if S.chains:
             log_file("read_chains"),
         benchmark:
             benchmark_file("read_chains")
+        priority: EARLY
         localrule: True
         conda:
             ENVIRONMENT
@@ -57,6 +58,7 @@ else:
             log_file("find_chains"),
         benchmark:
             benchmark_file("find_chains")
+        priority: EARLY
         localrule: True
         conda:
             ENVIRONMENT
@@ -92,6 +94,7 @@ rule write_questions:
         log_file("write_questions"),
     benchmark:
         benchmark_file("write_questions")
+    priority: EARLY
     localrule: ASSISTANT_ON_SUBMIT_HOST or not ASSISTANT_WRITES
     conda:
         ENVIRONMENT

@@ -18,6 +18,7 @@ rule ask_facts:
         log_file("ask_facts/{model}/{shard}"),
     benchmark:
         benchmark_file("ask_facts/{model}/{shard}")
+    priority: EARLY
     conda:
         ENVIRONMENT
     threads: MODEL_THREADS
@@ -46,6 +47,7 @@ rule choose_cohort:
         log_file("choose_cohort/{model}"),
     benchmark:
         benchmark_file("choose_cohort/{model}")
+    priority: EARLY
     conda:
         ENVIRONMENT
     params:

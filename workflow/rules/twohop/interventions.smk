@@ -16,6 +16,7 @@ rule intervene:
         log_file("intervene/{model}/{prompting}/{shard}"),
     benchmark:
         benchmark_file("intervene/{model}/{prompting}/{shard}")
+    priority: EARLY
     conda:
         ENVIRONMENT
     threads: MODEL_THREADS

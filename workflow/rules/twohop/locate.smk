@@ -26,6 +26,7 @@ rule locate_facts:
         log_file("locate_facts/{model}/{shard}"),
     benchmark:
         benchmark_file("locate_facts/{model}/{shard}")
+    priority: EARLY
     conda:
         ENVIRONMENT
     threads: MODEL_THREADS
@@ -51,6 +52,7 @@ rule locate_passwords:
         log_file("locate_passwords/{model}"),
     benchmark:
         benchmark_file("locate_passwords/{model}")
+    priority: EARLY
     conda:
         ENVIRONMENT
     threads: MODEL_THREADS
@@ -84,6 +86,7 @@ rule select_neurons:
         log_file("select_neurons/{model}"),
     benchmark:
         benchmark_file("select_neurons/{model}")
+    priority: EARLY
     conda:
         ENVIRONMENT
     params:

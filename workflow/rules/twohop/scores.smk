@@ -48,13 +48,14 @@ rule measure_scores:
         log_file("measure_scores/{model}/{prompting}/{shard}"),
     benchmark:
         benchmark_file("measure_scores/{model}/{prompting}/{shard}")
+    priority: EARLY
     conda:
         ENVIRONMENT
     threads: MODEL_THREADS
     resources:
         **model_resources(lambda w: (1 + TWOHOP.placebos.nulls) * WORK.scores(w.prompting)),
     params:
-        settings=use(**PROMPTED, nulls=TWOHOP.placebos.nulls, seed=S.seed),
+        settings=use(**PROMPTED, **SCORING, nulls=TWOHOP.placebos.nulls, seed=S.seed),
     script:
         f"{PACKAGE}/twohop/scores/scripts/measure_scores.py"
 
