@@ -55,14 +55,14 @@ ANCHORS = Table(
     failure=text("Why the item has no anchors; missing if it has."),
     question=text("The question, as in the answers."),
     reply=text("The reply, as in the answers."),
-    concept=text("C, as the question spells it."),
-    concept_span=integers("C in the question."),
+    concept=text("The concept, as the question spells it."),
+    concept_span=integers("The concept's span in the question."),
     question_end=integer("Where the question ends and its options begin."),
-    attribute=text("A_p, as the reply spells it."),
-    attribute_span=integers("A_p in the reply."),
-    general=texts("A_g: other attributes of the concept."),
+    attribute=text("The predicted attribute, as the reply spells it."),
+    attribute_span=integers("Its span in the reply."),
+    general=texts("The general attributes: other things that are true of the concept."),
     rationale_end=integer("Where the rationale ends in the reply."),
-    response_span=integers("R in the reply: the answer, less any words that all options begin with."),
+    response_span=integers("The answer's span in the reply, less any words that all options begin with."),
     options=texts("The options, less those words."),
     chosen=integer("The option that the model chose, from 0."),
     right=integer("The right option, from 0."),
@@ -98,10 +98,10 @@ TRACED = Table(
     half=HALF,
     tokens=texts("The tokens from the question's first to the response's first."),
     roles=texts("The role of each, as in the back-trace."),
-    concept_token=integer("C's last token."),
+    concept_token=integer("The concept's last token."),
     question_end_token=integer("The question's last token."),
-    attribute_token=integer("A_p's first token. The one before it predicts it."),
-    response_token=integer("R's first token. The one before it predicts it."),
+    attribute_token=integer("The predicted attribute's first token. The one before it predicts it."),
+    response_token=integer("The response's first token. The one before it predicts it."),
 )
 
 PATCHING = Table(
@@ -119,8 +119,8 @@ PATCHING = Table(
 LENS_CURVES = Table(
     f"{_FOLDER}/lens.parquet",
     "The logit lens on each traced item. For the stages it also has the position `other_question_end`, the "
-    "tokens `shuffled` (one further item's attributes), and, without A_p, `unrelated_general` and "
-    "`shuffled_general`.",
+    "tokens `shuffled` (one further item's attributes), and, without the predicted attribute, "
+    "`unrelated_general` and `shuffled_general`.",
     **ITEM,
     half=HALF,
     position=LENS_POSITION,
@@ -137,9 +137,10 @@ MARGINS = Table(
     **ITEM,
     half=HALF,
     position=text(
-        "`attribute` (rivals: A_g) or `response` (the other options). The stages use those whose rivals are "
-        "the token's own four runners-up: `attribute_runners_up`, `response_runners_up`, one `function_word` "
-        "of the rationale, and `ordinary`, the mean over a few of its other words."
+        "`attribute` (rivals: the general attributes) or `response` (the other options). The stages use "
+        "those whose rivals are the token's own four runners-up: `attribute_runners_up`, "
+        "`response_runners_up`, one `function_word` of the rationale, and `ordinary`, the mean over a few of "
+        "its other words."
     ),
     stream=text("`attention` or `mlp`."),
     margin=numbers("The token's log-probability minus the rivals' mean, for each layer."),

@@ -13,7 +13,7 @@ _CANDIDATES_FOR_EACH_TRACED = 3
 
 
 class Authorship(Section):
-    """Who makes them."""
+    """Who chooses them: the built-in rules, the assistant, or a file of your own."""
 
     by: Literal["auto", "rules", "assistant"] = "auto"
     """`auto` is the assistant if there is one, else the rules."""
@@ -31,7 +31,8 @@ class Counterfactuals(Authorship):
     attempts: Count = 3
     """Edits of each kind that are tried on the model, until one changes its prediction."""
     swap_options: bool = True
-    """Whether the rules replace the option that A_p repeats, when no other concept changes the prediction."""
+    """If the predicted attribute is the chosen option, whether the rules may replace that option. They try
+    it only when no other concept changes the prediction."""
 
 
 class Backtrace(Section):
@@ -42,7 +43,8 @@ class Backtrace(Section):
     attention: Share = 0.2
     """They are followed to the tokens that get more attention than this."""
     mode: Mode = "direct"
-    """The patching mode for tokens other than A_p and R. `through_mlps` costs about 200 tokens for each."""
+    """The patching mode for tokens other than the predicted attribute and the response. For each of those,
+    `through_mlps` costs as much as a pass over about 200 tokens."""
 
 
 class KeyHeads(Section):

@@ -58,7 +58,7 @@ class Cohort(Section):
     shared: bool = True
     """Whether all models follow the chains that they all know, as in the paper, or each its own."""
     size: Count | None = 12
-    """At most this many. `null` takes all."""
+    """At most this many chains. `null` takes all."""
     spread: Literal["relations", "bridges"] = "relations"
     """What a cohort of limited size is spread over. `relations` draws evenly over relation pairs. `bridges`
     takes one chain of each bridge before any second, and varies the answers. That narrows the intervals."""
@@ -71,7 +71,7 @@ class Locate(Section):
     """`exact` is the paper's sum, and `reference` the same by the plain loop. `adaptive` takes every step
     only in the layers that need it."""
     steps: Count = 20
-    """N in Eq. 12."""
+    """The steps of the integrated gradient (N in the paper's Eq. 12)."""
     skip_layers: Layers = []
     """Layers whose neurons are never chosen, and whose scores are not computed."""
     keep_unconverged: bool = False
@@ -132,7 +132,7 @@ class Interventions(Section):
     """Enhancing and suppressing neurons."""
 
     factor: float = Field(2.0, gt=1)
-    """n in Eq. 6."""
+    """What enhancing multiplies the neurons by (n in the paper's Eq. 6)."""
     doses: Annotated[list[Annotated[float, Field(gt=1)]], AfterValidator(distinct)] = [4.0]
     """Further factors, for the dose curve of both hops' neurons and the random ones."""
     draws: Count = 3
@@ -170,7 +170,8 @@ class PerModel(Section):
     """What one model does otherwise, such as less work for a large one."""
 
     chains: Count | None = None
-    """Only so many of the data set's first chains are put to it. A sample's are even over relation pairs."""
+    """The model is asked only about this many chains, the data set's first. If they were sampled from a
+    graph, those are spread evenly over relation pairs."""
     promptings: Distinct[Prompting] | None = None
     """Those of `twohop.promptings` that it runs."""
     skip_layers: Layers | None = None

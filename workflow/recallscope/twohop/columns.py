@@ -27,7 +27,7 @@ SCORE = {
     "strict": number(
         "Its maximum from the subject's first token to the question's last, whatever the reply."
     ),
-    "before_answer": number("That maximum until the answer is first predicted; for hop 1, or the bridge."),
+    "before_answer": number("Its maximum until the reply names the answer, or for hop 1 the bridge."),
     "last_prompt": number("Its value at the prompt's last token."),
     "mean": number("Its mean over the positions."),
 }

@@ -81,7 +81,7 @@ _ACTIVE = {
 ACTIVE_LATENTS = Table(f"{_FOLDER}/active.parquet", "The most active latents of each traced item.", **_ACTIVE)
 TUNED_LATENTS = Table(
     f"{_RUN_FOLDER}/active.parquet",
-    "The same at the concept, for a tuned model read with its base model's autoencoders.",
+    "A tuned model's most active latents at the concept, read with its base model's autoencoders.",
     **_ACTIVE,
     **_RUN,
     seed=integer("The tuning run's seed."),
@@ -108,7 +108,7 @@ TRIGGERS = Table(
 
 PUBLISHED_DESCRIPTIONS = Table(
     f"{_FOLDER}/neuronpedia.parquet",
-    "Neuronpedia's descriptions of those latents.",
+    "Neuronpedia's descriptions of the latents in `latents`.",
     model=MODEL,
     **_LATENT,
     description=text("Its first explanation; missing if it has none."),
@@ -116,7 +116,7 @@ PUBLISHED_DESCRIPTIONS = Table(
 
 DESCRIPTIONS = Table(
     f"{_FOLDER}/descriptions.parquet",
-    "A description of each of those latents.",
+    "A description of each latent in `latents`.",
     model=MODEL,
     **_LATENT,
     **_DESCRIPTION,
@@ -151,7 +151,7 @@ VERDICTS = Table(
 )
 TUNED_VERDICTS = Table(
     f"{_FOLDER}/tuned/verdicts.parquet",
-    "The same for the tuned models.",
+    "Whether the tokens of a tuned model's most active latents at the concept are attributes of it.",
     **_VERDICT,
     **_RUN,
     seed=integer("The tuning run's seed."),
@@ -217,7 +217,7 @@ FEATURE_PRECISION = Table(
 
 TUNED_FEATURE_PRECISION = Table(
     "tables/tuned_feature_precision.parquet",
-    "That precision before and after tuning, under chain of thought. Seeds are averaged within an item.",
+    "Feature precision before and after tuning, under chain of thought. Seeds are averaged within an item.",
     model=MODEL,
     **_RUN,
     dataset=_DATASETS,

@@ -10,9 +10,11 @@ RESERVE_CHAINS = Table(
     "Further chains of the data set's relation pairs, which serve only as donors.",
     **CHAINS.columns,
 )
-RESERVE_FACTS = Table("dataset/reserve_facts.parquet", "Their facts.", **FACTS.columns)
-RESERVE_QUESTIONS = Table("dataset/reserve_questions.parquet", "Their questions.", **QUESTIONS.columns)
-RESERVE_CLOZES = Table("dataset/reserve_clozes.parquet", "The same as clozes.", **CLOZES.columns)
+RESERVE_FACTS = Table("dataset/reserve_facts.parquet", "The reserve chains' facts.", **FACTS.columns)
+RESERVE_QUESTIONS = Table(
+    "dataset/reserve_questions.parquet", "The reserve chains' questions.", **QUESTIONS.columns
+)
+RESERVE_CLOZES = Table("dataset/reserve_clozes.parquet", "The reserve chains' clozes.", **CLOZES.columns)
 RESERVE = (RESERVE_CHAINS, RESERVE_FACTS, RESERVE_QUESTIONS, RESERVE_CLOZES)
 RESERVE_KNOWLEDGE = Table(
     "twohop/{model}/reserve_knowledge.parquet",
@@ -137,13 +139,13 @@ _GROUPED = {
 }
 BRIDGE_GROUPS = Table(
     "tables/bridge_groups.parquet",
-    "The same at both sites, for `all` chains and by `answer` (right or wrong), `guessable`, "
+    "Each path's share at both sites, for `all` chains and by `answer` (right or wrong), `guessable`, "
     "`relation_pair`, `bridge_type`, `subject_lengths` and the answers' `first_tokens`.",
     **_GROUPED,
 )
 BRIDGE_SHORTCUTS = Table(
     "tables/bridge_shortcuts.parquet",
-    "The same by the paper's `class`, and by `shortcut` or not, for the right answers that have a class.",
+    "Each path's share by the paper's `class`, and by `shortcut` or not, in right answers that have a class.",
     **_GROUPED,
 )
 BRIDGE_LAYERS = Table(

@@ -36,7 +36,7 @@ CONFLICTS = Table(
 )
 CONFLICT_ANSWERS = Table(
     "tables/conflict_answers.parquet",
-    "Whether those answers follow memory or the context.",
+    "With a sentence before the question, whether the answers follow memory or that sentence.",
     **RUN,
     context=_CONTEXT["context"],
     follows=text("`memory`, `context`, `other`, `collapsed` or `cut_off`."),

@@ -130,7 +130,9 @@ CANDIDATE_ENTITIES = Table(
     aliases=texts("Its other names."),
 )
 
-CANDIDATE_ATTRITION = Table("dataset/candidates/attrition.parquet", "The steps before sampling.", **_STEP)
+CANDIDATE_ATTRITION = Table(
+    "dataset/candidates/attrition.parquet", "How many chains each step before sampling removed.", **_STEP
+)
 
 CANDIDATE_TABLES = {
     "candidates": CANDIDATES,

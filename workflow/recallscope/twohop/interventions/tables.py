@@ -54,7 +54,7 @@ INTERVENTIONS = Table(
 )
 UNGUESSABLE_INTERVENTIONS = Table(
     "tables/interventions_unguessable.parquet",
-    "The same without the chains that can be guessed.",
+    "Enhancing wrong answers and suppressing right ones, without the chains that can be guessed.",
     **_INTERVENTION,
 )
 CONTROL_GAPS = Table(

@@ -24,7 +24,7 @@ ATTRIBUTIONS = Table(
 )
 PASSWORD_ATTRIBUTIONS = Table(
     "twohop/{model}/password_attributions.parquet",
-    "The same for a placebo that needs no knowledge: copying a password from the question.",
+    "Attribution scores for a placebo that needs no knowledge: copying a password from the question.",
     **ATTRIBUTIONS.columns
     | {"fact_id": text("The password."), "paraphrase": integer("The wording's number.")},
 )

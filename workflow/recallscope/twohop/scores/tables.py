@@ -70,7 +70,9 @@ ACTIVITY = Table(
     **_ACTIVITY,
 )
 BASELINE_ACTIVITY = Table(
-    "twohop/{model}/activity/single_hop/{shard}.parquet", "The same on a single-hop question.", **_ACTIVITY
+    "twohop/{model}/activity/single_hop/{shard}.parquet",
+    "A coarse map of all neurons on a single-hop question, for the cohort's first few chains.",
+    **_ACTIVITY,
 )
 
 _DELTA = {
@@ -88,7 +90,7 @@ _DELTA = {
 KN_SCORES = Table("tables/kn_scores.parquet", "KN scores against the single-hop ones (Table 1).", **_DELTA)
 SCORE_SENSITIVITY = Table(
     "tables/score_sensitivity.parquet",
-    "The same with one choice changed at a time: the position, the neuron, a threshold, or a control set.",
+    "KN scores with one choice changed at a time: the position, the neuron, a threshold, or a control set.",
     **_DELTA,
 )
 _CHAINS = text("`all`, or `unguessable`: without those answered with a blank subject or with no first hop.")

@@ -39,7 +39,9 @@ _SHORTCUT = {
 }
 SHORTCUTS = Table("tables/shortcuts.parquet", "Recall in the right answers (Table 5, Figure 4).", **_SHORTCUT)
 SHORTCUT_SENSITIVITY = Table(
-    "tables/shortcut_sensitivity.parquet", "The same for other τ, and on the strict score.", **_SHORTCUT
+    "tables/shortcut_sensitivity.parquet",
+    "Recall in the right answers, for other values of τ and on the strict score.",
+    **_SHORTCUT,
 )
 RECALL_NULLS = Table(
     "tables/recall_nulls.parquet",
