@@ -1,6 +1,7 @@
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
+from tokenizers import AddedToken
 
 from recallscope import load_model
 from recallscope.errors import RecallscopeError
@@ -32,8 +33,10 @@ def test_a_template_that_prints_the_date_gives_the_same_prompt_every_day(tiny_fo
     assert render(model, "", [], "Who?").text.startswith("2024")
 
 
-@pytest.mark.parametrize("control", ["</s>", "<turn>"])
-def test_a_name_never_becomes_a_control_token(model, control):
+@pytest.mark.parametrize("control", ["</s>", "<header>"])
+def test_a_name_never_becomes_a_control_token(tiny_folder, family, control):
+    model = load_model(tiny_folder(family))
+    model.tokenizer.add_tokens([AddedToken("<header>", special=True)])  # as Llama 3 declares its own
     texts = (render(model, "", EXAMPLES, f"Who is {name}?").text for name in ("x", control))
     clean, odd = (model.encode(text).count(model.tokenizer.convert_tokens_to_ids(control)) for text in texts)
     assert odd == clean
