@@ -258,7 +258,8 @@ def test_a_controls_change_in_recall_is_from_its_own_single_hop_score(column, ne
     easy = where(study()[ANSWERS], prompting="no_cot", right=True).chain_id
 
     def raised(rows):
-        return rows[column] + rows.chain_id.isin(easy)
+        is_easy = rows.chain_id.isin(easy)
+        return rows[column] + (is_easy - is_easy.mean()) / 10  # the mean, which is Δ's unit, stays
 
     changed = {}
     for table in (SCORES, BASELINES):
@@ -268,3 +269,37 @@ def test_a_controls_change_in_recall_is_from_its_own_single_hop_score(column, ne
         for tables in (None, changed)
     )
     assert after == pytest.approx(before)
+
+
+def rescaled(tables, factor):
+    """The scores at the other positions, as a fixed part of the default score."""
+    return {
+        table: rows.assign(strict=factor * rows["max"], before_answer=factor * rows["max"])
+        for table, rows in tables.items()
+    }
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "scores_fall",
+        "cot_raises_scores",
+        "zero_shot_misses_hop2",
+        "recall_goes_with_accuracy",
+        "accuracy_follows_recall",
+        "conflict_raises_recall",
+    ],
+)
+def test_a_score_that_is_lower_throughout_keeps_the_whole_effect(name):
+    lower = rescaled({table: study()[table] for table in (SCORES, BASELINES, CONTEXT_SCORES)}, 0.25)
+    ends = ("on the strict score", "before the reply names the answer")
+    shares = [row["share"] for row in judge(name, lower)["rows"] if row["test"].endswith(ends)]
+    assert shares and shares == pytest.approx([1] * len(shares))
+
+
+def test_a_sentence_that_takes_a_quarter_off_a_low_strict_score_is_not_harmless():
+    scores = rescaled({CONTEXT_SCORES: study()[CONTEXT_SCORES]}, 0.25)[CONTEXT_SCORES]
+    scores.loc[scores.context == "distraction", "strict"] *= 0.75
+    row = judge("distraction_is_harmless", {CONTEXT_SCORES: scores})
+    assert (row["specificity"], row["verdict"]) == ("not specific", "inconclusive")
+    assert row["control_estimate"] == pytest.approx(-25, abs=2)

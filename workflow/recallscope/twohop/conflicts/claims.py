@@ -7,8 +7,8 @@ from recallscope.report.claims.declare import LEVEL, MOST_DAMAGE, Check, Claim, 
 from recallscope.report.claims.rule import p_beyond
 from recallscope.report.statistics import MINIMUM_CLUSTERS, Estimate
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
-from recallscope.twohop.evidence import ChainEvidence, only
-from recallscope.twohop.scores.claims import HOPS, MARGIN, ScoreReader, kn_score, readings
+from recallscope.twohop.evidence import ChainEvidence
+from recallscope.twohop.scores.claims import HOPS, MARGIN, ScoreReader, readings
 
 HARMLESS = 10  # percent: about the paper's fall from one hop to two
 _NEEDS = "It needs no_cot in twohop.conflicts.promptings, and other facts to make the sentence from."
@@ -18,12 +18,12 @@ def _change(
     chains: ChainEvidence, hop: int, context: str, other: str = "none", read: ScoreReader | None = None
 ) -> Estimate:
     """The score after one sentence minus that after another, as a percentage of the score after none."""
-    own: ScoreReader = partial(kn_score, chains)
-    after, before, plain = (
-        each(CONTEXT_SCORES, prompting="no_cot", hop=hop, context=name)
-        for each, name in [(read or own, context), (read or own, other), (own, "none")]
+    read = read or ScoreReader(chains)
+    after, before = (
+        read(CONTEXT_SCORES, prompting="no_cot", hop=hop, context=name) for name in (context, other)
     )
-    return chains.percent_of(after - before, only(plain, plain > 0))
+    plain = read.base(CONTEXT_SCORES, prompting="no_cot", hop=hop, context="none")
+    return chains.percent_of(after - before, plain)
 
 
 def _collapse(chains: ChainEvidence, context: str, words: str) -> Check:

@@ -1,8 +1,9 @@
 """The claims about KN scores (§4.3, Table 1). Figures are for Mistral-7B, Llama-2-7B and Llama-3-8B."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -24,26 +25,41 @@ _DELTA = {
     ("few_shot", 1): np.array([17.36, 1.32, 13.00]),
     ("few_shot", 2): np.array([2.42, 2.46, 7.31]),
 }
-ScoreReader = Callable[..., Values]
-"""Takes a table of raw KN scores and the rows wanted, and gives each chain's score."""
 
 
-def kn_score(chains: ChainEvidence, table: Table, position: str = "", **wanted: str | int) -> Values:
-    wanted = {"neurons": "own", "neuron": chains.score.neuron, **wanted}
-    return chains.values(table, position or chains.score.position, **wanted)
+@dataclass(frozen=True)
+class ScoreReader:
+    """Takes a table of raw KN scores and the rows wanted, and gives each chain's score."""
+
+    chains: ChainEvidence
+    position: str = ""
+    """By default, the one in the settings."""
+    beyond: Literal["matched", "null"] | None = None
+    """The score that is taken off."""
+
+    def __call__(self, table: Table, **wanted: str | int) -> Values:
+        own = self._score(table, **wanted)
+        if self.beyond == "matched":
+            return own - self._score(table, neurons="matched", **wanted)
+        return own - self._score(NULL_SCORES, **wanted) if self.beyond == "null" else own
+
+    def base(self, table: Table, **wanted: str | int) -> Values:
+        """What a change is a percentage of: the own neurons' score at this position, where it is positive."""
+        own = self._score(table, **wanted)
+        return only(own, own > 0)
+
+    def _score(self, table: Table, **wanted: str | int) -> Values:
+        wanted = {"neurons": "own", "neuron": self.chains.score.neuron, **wanted}
+        return self.chains.values(table, self.position or self.chains.score.position, **wanted)
 
 
 def readings(chains: ChainEvidence, *names: str) -> dict[str, ScoreReader]:
     """Other ways to read a KN score, each of which removes one doubt."""
-    own = partial(kn_score, chains)
-    every: dict[str, tuple[str, ScoreReader]] = {
-        "strict": ("on the strict score", partial(own, position="strict")),
-        "before_answer": ("before the reply names the answer", partial(own, position="before_answer")),
-        "matched": ("beyond matched neurons", lambda t, **w: own(t, **w) - own(t, neurons="matched", **w)),
-        "null": (
-            "beyond the question about another subject",
-            lambda t, **w: own(t, **w) - own(NULL_SCORES, **w),
-        ),
+    every = {
+        "strict": ("on the strict score", ScoreReader(chains, "strict")),
+        "before_answer": ("before the reply names the answer", ScoreReader(chains, "before_answer")),
+        "matched": ("beyond matched neurons", ScoreReader(chains, beyond="matched")),
+        "null": ("beyond the question about another subject", ScoreReader(chains, beyond="null")),
     }
     return dict(every[name] for name in names)
 
@@ -65,14 +81,9 @@ def unedited_collapse(chains: ChainEvidence, *promptings: str) -> list[Check]:
     ]
 
 
-def _baseline(chains: ChainEvidence, hop: int) -> Values:
-    single = kn_score(chains, BASELINES, hop=hop)
-    return only(single, single > 0)
-
-
-def _scaled(chains: ChainEvidence, values: Values, hop: int) -> Values:
+def _scaled(read: ScoreReader, values: Values, hop: int) -> Values:
     """As a percentage of the hop's mean single-hop score, so that the two hops can be added."""
-    single = _baseline(chains, hop)
+    single = read.base(BASELINES, hop=hop)
     has = np.isfinite(single)
     return only(100 * values / (single[has].mean() if has.any() else np.nan), has)
 
@@ -87,7 +98,7 @@ def _contrast(
     """The strict score never reads the reply, so it is no control for what CoT writes."""
     return Contrast(
         what,
-        measure(partial(kn_score, chains)),
+        measure(ScoreReader(chains)),
         "points",
         controls=[Control(name, measure(read)) for name, read in readings(chains, *doubts).items()],
         checks=unedited_collapse(chains, *promptings),
@@ -96,7 +107,7 @@ def _contrast(
 
 def _fall(chains: ChainEvidence, hop: int, read: ScoreReader) -> Estimate:
     change = read(SCORES, prompting="no_cot", hop=hop) - read(BASELINES, hop=hop)
-    return chains.percent_of(change, _baseline(chains, hop))
+    return chains.percent_of(change, read.base(BASELINES, hop=hop))
 
 
 def _scores_fall(chains: ChainEvidence) -> Iterator[Contrast]:
@@ -114,7 +125,7 @@ def _raised(chains: ChainEvidence, prompting: str, hop: int) -> Contrast:
     contrast = _contrast(
         chains,
         f"Δ of hop {hop}'s KN score, {PROMPTINGS[prompting]} minus no CoT",
-        lambda read: chains.percent_of(_rise(read, prompting, hop), _baseline(chains, hop)),
+        lambda read: chains.percent_of(_rise(read, prompting, hop), read.base(BASELINES, hop=hop)),
         ["no_cot", prompting],
     )
     return replace(contrast, paper=list(_DELTA[prompting, hop] - _DELTA["no_cot", hop]))
@@ -129,7 +140,7 @@ def _cot_raises_scores(chains: ChainEvidence) -> Iterator[Contrast]:
 
 def _zero_shot_misses_hop2(chains: ChainEvidence) -> Iterator[Contrast]:
     def lead(read: ScoreReader) -> Estimate:
-        first, second = (_scaled(chains, _rise(read, "zero_shot", hop), hop) for hop in HOPS)
+        first, second = (_scaled(read, _rise(read, "zero_shot", hop), hop) for hop in HOPS)
         return chains.mean(first - second)
 
     if "zero_shot" in promptings_run(chains):
@@ -140,10 +151,10 @@ def _zero_shot_misses_hop2(chains: ChainEvidence) -> Iterator[Contrast]:
         yield replace(alone, kind="bound", direction="below", threshold=MARGIN)
 
 
-def _recall(chains: ChainEvidence, read: ScoreReader, prompting: str) -> Values:
+def _recall(read: ScoreReader, prompting: str) -> Values:
     """The mean of the two hops' Δ. The single-hop score is read in the same way as the two-hop one."""
     first, second = (
-        _scaled(chains, read(SCORES, prompting=prompting, hop=hop) - read(BASELINES, hop=hop), hop)
+        _scaled(read, read(SCORES, prompting=prompting, hop=hop) - read(BASELINES, hop=hop), hop)
         for hop in HOPS
     )
     return (first + second) / 2
@@ -161,7 +172,7 @@ def _right_minus_wrong(chains: ChainEvidence, read: ScoreReader) -> Estimate:
     """Within each prompting: CoT may raise both the scores and the accuracy, which is not this link."""
     products, squares, sides = [], [], np.zeros((2, len(chains.bridges)), bool)
     for prompting in promptings_run(chains):
-        recall, right = _recall(chains, read, prompting), _right(chains, prompting)
+        recall, right = _recall(read, prompting), _right(chains, prompting)
         has = np.isfinite(recall + right)
         if len(set(right[has])) == 2:
             sides |= has & (right == [[0], [1]])
@@ -186,15 +197,15 @@ def _recall_goes_with_accuracy(chains: ChainEvidence) -> Iterator[Contrast]:
 
 def _accuracy_follows_recall(chains: ChainEvidence) -> Iterator[Contrast]:
     """Half of the bridges rank the promptings by recall, and the rest compare the first with the last."""
-    choose, own = chains.bridges % 2 == 0, partial(kn_score, chains)
-    recall = {name: _recall(chains, own, name)[choose] for name in promptings_run(chains)}
+    choose, own = chains.bridges % 2 == 0, ScoreReader(chains)
+    recall = {name: _recall(own, name)[choose] for name in promptings_run(chains)}
     means = {name: np.nanmean(values) for name, values in recall.items() if np.isfinite(values).any()}
     if len(means) < 2:
         return
     least, *_, most = sorted(means, key=means.__getitem__)
 
     def lead(read: ScoreReader) -> Estimate:
-        first, second = (_scaled(chains, _rise(read, most, hop, base=least), hop) for hop in HOPS)
+        first, second = (_scaled(read, _rise(read, most, hop, base=least), hop) for hop in HOPS)
         return chains.mean(only((first + second) / 2, ~choose))
 
     between = "under the prompting that recalls most minus the one that recalls least"
