@@ -303,3 +303,14 @@ def test_a_sentence_that_takes_a_quarter_off_a_low_strict_score_is_not_harmless(
     row = judge("distraction_is_harmless", {CONTEXT_SCORES: scores})
     assert (row["specificity"], row["verdict"]) == ("not specific", "inconclusive")
     assert row["control_estimate"] == pytest.approx(-25, abs=2)
+
+
+def test_leaving_out_collapsed_replies_is_not_blamed_on_a_cut_off_one():
+    rows = study()[EDITED].copy()
+    both = where(rows, asked="chain", prompting="no_cot", action="suppress", neurons="both")
+    rows.loc[both.index[both.right][: len(both) // 8], "collapsed"] = True
+    rows.loc[both.index[~both.right][0], "cut_off"] = True
+    row = judge("suppress_beats_random", {EDITED: rows})
+    (shift,) = (each for each in row["rows"] if each["test"].startswith("the shift in SR of both hops"))
+    assert abs(shift["estimate"]) < 0.1
+    assert row["validity"] == "valid"

@@ -81,7 +81,7 @@ class _Edits:
     def _cut_off(self, neurons: str, prompting: str) -> Check:
         """Replies that are cut off are left out of a rate. That must not be what makes it high or low."""
         kept, every, cut_off = (
-            self.read(neurons, prompting, c) for c in ("flipped", "flipped_as_graded", "cut_off")
+            self.read(neurons, prompting, c) for c in ("flipped", "flipped_with_cut_off", "cut_off")
         )
         shift = self.chains.rate_gap(kept, every)
         what = (

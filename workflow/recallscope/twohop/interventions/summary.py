@@ -26,6 +26,7 @@ def flips(edited: pd.DataFrame) -> pd.DataFrame:
 
     `flipped` is over the draws in which neither the edited reply nor the unchanged one has collapsed or was
     cut off, whatever their grades. It is missing if there is no such draw.
+    `flipped_with_cut_off` keeps the cut-off draws in.
     `flipped_as_graded` takes every reply that is not right for a wrong one, as the paper does.
     """
     chains = where(edited, asked="chain")
@@ -33,9 +34,14 @@ def flips(edited: pd.DataFrame) -> pd.DataFrame:
     before = chains[list(UNUSABLE)].astype(bool).mul(chains.neurons == "unchanged", axis=0)
     before = before.groupby([chains.model, chains.prompting, chains.chain_id]).transform("any")
     apart = unusable(chains[list(UNUSABLE)].astype(bool) | before)
-    chains = chains.assign(flipped=flipped.mask(apart.any(axis=1)), flipped_as_graded=flipped, **apart)
+    rates = {
+        "flipped": flipped.mask(apart.any(axis=1)),
+        "flipped_with_cut_off": flipped.mask(apart.collapsed),
+        "flipped_as_graded": flipped,
+    }
+    chains = chains.assign(**rates, **apart)
     keys = ["model", "prompting", "action", "neurons", "factor", "chain_id"]
-    means = ["flipped", "flipped_as_graded", *UNUSABLE, "log_odds_change"]
+    means = [*rates, *UNUSABLE, "log_odds_change"]
     return chains.groupby(keys, as_index=False)[means].mean()
 
 
