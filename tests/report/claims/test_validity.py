@@ -314,3 +314,19 @@ def test_leaving_out_collapsed_replies_is_not_blamed_on_a_cut_off_one():
     (shift,) = (each for each in row["rows"] if each["test"].startswith("the shift in SR of both hops"))
     assert abs(shift["estimate"]) < 0.1
     assert row["validity"] == "valid"
+
+
+def test_a_gain_in_accuracy_that_rests_on_leaving_out_cut_off_replies_gives_no_verdict():
+    """CoT answers no better here, but its wrong replies are the ones that run on."""
+    raised = with_values(
+        SCORES,
+        {"prompting": "few_shot", "neurons": "own"},
+        0,
+        max=lambda rows: rows["max"] + 1,
+        before_answer=lambda rows: rows.before_answer + 1,
+    )
+    lost = with_values(ANSWERS, {"prompting": "few_shot"}, 0, cut_off=lambda rows: ~rows.right)
+    row = judge("accuracy_follows_recall", raised | lost, 0)
+    assert (row["verdict"], row["validity"]) == ("inconclusive", "replies cut off")
+    at_random = with_values(ANSWERS, {"prompting": "few_shot"}, cut_off=percent_of_rows(30))
+    assert judge("accuracy_follows_recall", at_random)["verdict"] == "supported"

@@ -13,7 +13,7 @@ from recallscope.twohop.evidence import ChainEvidence, Values, only
 from recallscope.twohop.interventions.summary import main_flips
 from recallscope.twohop.interventions.tables import EDITED
 from recallscope.twohop.layouts import PROMPTINGS
-from recallscope.twohop.scores.claims import NEEDS_COT, promptings_run
+from recallscope.twohop.scores.claims import NEEDS_COT, cut_off_shift, promptings_run
 from recallscope.twohop.scores.tables import ANSWERS
 
 _PAPER = {
@@ -30,7 +30,6 @@ _PAPER = {
     ("suppress", "zero_shot", "both"): np.array([68.43, 71.80, 74.16]),
     ("suppress", "few_shot", "both"): np.array([50.48, 32.09, 65.92]),
 }
-MOST_SHIFT = 5
 _RATES = {"enhance": "ER", "suppress": "SR"}
 _DOING = {"enhance": "enhancing", "suppress": "suppressing"}
 _NAMES = {
@@ -79,17 +78,9 @@ class _Edits:
         return checks
 
     def _cut_off(self, neurons: str, prompting: str) -> Check:
-        """Replies that are cut off are left out of a rate. That must not be what makes it high or low."""
-        kept, every, cut_off = (
-            self.read(neurons, prompting, c) for c in ("flipped", "flipped_with_cut_off", "cut_off")
-        )
-        shift = self.chains.rate_gap(kept, every)
-        what = (
-            f"the shift in {_RATES[self.action]} of {_NAMES[neurons]}, {PROMPTINGS[prompting]}, from "
-            f"leaving out cut-off replies (at most {MOST_SHIFT} points)"
-        )
-        failed = np.nansum(cut_off) > 0 and not abs(shift.value) <= MOST_SHIFT
-        return Check(what, shift, "points", bool(failed), "replies cut off")
+        kept, every = (self.read(neurons, prompting, c) for c in ("flipped", "flipped_with_cut_off"))
+        what = f"{_RATES[self.action]} of {_NAMES[neurons]}, {PROMPTINGS[prompting]}"
+        return cut_off_shift(self.chains, what, kept, every)
 
     def difference(self, first: str, second: str, *controls: Control) -> Contrast:
         odds = partial(self.read, column="log_odds_change")

@@ -16,6 +16,7 @@ from recallscope.twohop.scores.tables import ANSWERS, BASELINES, NULL_SCORES, SC
 
 HOPS = (1, 2)
 MARGIN = 5  # where the paper gives no figure: half of its fall in KN scores, in points
+MOST_SHIFT = 5
 NEEDS_COT = "It needs a model's answers with and without chain of thought (twohop.promptings)."
 _DELTA = {
     ("no_cot", 1): np.array([-10.84, -13.18, -10.79]),
@@ -79,6 +80,14 @@ def unedited_collapse(chains: ChainEvidence, *promptings: str) -> list[Check]:
         )
         for name in promptings
     ]
+
+
+def cut_off_shift(chains: ChainEvidence, rate: str, kept: Values, every: Values) -> Check:
+    """Replies that are cut off are left out of a rate. That must not be what makes it high or low."""
+    shift = chains.rate_gap(kept, every)
+    what = f"the shift in {rate}, from leaving out cut-off replies (at most {MOST_SHIFT} points)"
+    failed = np.isfinite(every).any() and not round(abs(shift.value), 9) <= MOST_SHIFT
+    return Check(what, shift, "points", bool(failed), "replies cut off")
 
 
 def _scaled(read: ScoreReader, values: Values, hop: int) -> Values:
@@ -160,12 +169,12 @@ def _recall(read: ScoreReader, prompting: str) -> Values:
     return (first + second) / 2
 
 
-def _right(chains: ChainEvidence, prompting: str) -> Values:
+def _right(chains: ChainEvidence, prompting: str, with_cut_off: bool = False) -> Values:
     """Replies that collapsed or were cut off are neither right nor wrong."""
     right, collapsed, cut_off = (
         chains.values(ANSWERS, column, prompting=prompting) for column in ("right", "collapsed", "cut_off")
     )
-    return only(right, collapsed + cut_off == 0)
+    return only(right, (collapsed == 0) & (with_cut_off | (cut_off == 0)))
 
 
 def _right_minus_wrong(chains: ChainEvidence, read: ScoreReader) -> Estimate:
@@ -210,8 +219,14 @@ def _accuracy_follows_recall(chains: ChainEvidence) -> Iterator[Contrast]:
 
     between = "under the prompting that recalls most minus the one that recalls least"
     yield replace(_contrast(chains, f"Δ of the KN scores, {between}", lead, [least, most]), margin=MARGIN)
-    gain = chains.rate_difference(only(_right(chains, most) - _right(chains, least), ~choose))
-    yield Contrast(f"accuracy, {between}", gain, "points", margin=MARGIN)
+    kept, every = (
+        only(_right(chains, most, with_cut_off) - _right(chains, least, with_cut_off), ~choose)
+        for with_cut_off in (False, True)
+    )
+    checks = [cut_off_shift(chains, "the gain in accuracy", kept, every)]
+    yield Contrast(
+        f"accuracy, {between}", chains.rate_difference(kept), "points", margin=MARGIN, checks=checks
+    )
 
 
 _TABLES = [ANSWERS, SCORES, BASELINES, NULL_SCORES]
