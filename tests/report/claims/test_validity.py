@@ -12,6 +12,7 @@ from recallscope.report.groups import where
 from recallscope.summary.claims import EVERY_CLAIM, findings
 from recallscope.tables.claims import CLAIM_TESTS
 from recallscope.tuning.tables import SSFT_DIFFERENCES
+from recallscope.twohop.bridge.tables import BRIDGE_EFFECTS, REWRITTEN
 from recallscope.twohop.conflicts.tables import CONTEXT_ANSWERS, CONTEXT_SCORES
 from recallscope.twohop.filter.tables import COHORT
 from recallscope.twohop.interventions.tables import EDITED
@@ -330,3 +331,20 @@ def test_a_gain_in_accuracy_that_rests_on_leaving_out_cut_off_replies_gives_no_v
     assert (row["verdict"], row["validity"]) == ("inconclusive", "replies cut off")
     at_random = with_values(ANSWERS, {"prompting": "few_shot"}, cut_off=percent_of_rows(30))
     assert judge("accuracy_follows_recall", at_random)["verdict"] == "supported"
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "kind", "control", "column", "nothing"),
+    [
+        ("bridge_used_at_subject", BRIDGE_EFFECTS, "path", "placebo", "effect", 0.0),
+        ("answer_follows_reasoning", REWRITTEN, "rewritten", "other_word", "follows", False),
+    ],
+)
+def test_a_bridge_controls_share_is_of_the_effect_in_the_chains_that_have_it(
+    name, table, kind, control, column, nothing
+):
+    """The control does nothing, and the chains that lack it have no effect either."""
+    rows = study()[table].copy()
+    is_control, lacks = rows[kind] == control, rows.chain_id.astype(int) % 2 == 0
+    rows.loc[is_control | lacks, column] = nothing
+    assert judge(name, {table: rows[~(is_control & lacks)]})["share"] == pytest.approx(1)

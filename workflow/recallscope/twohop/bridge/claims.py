@@ -20,15 +20,17 @@ LEAST_SHARE, MOST_PLACEBO = 3, 10
 _MEASURED = [BRIDGE_COHORT, BRIDGE_REPLIES, BRIDGE_EFFECTS]
 
 
-def contrast_of_shares(share: Callable[[str], Estimate]) -> Contrast:
-    """From each path's share, in percent."""
+def contrast_of_shares(share: Callable[[str], Estimate], with_placebo: Estimate | None = None) -> Contrast:
+    """From each path's share, in percent. `with_placebo` is `bridge_alone` in the chains that have one."""
     return Contrast(
         "the share of the subject's effect that runs through the bridge alone",
         share("bridge_alone"),
         "%",
         threshold=LEAST_SHARE,
         margin=LEAST_SHARE,
-        controls=[Control("beyond the placebo", share("beyond_placebo"), of=share("bridge_alone"))],
+        controls=[
+            Control("beyond the placebo", share("beyond_placebo"), of=with_placebo or share("bridge_alone"))
+        ],
         checks=[at_most("the placebo's share", share("placebo"), MOST_PLACEBO)],
     )
 
@@ -40,7 +42,8 @@ def _chains(evidence: ChainEvidence, site: str) -> pd.DataFrame:
 
 def _is_used(site: str, evidence: ChainEvidence) -> Iterator[Contrast]:
     rows = _chains(evidence, site)
-    yield contrast_of_shares(lambda path: share_of_total(rows, path, evidence.seed).percent())
+    with_placebo = share_of_total(rows.dropna(subset="placebo"), "bridge_alone", evidence.seed).percent()
+    yield contrast_of_shares(lambda path: share_of_total(rows, path, evidence.seed).percent(), with_placebo)
 
 
 def _follows(evidence: ChainEvidence) -> Iterator[Contrast]:
@@ -51,6 +54,7 @@ def _follows(evidence: ChainEvidence) -> Iterator[Contrast]:
         control = where(rows, rewritten="other_word").set_index("chain_id").follows.reindex(edited.index)
         follows = rate(edited.follows, edited, seed).percent()
         beyond = rate_difference(edited.follows - control, edited, seed).percent()
+        with_control = rate(edited.follows.where(control.notna()), edited, seed).percent()
         collapsed = rate(edited.collapsed, edited, seed).percent()
         name = PROMPTINGS[str(prompting)]
         yield Contrast(
@@ -59,7 +63,7 @@ def _follows(evidence: ChainEvidence) -> Iterator[Contrast]:
             "%",
             threshold=50,
             margin=10,
-            controls=[Control("beyond the same name over another word", beyond, of=follows)],
+            controls=[Control("beyond the same name over another word", beyond, of=with_control)],
             checks=[at_most(f"collapsed replies, {name}", collapsed, MOST_DAMAGE, "replies collapse")],
         )
 
