@@ -348,3 +348,9 @@ def test_a_bridge_controls_share_is_of_the_effect_in_the_chains_that_have_it(
     is_control, lacks = rows[kind] == control, rows.chain_id.astype(int) % 2 == 0
     rows.loc[is_control | lacks, column] = nothing
     assert judge(name, {table: rows[~(is_control & lacks)]})["share"] == pytest.approx(1)
+
+
+def test_passwords_for_which_no_neuron_was_found_check_nothing():
+    passwords = study()[PASSWORD_NEURONS]
+    empty = passwords.assign(layers=[np.array([], int)] * len(passwords))
+    assert_withheld("upper_layers", {PASSWORD_NEURONS: empty}, "unchecked", "password")

@@ -28,7 +28,7 @@ def _passwords(chains: ChainEvidence, own: Estimate) -> Check:
     upper = rate(_upper(chains, sets), sets.password, seed=chains.seed).percent()
     passes = upper.p_above(50) < LEVEL
     # Too few passwords to be clearly above half can still lie as high as the facts do.
-    unclear = sets.empty or (not passes and upper.value > 50 and not own.low > upper.high)
+    unclear = not upper.n or (not passes and upper.value > 50 and not own.low > upper.high)
     what = "the share in the upper half of the neurons that copy a password (must not be clearly above 50%)"
     return Check(what, upper, "%", None if unclear else passes)
 
