@@ -50,6 +50,7 @@ def test_holm():
         ([measured(0, margin=1, paper=[])], "underpowered", "inconclusive", "Too little data"),
         ([measured(0, clusters=400, paper=[])], "absent", "contradicted", "clearly short of 5"),
         ([measured(-5)], "reversed", "contradicted", "other way"),
+        ([measured(1, threshold=6)], "reversed", "contradicted", "x is 1, clearly below 6."),
         ([measured(10), measured(-5)], "reversed", "contradicted", "other way"),
         ([measured(10), measured(-5, decides=False)], "replicates", "supported", "Every contrast"),
         ([measured(10), measured(5, error=5)], "underpowered", "inconclusive", "would do"),

@@ -46,7 +46,10 @@ def _replication(judged: Judged) -> str:
         case "replicates":
             return "Every contrast replicates."
         case "reversed":
-            return f"It goes the other way: {found}."
+            # A share of 1% goes the other way only from a threshold that the reader is told.
+            side = "below" if c.sign > 0 else "above"
+            beside = f", clearly {side} {amount(c.threshold, c.unit)}" if c.threshold else ""
+            return f"It goes the other way: {found}{beside}."
         case "absent":
             line = amount(c.threshold + c.sign * c.least_effect, c.unit)
             return f"The effect is excluded: {found}, clearly short of {line}."
