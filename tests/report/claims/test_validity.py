@@ -354,3 +354,12 @@ def test_passwords_for_which_no_neuron_was_found_check_nothing():
     passwords = study()[PASSWORD_NEURONS]
     empty = passwords.assign(layers=[np.array([], int)] * len(passwords))
     assert_withheld("upper_layers", {PASSWORD_NEURONS: empty}, "unchecked", "password")
+
+
+def test_a_control_of_another_effect_than_its_contrasts_says_whose():
+    tests = {row["test"]: row["estimate"] for row in judge("suppress_order")["rows"]}
+    alone = {row["test"]: row["estimate"] for row in judge("suppress_beats_random")["rows"]}
+    assert (
+        tests["SR of both hops minus hop 2, for both hops, beyond matched neurons"]
+        == alone["SR of both hops minus random neurons, beyond matched neurons"]
+    )

@@ -100,15 +100,15 @@ class _Edits:
         both = np.isfinite(left + lead)
         return Control(what, *(self.chains.rate_difference(only(each, both)) for each in (left, lead)))
 
-    def beyond(self, own: str, *others: str) -> list[Control]:
-        whose = "for hop 2, " if own == "hop2" else ""
+    def beyond(self, own: str, *others: str, named: bool = True) -> list[Control]:
+        """`named` says whose lead over random neurons is meant, where that is not the contrast itself."""
+        whose = f"for {_NAMES[own]}, " if named else ""
         return [self.control(f"{whose}beyond {_NAMES[other]}", own, own, other) for other in others]
 
     def against_random(self, *further: Control) -> Contrast:
         specific = self.control("without the widely shared neurons", "both", "specific", "random")
-        return self.difference(
-            "both", "random", *self.beyond("both", "matched", "same_relation"), specific, *further
-        )
+        others = self.beyond("both", "matched", "same_relation", named=False)
+        return self.difference("both", "random", *others, specific, *further)
 
     def only_the_answer(self) -> list[Control]:
         """Hop 2's neurons may push the answer's token without recalling anything."""
