@@ -86,3 +86,14 @@ def test_a_paper_is_named_only_if_one_of_its_findings_was_tested(verdict, senten
     claims = frame(CLAIMS, [{"claim": "scores_fall", "study": "twohop", "model": "M", "verdict": verdict}])
     told = opening({CLAIMS.name: claims})
     assert (len(told.asked), len(told.found)) == (sentences, sentences)
+
+
+def test_a_model_that_was_not_tested_on_a_paper_is_not_in_its_tally():
+    rows = [
+        {"claim": "scores_fall", "model": "M", "verdict": "supported", "replication": "replicates"},
+        {"claim": "upper_layers", "model": "M", "verdict": "inconclusive", "replication": "underpowered"},
+        *({"claim": name, "model": "B", "verdict": "not run"} for name in ("scores_fall", "upper_layers")),
+    ]
+    told = opening({CLAIMS.name: frame(CLAIMS, [row | {"study": "twohop"} for row in rows])})
+    assert told.found[0][1] == "of its 2 findings, M bears out 1 and contradicts none. The others stay open."
+    assert told.trust[0].startswith("In 1 of the 2 tests")

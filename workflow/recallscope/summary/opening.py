@@ -37,7 +37,8 @@ def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = (
     """From the final tables by name. `model_written` names the parts of the data that are the demo's."""
     claims = tables.get(CLAIMS.name, CLAIMS.frame())
     claims = claims[claims.claim.isin(_PAPERS_CLAIMS)]
-    claims = claims[claims.study.isin(claims.study[claims.verdict != "not run"])]
+    # A model that has only the bridge study was not tested on any of the paper's findings.
+    claims = claims[(claims.verdict != "not run").groupby([claims.model, claims.study]).transform("any")]
     asked, found, trust = [], [], []
     if model_written:
         trust.append(

@@ -28,7 +28,7 @@ rule write_report:
         ENVIRONMENT
     params:
         settings=lambda w: use(
-            version=3,
+            version=4,
             shown=shown_settings(),
             not_run=NOT_RUN,
             cannot_apply=LEFT_OUT,
