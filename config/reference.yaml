@@ -13,6 +13,9 @@ twohop:
     - HuggingFaceTB/SmolLM2-135M-Instruct
     - HuggingFaceTB/SmolLM2-360M-Instruct
     - HuggingFaceTB/SmolLM2-1.7B-Instruct
+  # Without zero_shot: most of the 360M's reasoning then runs into the token limit, and a higher one is too slow.
+  promptings: [no_cot, few_shot]
+  prompts: {answer_tokens: 32}  # a model whose neurons are suppressed gives long answers
   per_model:
     HuggingFaceTB/SmolLM2-135M-Instruct: {bridge_only: true, promptings: [no_cot]}
     HuggingFaceTB/SmolLM2-1.7B-Instruct: {bridge_only: true, promptings: [no_cot], chains: 100}
