@@ -9,7 +9,7 @@ dataset:
 twohop:
   models: [HuggingFaceTB/SmolLM2-360M-Instruct]
   cohort:
-    size: 12  # chains followed past the knowledge filter, of your own file too; null takes all
+    size: 10  # chains followed past the knowledge filter, of your own file too; null takes all
 
 commonsense:
   models: [HuggingFaceTB/SmolLM2-135M-Instruct]
