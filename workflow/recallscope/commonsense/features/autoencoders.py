@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -158,7 +160,8 @@ def _saelens(folder: Path, model: Model) -> _FolderContents:
 
 
 def _sparsify(folder: Path, model: Model) -> _FolderContents:
-    from sparsify import SparseCoder
+    with redirect_stdout(StringIO()):  # it says that Triton is missing
+        from sparsify import SparseCoder
 
     coder = SparseCoder.load_from_disk(folder, device=model.device).float()
     if coder.cfg.transcode or coder.cfg.skip_connection:

@@ -8,11 +8,12 @@ sparsify's `Trainer` is not used: it runs every layer of the model for each batc
 on each GPU, and overwrites its checkpoint in place.
 """
 
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
 import torch
-from sparsify import SparseCoder, SparseCoderConfig
 from torch import Tensor
 from torch.nn import functional
 
@@ -21,6 +22,9 @@ from recallscope.distributed.checkpoints import read_checkpoint, set_step, train
 from recallscope.distributed.team import ALONE, Team
 from recallscope.errors import RecallscopeError
 from recallscope.keys import random_stream
+
+with redirect_stdout(StringIO()):  # it says that Triton is missing, which our decoding never calls
+    from sparsify import SparseCoder, SparseCoderConfig
 
 AUXILIARY_WEIGHT = 1 / 32
 _NUMBERS_AT_ONCE = 2**28
