@@ -79,7 +79,7 @@ def test_a_study_of_unlike_models_ends_with_a_report_on_each(tmp_path):
     project.set("twohop.bridge.size", 2)
     project.run()
     page, results = (project.results / "report/index.html").read_text(), project.results
-    assert "blank knows none of the chains" in page and "so these are not run on it" in page
+    assert "blank knows none of the chains" in page and "so it gets only the bridge study" in page
     assert set(read_results(results, "kn_scores").model) == {"planted"}
     followed = read_results(results, "bridge").groupby("model").n.max()
     assert followed.to_dict() == {"planted": 2, "opaque": 2, "blank": 0}

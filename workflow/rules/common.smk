@@ -90,11 +90,10 @@ def with_neurons(study, experiments, bridge_only=()):
         name: f"{model_label(name)} is a '{kind}' model, of which only the residual stream can be read"
         for name in names
         if (kind := OUTLINES[model_label(name)].undescribed)
-    } | {name: f"{model_label(name)} is set to `bridge_only`" for name in bridge_only}
+    } | {name: f"{model_label(name)} is set to bridge_only" for name in bridge_only}
     if study in S.studies:
-        LEFT_OUT.extend(
-            f"{reason}, so these are not run on it: {', '.join(experiments)}." for reason in reasons.values()
-        )
+        only = "it gets only the bridge study" if study == "twohop" else "the commonsense study leaves it out"
+        LEFT_OUT.extend(f"{reason}, so {only}." for reason in reasons.values())
     if all(name in reasons for name in getattr(S, study).models):
         for name in experiments:
             CANNOT_APPLY[name] = NOT_RUN[name] = (
