@@ -12,7 +12,7 @@ from tests.report.sample import chain_frames
 def test_bridges_count_and_not_chains():
     cohort = pd.DataFrame({"model": ["few"] * 40 + ["enough"] * 20, "bridge_id": [0, 1] * 20 + [*range(20)]})
     (caution,) = small_samples(cohort, None)
-    assert "40 questions in 2 independent groups for few." in caution and "enough" not in caution
+    assert "40 questions with 2 different bridges for few." in caution and "enough" not in caution
     assert small_samples(cohort[40:], None) == []
 
 
@@ -38,7 +38,7 @@ def test_the_closing_words_name_only_what_is_there_and_current(tmp_path):
     write_table(cohort, COHORT, chain_frames(3)[0])
     write_table(table, COHORT, [])
     page.touch()
-    assert str(page) in words() and "too small for conclusions: 3 questions in 2" in words()
+    assert str(page) in words() and "too small for conclusions: 3 questions with 2" in words()
     os.utime(page, (0, 0))
     assert str(page) not in words() and "not up to date" in words()
     cohort.write_text("damaged")

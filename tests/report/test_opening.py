@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from scipy.stats import t
 
+from recallscope.summary.claims import EVERY_CLAIM
 from recallscope.summary.closing import closing_finding
 from recallscope.summary.opening import demo_facts, opening
 from recallscope.tables.claims import CLAIMS
@@ -95,5 +96,30 @@ def test_a_model_that_was_not_tested_on_a_paper_is_not_in_its_tally():
         *({"claim": name, "model": "B", "verdict": "not run"} for name in ("scores_fall", "upper_layers")),
     ]
     told = opening({CLAIMS.name: frame(CLAIMS, [row | {"study": "twohop"} for row in rows])})
-    assert told.found[0][1] == "of its 2 findings, M bears out 1 and contradicts none. The others stay open."
-    assert told.trust[0].startswith("In 1 of the 2 tests")
+    assert told.found[0][1] == "of its 2 findings, M bears out 1. The others stay open."
+    assert told.trust[0].startswith("We ran 2 tests of a paper's finding: in 1 there are too few")
+
+
+def test_the_tally_counts_only_what_was_tested():
+    verdicts = {
+        "Both": ["supported", "contradicted", "not run"],
+        "Against": ["contradicted", "inconclusive", "not run"],
+        "Open": ["inconclusive", "inconclusive", "not run"],
+        "Untested": ["not run"] * 3,
+    }
+    names = [claim.name for claim in EVERY_CLAIM if claim.primary and claim.study == "twohop"]
+    rows = [
+        {"claim": name, "study": "twohop", "model": model, "verdict": verdict, "replication": "underpowered"}
+        for model, own in verdicts.items()
+        for name, verdict in zip(names, own, strict=False)
+    ]
+    rows[4]["validity"] = "placebo passes"
+    told = opening({CLAIMS.name: frame(CLAIMS, rows)})
+    assert told.found[0][1] == (
+        "of its 3 findings, Both bears out 1 and contradicts 1; Against contradicts 1; "
+        "none is decided for Open. The others stay open."
+    )
+    for words in ("We ran 6 tests", "in 2 there are too few questions", "in 1 a check of the test itself"):
+        assert words in told.trust[0]
+    told = opening({CLAIMS.name: frame(CLAIMS, rows[6:])})
+    assert told.found[0][1] == "this run decides none of its 3 findings for Open."

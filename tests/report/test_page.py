@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from recallscope.commonsense.explorer import item_entries, strongest_route
 from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.page import report as report_module
+from recallscope.report.page.figures import LARGEST_PDF
 from recallscope.report.page.report import Report, write_report
 from recallscope.summary.claims import EVERY_CLAIM, findings
 from recallscope.summary.page import CONDITIONS
@@ -161,7 +162,7 @@ def test_chains_are_filtered_and_opened(browser, report):
 
 
 def test_an_item_shows_its_anchors_back_trace_and_lens(browser, report):
-    with opened(browser, report, fragment="#items/m%2Fd%2Fkept") as page:
+    with opened(browser, report, PHONE, "#items/m%2Fd%2Fkept") as page:
         dialog = page.locator("#opened")
         expect(dialog.locator("mark")).to_have_text(["penguins", "Flightless", "no"])
         expect(dialog.locator(".route b")).to_have_text("no ← Flightless ← penguins")
@@ -169,6 +170,8 @@ def test_an_item_shows_its_anchors_back_trace_and_lens(browser, report):
         expect(dialog.locator(".trace + div td:last-child small")).to_have_text(["its mean"] * 2)
         dialog.locator(".trace").get_by_role("button", name="Flightless").click()
         expect(dialog.locator(".trace + div td:last-child small")).to_have_text(["edited text"] * 2)
+        for shown in (".trace + div tbody tr:first-child td:last-child", ".readout .legend"):
+            expect(dialog.locator(shown)).to_be_in_viewport(ratio=1)
         expect(dialog.locator(".trace + div tbody tr")).to_contain_text(["80%", "25%"])
         expect(dialog.locator("polyline")).to_have_attribute("points", "48,150 169,24 290,87")
         dialog.get_by_label("Where the model is").select_option("response")
@@ -199,6 +202,36 @@ def test_chains_beyond_the_budget_keep_their_answers_and_say_so(browser, tmp_pat
         page.locator("#opened").get_by_role("button", name="Previous").click()
         expect(page.locator(".activation")).to_have_count(2)
         expect(page.locator("#opened")).not_to_contain_text("left out")
+
+
+def test_an_item_beyond_the_budget_keeps_its_reply_and_says_so(browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(report_module, "ITEM_BUDGET", 0)
+    items, settings = item_entries(*item_frames("")), {"commonsense": {}, "common": {}}
+    write_report(tmp_path / "index.html", built_in_report({}, [], MODEL_PIN.frame(), settings, items=items))
+    with opened(browser, tmp_path / "index.html", fragment="#items/m%2Fd%2Fkept") as page:
+        expect(page.locator("#opened .notice")).to_contain_text("left out")
+        expect(page.locator("#opened .reply")).to_contain_text("Flightless. So no.")
+        expect(page.locator("#opened .trace")).to_have_count(0)
+
+
+def test_folded_figures_enlarge_too_and_a_large_or_empty_one_says_what_it_lacks(browser, tmp_path):
+    sizes = {"kn_scores": LARGEST_PDF + 1, "accuracy": LARGEST_PDF, "errors": 1}
+    for name, size in sizes.items():
+        (about := PngInfo()).add_text("Warning", "No answer was wrong." * (name == "errors"))
+        Image.new("RGB", (300, 100)).save(tmp_path / f"{name}.png", pnginfo=about)
+        (tmp_path / f"{name}.pdf").write_bytes(bytes(size))
+    figures, settings = [str(tmp_path / f"{name}.png") for name in sizes], {"twohop": {}, "common": {}}
+    write_report(tmp_path / "index.html", built_in_report({}, figures, MODEL_PIN.frame(), settings))
+    with opened(browser, tmp_path / "index.html") as page:
+        large, folded, empty = (page.locator(f"#figure-{name}") for name in sizes)
+        expect(large.get_by_role("button")).to_have_text(["Enlarge", "Download PNG"])
+        expect(large).to_contain_text("For print: figures/kn_scores.pdf")
+        expect(folded).to_be_hidden()
+        page.get_by_text("2 more figures").click()
+        expect(empty.locator("p, img")).to_have_text(["No answer was wrong."])
+        expect(folded.get_by_role("button")).to_have_text(["Enlarge", "Download PNG", "Download PDF"])
+        folded.get_by_role("button", name="Enlarge").click()
+        expect(page.locator("#enlarged img")).to_have_attribute("alt", folded.locator("h4").inner_text())
 
 
 @pytest.mark.parametrize("located", [True, False], ids=["located", "unknown"])

@@ -1,4 +1,7 @@
-"""The page that the jobs' own scripts make of three simulated models, with every size cut-off in force."""
+"""The page that the jobs' own scripts make of simulated models, with the chains' size cut-offs in force.
+
+Three models get the whole two-hop study, and a fourth only the bridge study.
+"""
 
 import io
 import logging
@@ -15,10 +18,10 @@ from recallscope.report.groups import where
 from recallscope.report.page import packing
 from recallscope.report.page import report as report_module
 from recallscope.summary import chains as chains_module
-from recallscope.summary.closing import closing_finding
+from recallscope.summary.closing import closing_finding, closing_words
 from recallscope.tables.parquet import read_table, write_table
 from recallscope.twohop.data.tables import FACTS
-from recallscope.twohop.filter.tables import COHORT
+from recallscope.twohop.filter.tables import CHAIN_FATES, COHORT
 from tests.report.browser import DESKTOP, PHONE, chromium, opened, overflows
 from tests.report.script_runner import as_snakemake
 from tests.report.simulated_jobs import jobs
@@ -26,23 +29,37 @@ from tests.report.simulated_run import write_run
 
 pytestmark = pytest.mark.xdist_group("whole_page")
 EFFECTS = {"Composer-7B": 1, "Memoriser-7B": 0, "Contrarian-7B": -1}
+UNFOLLOWED = "Large-70B"
 CHAINS, BRIDGE_ONLY = 120, 5
 MAPPED = f"{BRIDGE_ONLY:016x}"
+
+
+def keep_to_the_bridge_study(results, model):
+    for path in (results / "twohop" / model).rglob("*.parquet"):
+        if not any(part in str(path.relative_to(results)) for part in ("/bridge_", "/knowledge/", "_fates")):
+            path.unlink()
+    fates = read_table(path := results / CHAIN_FATES.path.format(model=model))
+    fates.loc[:16, "fate"] = ["first hop not known"] * 7 + ["beyond the cohort's size"] * 10
+    write_table(path, CHAIN_FATES, fates)
 
 
 def make_results(results, patch):
     for module, name, value in [
         (statistics, "DRAWS", 100),
         (report_module, "TABLE_ROWS", 50),
+        (report_module, "DROPPED_ROWS", 5),
         (packing, "MOST_IN_FULL", 100),
         (chains_module, "MOST_IN_FULL", 100),
         (job_module, "log", logging.Logger("apart")),
     ]:
         patch.setattr(module, name, value)
-    write_run(results, EFFECTS, CHAINS)
+    write_run(results, EFFECTS | {UNFOLLOWED: 1}, CHAINS)
+    keep_to_the_bridge_study(results, UNFOLLOWED)
     facts = results / FACTS.path
     write_table(facts, FACTS, read_table(facts), {"settings": {"find_chains": {"graph": None}}})  # the demo's
-    for job in jobs(results, list(EFFECTS), ["bridge", "shortcuts"]):
+    for job in jobs(results, [*EFFECTS, UNFOLLOWED], ["bridge", "shortcuts"]):
+        if job["rule"] != "summarise_bridge":
+            job["settings"]["models"] = list(EFFECTS)
         job["output"]["figures"] = [f for f in job["output"].get("figures", []) if "/bridge." in f]
         if job["rule"] == "write_report":
             for path in job["input"]["cohort"]:
@@ -76,7 +93,7 @@ def downloaded(page, button):
 def test_the_page_opens_with_the_finding_that_the_console_ends_with(visit, results):
     row = stored(results, "tables/bridge.parquet", model="Composer-7B", path="bridge_alone").iloc[0]
     verdicts = stored(results, "tables/claims.parquet", claim="bridge_used_at_subject").verdict
-    assert list(verdicts) == ["supported", "contradicted", "contradicted"]
+    assert list(verdicts) == ["supported", "contradicted", "contradicted", "supported"]
     console = closing_finding(str(results))
     with visit() as page:
         opening = page.locator("section").first
@@ -87,10 +104,32 @@ def test_the_page_opens_with_the_finding_that_the_console_ends_with(visit, resul
         share = f"{row.share:.1%} of the subject's effect on the answer"
         assert f"{share} runs through the bridge alone ({interval})" in found[0]
         assert all("little or no use" in sentence for sentence in found[1:3])
-        assert "Composer-7B bears out" in found[3]
+        assert "Composer-7B bears out" in found[4]
         expect(opening).to_contain_text("The demo's facts are model-written")
         assert "The demo's facts are model-written" in console
         assert "twohop." not in opening.inner_text() and opening.locator("img").count() == 1
+
+
+def test_a_model_with_only_the_bridge_study_is_not_counted_for_or_against_the_paper(visit, results):
+    claims = stored(results, "tables/claims.parquet")
+    ours = claims.finding.str.startswith("Our own test")
+    assert set(claims.verdict[~ours & (claims.model == UNFOLLOWED)]) == {"not run"}
+    not_run = (claims.verdict[ours | (claims.model != UNFOLLOWED)] == "not run").sum()
+    account = f"{UNFOLLOWED} passed the filter on 113 of 120 chains (first hop not known: 7)."
+    cohorts = list(map(str, results.glob(COHORT.path.format(model="*"))))
+    assert account in closing_words(str(results), "", cohorts, []).splitlines()
+    with visit() as page:
+        bridge, paper = page.locator("#opening dd").nth(1).locator("p").all_text_contents()[3:]
+        assert bridge.startswith(f"{UNFOLLOWED} uses the bridge.") and UNFOLLOWED not in paper
+        for table, models in enumerate([[*EFFECTS, UNFOLLOWED], list(EFFECTS)]):
+            assert page.locator(".claims > thead").nth(table).locator("th").all_text_contents()[2:] == models
+        expect(page.locator(".untested")).to_have_text(f"These findings were not tested on {UNFOLLOWED}.")
+        expect(page.locator(".verdicts .not-run")).to_have_text(f"{not_run} not run")
+        expect(page.locator("#fates li").first).to_have_text("Composer-7B was studied on 120 of 120 chains.")
+        expect(page.locator("#fates li").last).to_have_text(account)
+        dropped = page.locator("#fates details", has_text="first hop not known (7)")
+        expect(dropped.locator("tbody tr")).to_have_count(5)
+        expect(dropped).to_contain_text("These are the first 5.")
 
 
 def test_on_a_laptop_the_claims_can_be_read_and_everything_downloads_whole(visit, results):
@@ -98,8 +137,11 @@ def test_on_a_laptop_the_claims_can_be_read_and_everything_downloads_whole(visit
         expect(page.locator("#table-claims tbody tr")).to_have_count(20)
         page.locator("#table-claim_tests summary").click()
         expect(page.locator("#table-claim_tests")).to_contain_text("These are the first 50 of")
-        for table in ("table.claims", "#table-claims table", "#table-claim_tests table"):
-            assert page.locator(table).evaluate("t => t.offsetWidth <= t.parentNode.clientWidth"), table
+        tables = page.locator("table.claims, #table-claims table, #table-claim_tests table")
+        assert (
+            tables.evaluate_all("all => all.map(t => t.offsetWidth <= t.parentNode.clientWidth)")
+            == [True] * 4
+        )
         assert page.locator("#table-claims tbody tr").first.bounding_box()["height"] < 160
         fall = page.locator(".claims .contrast", has_text="hop 1's KN score, two-hop").locator("b")
         ours = stored(results, "tables/claim_tests.parquet", claim="scores_fall").estimate.iloc[0]
@@ -168,7 +210,7 @@ def test_a_chain_on_a_phone_prints_its_tables_numbers_in_view(visit, results):
         expect(page.locator("#opening img")).to_be_visible()
         assert page.locator("#opening img").bounding_box()["width"] <= PHONE and not overflows(page)
         page.locator("#chains").get_by_label("Bridge test").select_option("mapped")
-        expect(page.locator("#chains [role=status]")).to_have_text("1 to 20 of 36 chains")
+        expect(page.locator("#chains [role=status]")).to_have_text("1 to 20 of 48 chains")
         page.locator("#chains .entries a").first.click()
         dialog = page.locator("#opened")
         panel, answer = dialog.locator(".answer", has_text="With few-shot"), own("answers/few_shot/*").iloc[0]
@@ -189,6 +231,7 @@ def test_a_chain_on_a_phone_prints_its_tables_numbers_in_view(visit, results):
         cell = where(own("bridge_cells.parquet"), position=1, layer=3).iloc[0]
         dialog.locator(".map div").nth(1).locator("i").nth(3).click()
         expect(dialog.locator(".bridge [role=status]")).to_contain_text(f"layer 3: {cell.effect:.2f} nats")
+        expect(dialog.locator(".bridge .readout")).to_be_in_viewport(ratio=1)
         conflict = where(own("context_answers/*/*"), context="conflict2").iloc[0]
         row = dialog.locator(".contexts tr", has_text="a false hop 2")
         expect(row.locator(".text")).to_have_text([conflict.sentence, conflict.reply])

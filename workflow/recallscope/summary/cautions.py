@@ -24,15 +24,15 @@ def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> l
     if cohort is not None:
         sizes = cohort.groupby("model", sort=False).bridge_id.agg(["size", "nunique"])
         few = [
-            f"{chains} questions in {bridges} independent groups for {model}"
+            f"{chains} questions with {bridges} different bridges for {model}"
             for model, chains, bridges in sizes.itertuples()
             if bridges < MINIMUM_CLUSTERS
         ]
         if few:
             cautions.append(
-                f"For the two-hop paper's findings, n is too small for conclusions: {'; '.join(few)}. "
-                f"A verdict needs {MINIMUM_CLUSTERS} groups. For more, see the settings graph, dataset and "
-                "twohop.cohort."
+                f"For the paper on joining two facts, n is too small for conclusions: {'; '.join(few)}. "
+                f"A verdict needs {MINIMUM_CLUSTERS} bridges. To get more, see the settings graph, dataset "
+                "and twohop.cohort."
             )
     if traced is not None:
         needed = 2 * MINIMUM_CLUSTERS  # half of the items choose what the other half measures
@@ -44,9 +44,9 @@ def small_samples(cohort: pd.DataFrame | None, traced: pd.DataFrame | None) -> l
         ]
         if few:
             cautions.append(
-                f"The commonsense study's n is too small for conclusions: {'; '.join(few)}. A verdict needs "
-                f"{needed}, since half of them choose what the others measure. For more, see the settings "
-                "commonsense.datasets and commonsense.traced."
+                f"For tracing commonsense reasoning, n is too small for conclusions: {'; '.join(few)}. "
+                f"A verdict needs {needed}, since one half is used to choose where to look, and the other to "
+                "measure. To get more, see the settings commonsense.datasets and commonsense.traced."
             )
     return cautions
 
@@ -79,8 +79,9 @@ def cut_off_replies(interventions: pd.DataFrame | None) -> list[str]:
     unchanged = interventions[interventions.neurons == "unchanged"]
     counts = unchanged.groupby(["model", "prompting"], sort=False)[["n", "collapsed", "cut_off"]].sum()
     return [
-        f"{share:.0%} of {model}'s replies under {prompting} ran into their token limit, and are left out of "
-        "ER and SR. twohop.prompts.reasoning_tokens and answer_tokens raise the limits."
+        f"{share:.0%} of {model}'s replies under {prompting} ran into their token limit. They are left out "
+        "when we count the answers that an edit repairs or breaks (ER and SR). The settings "
+        "twohop.prompts.reasoning_tokens and answer_tokens raise the limits."
         for (model, prompting), share in (counts.cut_off / counts.sum(axis=1)).items()
         if share > _MOST_CUT_OFF
     ]

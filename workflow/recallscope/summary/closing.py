@@ -37,12 +37,13 @@ def closing_words(
     lines += [f"  {name:<8} {folder / name}" for name in ("tables", "figures") if (folder / name).is_dir()]
     lines += _warnings(logs)
     try:
+        cohort = _existing(cohorts)
         if (fates := _existing([str(folder / FATES.path)])) is not None and len(fates):
             lines += [
-                *fates_in_words(fates),
+                *fates_in_words(fates, cohort),
                 f"Each row's fate is in {folder / FATES.path}, and in the report.",
             ]
-        lines += small_samples(_existing(cohorts), _existing(traced))
+        lines += small_samples(cohort, _existing(traced))
         lines += unknowing_models(_existing([str(folder / FUNNEL.path)] if cohorts else []))
         lines += noisy_neurons(_existing([str(folder / LOCALIZATION.path)] if cohorts else []))
         lines += cut_off_replies(_existing([str(folder / INTERVENTIONS.path)] if cohorts else []))

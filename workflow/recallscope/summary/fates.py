@@ -17,6 +17,7 @@ _ADVICE = {
     "shares an entity with the worked examples": "See the setting twohop.prompts.demonstrations.",
     "too long": "One of its questions does not fit a model's context, with the examples and the reply.",
 }
+_KNOWN = [STUDIED, "beyond the cohort's size", "not known to every model"]
 _HOPS = {"first hop not known": "fact1_id", "second hop not known": "fact2_id"}
 
 
@@ -100,14 +101,16 @@ def item_fates(
         }
 
 
-def fates_in_words(fates: pd.DataFrame) -> list[str]:
-    """A sentence for each model and source."""
-    sentences = []
+def fates_in_words(fates: pd.DataFrame, cohort: pd.DataFrame | None) -> list[str]:
+    """A sentence for each model and source. `cohort` has the models that the paper's study follows."""
+    sentences, followed = [], set(() if cohort is None else cohort.model)
     for (model, dataset), own in fates.groupby(["model", "dataset"], sort=False):
-        counts = own.fate[own.fate != STUDIED].value_counts(sort=True)
         what = "chains" if own.source.isna().all() else f"items of '{dataset}'"
+        only_filtered = what == "chains" and model not in followed
+        done, kept = ("passed the filter", _KNOWN) if only_filtered else ("was studied", [STUDIED])
+        counts = own.fate[~own.fate.isin(kept)].value_counts(sort=True)
         lost = "; ".join(f"{fate}: {count:,}" for fate, count in counts.items())
-        sentence = f"{model} was studied on {len(own) - counts.sum():,} of {len(own):,} {what}"
+        sentence = f"{model} {done} on {len(own) - counts.sum():,} of {len(own):,} {what}"
         sentences.append(f"{sentence} ({lost})." if lost else f"{sentence}.")
         if "beyond the cohort's size" in counts:
             sentences[-1] += " " + _ADVICE["beyond the cohort's size"]

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isfinite
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
-from recallscope.report.claims.declare import LEVEL
+from recallscope.report.claims.declare import LEVEL, Fault
 from recallscope.report.claims.evidence import Evidence, stored_estimate
+from recallscope.report.claims.rows import of_tested_models
 from recallscope.report.claims.rule import p_beyond, p_holds
 from recallscope.report.claims.verdicts import Finding, judge
 from recallscope.report.groups import where
@@ -36,9 +37,7 @@ _FIGURES = ("bridge", "kn_scores", "stages")
 def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = ()) -> Opening:
     """From the final tables by name. `model_written` names the parts of the data that are the demo's."""
     claims = tables.get(CLAIMS.name, CLAIMS.frame())
-    claims = claims[claims.claim.isin(_PAPERS_CLAIMS)]
-    # A model that has only the bridge study was not tested on any of the paper's findings.
-    claims = claims[(claims.verdict != "not run").groupby([claims.model, claims.study]).transform("any")]
+    claims = of_tested_models(claims[claims.claim.isin(_PAPERS_CLAIMS)])
     asked, found, trust = [], [], []
     if model_written:
         trust.append(
@@ -53,13 +52,14 @@ def opening(tables: Mapping[str, pd.DataFrame], model_written: Sequence[str] = (
         ]
         trust.append(
             "The bridge's share is a lower bound: a model may also use the bridge in ways that this test "
-            "misses. But a bridge that is closely tied to its subject, as Tallinn is to Estonia, can raise "
-            "it. Each model is tested without chain of thought, on the questions whose two facts it knows."
+            "misses. But a bridge that is closely tied to its subject can raise it, such as Tallinn in a "
+            "question about Estonia's capital. The bridge is tested without chain of thought, on questions "
+            "whose two facts the model knows."
         )
     if papers := [_PAPERS[study] for study in claims.study.unique()]:
         asked.append(f"We {'also ' if asked else ''}test the findings of {' and of '.join(papers)}.")
         found += [_tally(_PAPERS[str(study)], own) for study, own in claims.groupby("study", sort=False)]
-        trust += _too_few(claims)
+        trust += _why_open(claims)
     return Opening(asked, found, trust, _FIGURES)
 
 
@@ -129,22 +129,33 @@ def _weakest_p(finding: Finding) -> float:
 
 def _tally(paper: str, claims: pd.DataFrame) -> tuple[str, str]:
     words, count = f"{paper.capitalize()}:", _counted(claims.claim.nunique(), "finding")
-    if not claims.verdict.isin(["supported", "contradicted"]).any():
-        return words, f"this run decides none of its {count}."
-    counts = (
-        f"{model} bears out {(own == 'supported').sum() or 'none'} and contradicts "
-        f"{(own == 'contradicted').sum() or 'none'}"
-        for model, own in claims.groupby("model", sort=False).verdict
-    )
-    rest = "" if claims.verdict.isin(["supported", "contradicted"]).all() else " The others stay open."
-    return words, f"of its {count}, {'; '.join(counts)}.{rest}"
+    decided = claims.verdict.isin(["supported", "contradicted"])
+    if not decided.any():
+        return words, f"this run decides none of its {count} for {' or '.join(claims.model.unique())}."
+    counts = (_verdicts(str(model), own) for model, own in claims.groupby("model", sort=False).verdict)
+    return words, f"of its {count}, {'; '.join(counts)}.{'' if decided.all() else ' The others stay open.'}"
 
 
-def _too_few(claims: pd.DataFrame) -> Iterator[str]:
-    if few := ((claims.verdict == "inconclusive") & (claims.replication == "underpowered")).sum():
+def _verdicts(model: str, verdicts: pd.Series) -> str:
+    """A count of none is left out: "bears out none" would read as evidence against the paper."""
+    counts = {"bears out": (verdicts == "supported").sum(), "contradicts": (verdicts == "contradicted").sum()}
+    said = " and ".join(f"{verb} {count}" for verb, count in counts.items() if count)
+    return f"{model} {said}" if said else f"none is decided for {model}"
+
+
+def _why_open(claims: pd.DataFrame) -> Iterator[str]:
+    """A test that is not valid is counted as that alone, since more questions need not mend it."""
+    tests = claims[claims.verdict != "not run"]
+    invalid = tests.validity.isin(get_args(Fault))
+    few = ~invalid & (tests.verdict == "inconclusive") & (tests.replication == "underpowered")
+    reasons = {
+        "there are too few questions to decide": few.sum(),
+        "a check of the test itself fails, such as its placebo": invalid.sum(),
+    }
+    if said := ", and ".join(f"in {count} {reason}" for reason, count in reasons.items() if count):
         yield (
-            f"In {few} of the {len(claims)} tests of a paper's finding there are too few questions to "
-            "decide, which is no evidence either way."
+            f"We ran {_counted(len(tests), 'test')} of a paper's finding: {said}. "
+            "That is no evidence either way."
         )
 
 

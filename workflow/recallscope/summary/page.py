@@ -61,7 +61,7 @@ def job_report(job: Job) -> Report:
         ],
         not_run=job.setting("not_run") | unfinished,
         experiments=experiments,
-        accounts=fates_in_words(final["fates"]),
+        accounts=fates_in_words(final["fates"], cohort),
         made_with={rule: used for rule, used in job.provenance["settings"].items() if rule != "write_report"},
         conditions=CONDITIONS,
         calibration=calibration_notes(final["calibration"]) if "calibration" in final else {},

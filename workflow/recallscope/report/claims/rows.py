@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from recallscope.report.claims import rule
 from recallscope.report.claims.reasons import amount, reason
 from recallscope.report.claims.rule import Beyond, Judged, p_beyond
@@ -45,6 +47,12 @@ def contrast_rows(model: str, finding: Finding) -> Iterator[Row]:
     for check in finding.checks:
         named = {"role": "check", "test": check.what, "unit": check.unit}
         yield blank | named | check.estimate.columns() | {"validity": rule.validity(check)}
+
+
+def of_tested_models(claims: pd.DataFrame) -> pd.DataFrame:
+    """Rows of `CLAIMS`, less those of a model on which none of these findings of a study was tested."""
+    was_run = (claims.verdict != "not run").groupby([claims.study, claims.model]).transform("any")
+    return claims[was_run.astype(bool)]
 
 
 def _contrast(judged: Judged, unguessable: Judged | None) -> Row:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from recallscope.report.claims.rows import of_tested_models
 from recallscope.report.experiment import Experiment, final_tables_of
 from recallscope.report.exports import FORMATS
 from recallscope.report.groups import grouped
@@ -72,8 +73,8 @@ def write_report(path: str | Path, report: Report) -> None:
     blocks |= {f"file-{name}": pack_file(content) for name, content in _files(sheets, sections)}
     blocks |= pack_entries("chains", report.chains, CHAIN_BUDGET)
     blocks |= pack_entries("items", report.items, ITEM_BUDGET)
-    claims = report.tables.get("claims", CLAIMS.frame())
     tests = grouped(report.tables.get("claim_tests", CLAIM_TESTS.frame()), "model", "claim")
+    claims = list(_claim_tables(report, tests))
     drawn = (figures[name] for name in report.opening.figures if name in figures)
     write_page(
         path,
@@ -83,9 +84,9 @@ def write_report(path: str | Path, report: Report) -> None:
         title="Does the model recall what it knows while it reasons?",
         first_figure=next((figure for figure in drawn if not figure["empty"]), None),
         report=report,
-        claims={study: list(_findings(own, tests)) for study, own in claims.groupby("study")},
+        claims=claims,
         claim_tests=tests,
-        verdicts=claims.verdict.value_counts().to_dict(),
+        verdicts=Counter(verdict for table in claims for verdict in table["verdicts"]),
         minimum_clusters=MINIMUM_CLUSTERS,
         studies=studies,
         common=_as_yaml(report.settings["common"]),
@@ -94,6 +95,25 @@ def write_report(path: str | Path, report: Report) -> None:
         models=report.models.to_dict("records"),
         tables=tables,
     )
+
+
+def _claim_tables(report: Report, tests: Mapping[Any, list[Record]]) -> Iterator[Record]:
+    """Our own tests stand apart from the paper's findings, since some models get only ours."""
+    claims = report.tables.get("claims", CLAIMS.frame())
+    ours = [claim.name for each in report.experiments for claim in each.claims if not claim.primary]
+    for (study, _), rows in claims.groupby([claims.study, claims.claim.isin(ours)], sort=False):
+        shown = tested if len(tested := of_tested_models(rows)) else rows
+        yield {
+            "study": study,
+            "findings": list(_findings(shown, tests)),
+            "cites": any(
+                test["paper_low"] is not None
+                for key in zip(shown.model, shown.claim, strict=True)
+                for test in tests[key]
+            ),
+            "verdicts": list(shown.verdict),
+            "untested": list(rows.model[~rows.model.isin(shown.model)].unique()),
+        }
 
 
 def _findings(claims: pd.DataFrame, tests: Mapping[Any, list[Record]]) -> Iterator[Record]:

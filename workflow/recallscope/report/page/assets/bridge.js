@@ -18,7 +18,7 @@ function bridgeMap(tokens) {
   const axis = make("div", { class: "axis" }, [0, -1].map((end) => make("small", {}, `layer ${tokens[0].layers.at(end)}`)));
   return [
     make("h4", {}, "The bridge map"),
-    aside("Each cell gives one token, in one layer, the whole state that it has in the question about the donor."),
+    aside("For each cell, one token's state in one layer is replaced by its state in the donor's question. The colour shows how far that moves the answer."),
     withReadout(
       [[`towards the donor's answer (darkest: ${nats(most)} nats)`, towards], ["away from it", away]],
       readout,
@@ -38,7 +38,7 @@ function bridgePanel({ left_out: leftOut, donor, reply, total, sites, map }) {
     { class: "bridge" },
     heading,
     reply && make("p", { class: "reply" }, "Unedited, without chain of thought: ", answered(reply)),
-    make("p", {}, "The donor is ", verbatim(route(donor)), `. Asking about its subject moves the log-odds of its answer by ${nats(total)} nats. `, "Swapping one direction of the model's state moves them by:"),
+    make("p", {}, "The donor, whose bridge is swapped in, is ", verbatim(route(donor)), `. Asking about its subject moves the log-odds of its answer by ${nats(total)} nats. `, "Swapping one direction of the model's state moves them by:"),
     table(["direction", ...header], rows),
     map.length ? bridgeMap(map) : aside("Only a sample of the chains has a map. The filter “Bridge test” finds them."),
   );

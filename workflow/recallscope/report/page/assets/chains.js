@@ -43,14 +43,14 @@ function hopPanel(hop, index) {
   );
 }
 
-function recallNote({ position, tau, recalled, recalled_beyond_null: sure, ratios, nulls }) {
+function recallNote({ position, tau, recalled, recalled_beyond_null: sure, ratios, nulls }, right) {
   const shares = ratios.map((ratio, index) => `hop ${index + 1} ${ratio === null ? "cannot be compared" : percent(ratio)}`);
   const how = position === "strict" ? "From the subject to the end of the question" : "Recall";
   const measured = `Against the single-hop questions: ${shares.join(", ")}. The bar is ${percent(tau)}.`;
   const doubts = [0, 1]
     .filter((index) => sure?.[index] === "?")
     .map((index) => `Hop ${index + 1} may not be recalled: ${nulls[index] ? "it also passes when the question is about another subject" : "it has no null"}.`);
-  return make("p", {}, `${how}: `, make("b", {}, CLASSES[recalled] ?? "not classified"), make("small", {}, [measured, ...doubts].join(" ")));
+  return make("p", {}, `${how}: `, make("b", {}, CLASSES[recalled] ?? (right ? "not classified" : "only right answers are classified")), make("small", {}, [measured, ...doubts].join(" ")));
 }
 
 function editTable(answer) {
@@ -86,7 +86,7 @@ function answerPanel(answer) {
     { class: "answer" },
     make("h3", {}, `With ${named("promptings", answer.prompting)[0]}`),
     make("p", { class: "reply" }, answer.reasoning && [verbatim(answer.reasoning.trim()), make("br")], "Final answer: ", answered(answer)),
-    answer.classes.map(recallNote),
+    answer.classes.map((row) => recallNote(row, answer.right)),
     series.length > 0 && [
       make("h4", {}, "The neurons, token by token"),
       aside("Each bar is the mean activation of a hop's neurons as the model reads that token and predicts the next. Hollow bars are negative."),

@@ -13,6 +13,8 @@ twohop:
     donor: Another chain with the same two relations, and another bridge and answer.
     knowledge neurons: The neurons of the model's feed-forward layers (MLPs) that most raise the probability of a fact's answer.
     KN score: How active a fact's knowledge neurons are. It stands for how strongly the fact is recalled.
+    Δ: The change in a KN score from the question about that fact alone to the two-hop question, in percent.
+    points, nats: Points are the difference between two percentages. Nats are the unit of log-probabilities and log-odds.
     CoT: Chain of thought. The model reasons aloud before it answers, because it is told to (zero-shot) or shown examples (few-shot).
     enhance, suppress: To multiply some neurons' activity by a factor above 1, or by 0.
     ER, SR: The share of wrong answers that enhancing puts right, and of right answers that suppressing breaks.
@@ -20,6 +22,8 @@ twohop:
     "null": The same question about another subject. A score that is as high there shows no recall.
     collapsed: A reply that has fallen into a loop or into punctuation. It is counted apart from wrong answers.
     shortcut: A right answer for which the model did not recall both facts.
+    τ: The bar for recall. A fact counts as recalled if its KN score reaches this share of its score when it is asked alone.
+    placebo: The same test where there is nothing to find. If it finds something, the test gives no verdict.
     control: The same measurement on something that should show less, such as random neurons, or matched ones that are as active.
     independent groups: Chains that share a bridge tend to agree, so together they count as one.
 commonsense:
@@ -35,5 +39,6 @@ commonsense:
     head, MLP: The parts of a layer. An attention head fetches from earlier tokens; an MLP transforms one token's state.
     path patching: Giving one part the output that it has on a slightly edited text, to see how much the prediction depends on it.
     logit lens: Reading a layer as if it were the last, to see which words it favours.
+    nats: The unit of log-probabilities. One nat more is 2.7 times as likely.
     sparse autoencoder: A second network that splits a layer's output into a few active parts, called latents or features.
     SSFT: Selective supervised fine-tuning. Only the heads and MLPs that matter most for recall are trained.
