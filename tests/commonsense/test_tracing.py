@@ -136,7 +136,7 @@ def test_anchors_align_to_tokens_in_every_family(model, tables):
 
 def test_the_first_items_are_traced_against_edits_that_change_the_prediction(few_shot, tables):
     traced = tables["traced"]
-    assert list(traced["half"][:5]) == ["choose", "measure", "choose", "measure", "choose"]
+    assert list(traced["half"][:5]) == ["choose", "choose", "choose", "measure", "measure"]
     assert traced["failure"][5] == "not needed"
     edit = where(tables["counterfactuals"], item_id="town", position="attribute", changed=True).iloc[0]
     assert (edit["question"], edit["reply"]) == ("Is the book old?", "The book is ")
@@ -277,8 +277,10 @@ def test_key_heads_are_chosen_on_one_half_and_tested_on_the_other(tables):
     )
     best = where(tables["key_heads"], position="attribute", rank=1).iloc[0]
     assert best["layer"] * 4 + best["head"] == scores.argmin()
-    assert set(tables["knockouts"]["item_id"]) == set(tables["head_views"]["item_id"]) == {"town", "author"}
-    assert list(where(tables["knockouts"], item_id="town", position="attribute")["heads"]) == [
+    assert (
+        set(tables["knockouts"]["item_id"]) == set(tables["head_views"]["item_id"]) == {"author", "country"}
+    )
+    assert list(where(tables["knockouts"], item_id="author", position="attribute")["heads"]) == [
         "key",
         "random",
         "random",
@@ -295,7 +297,8 @@ def test_the_top_five_are_read_where_the_wrong_attribute_begins(few_shot, tables
 
 
 def test_related_tokens_by_rule_and_by_the_assistant(tables):
-    views = tables["head_views"][:1].assign(top_tokens=[[" Busy", " gree", " g", " noisy", "cup"]])
+    tokens = [" Busy", " gree", " g", " noisy", "cup"]
+    views = tables["head_views"][:1].assign(item_id="town", top_tokens=[tokens])
     assert list(relate_tokens(views, tables["anchors"], None)["related"].item()) == ["Busy", "gree"]
     with judge(lambda *_: {"related": ["noisy", "not offered"]}) as assistant:
         assert list(relate_tokens(views, tables["anchors"], assistant)["related"].item()) == ["noisy"]

@@ -98,6 +98,8 @@ rule trace_items:
             demonstrations=DEMONSTRATION_SETTINGS,
             traced=CS.traced,
             study=study_settings(w),
+            # Unlike `version`, it keeps the saved work. Nothing reads the halves of `train`.
+            **({"halves_version": 2} if w.split == "dev" else {}),
         ),
     script:
         f"{PACKAGE}/commonsense/tracing/scripts/trace_items.py"

@@ -65,15 +65,16 @@ def trace_items(
 ) -> Results:
     """The rows of each of `OUTPUTS`, for the first `count` items that can be traced.
 
-    They go in turn to the `choose` and the `measure` half. Scope the store by `few_shot.scope`.
+    The earlier ones are the `choose` half, and the later ones `measure`. Scope the store by `few_shot.scope`.
     """
-    store, results, done = store or Store(), Results({name: [] for name in OUTPUTS}), 0
+    store, results = store or Store(), Results({name: [] for name in OUTPUTS})
+    done: list[str] = []
     progress = Progress("Traced items", count)
     records = anchors.to_dict("records")
     for index, row in enumerate(records):
         if isinstance(row["failure"], str):
             found = {"traced": [{"failure": row["failure"]}]}
-        elif done == count:
+        elif len(done) == count:
             found = {"traced": [{"failure": "not needed"}]}
         else:
             own = edits[edits["item_id"] == row["item_id"]].drop(columns=list(tables.ITEM)).to_dict("records")
@@ -86,20 +87,33 @@ def trace_items(
             found = store[key]
         common = only(row, *tables.ITEM)
         if found["traced"][0]["failure"] is None:
-            common["half"], done = ("choose", "measure")[done % 2], done + 1
+            done.append(row["item_id"])
             progress.advance()
         for name, rows in found.items():
             base = {column: common.get(column) for column in OUTPUTS[name].columns}
             results[name] += [base | each for each in rows]
-    if done < count:
+    _mark_halves(results, done)
+    if len(done) < count:
         reasons = Counter(row["failure"] for row in results["traced"] if row["failure"])
         log.warning(
             "Only %d of %d items could be traced (%s). Raise commonsense.candidates.",
-            done,
+            len(done),
             count,
             "; ".join(f"{n}: {reason}" for reason, n in reasons.most_common()) or "no items",
         )
     return results
+
+
+def _mark_halves(results: Results, traced: Sequence[str]) -> None:
+    """An item's control words are the attributes of those that follow it, so neighbours share a half.
+
+    Dealt in turn, a layer that favours one half's words would be chosen, and then raise the other's control.
+    """
+    half = {item: "choose" if 2 * index < len(traced) else "measure" for index, item in enumerate(traced)}
+    for name, table in OUTPUTS.items():
+        if "half" in table.columns:
+            for row in results[name]:
+                row["half"] = half.get(row["item_id"])
 
 
 class _TracedItem:
