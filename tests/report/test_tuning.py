@@ -6,13 +6,14 @@ from recallscope.tuning.figures import accuracy_figure, lens_figure, loss_figure
 from recallscope.tuning.summary import accuracy_table, differences_table, lens_table
 from recallscope.tuning.tables import BASE_LENS, OUT_OF_DOMAIN, SSFT, SSFT_LENS, SSFT_LOSSES, TUNED_LENS
 
-OUTCOMES = {"r": "right", "w": "wrong", "u": "unparsable"}
+OUTCOMES = {"r": "right", "w": "wrong", "u": "unparsable", "R": "right", "W": "collapsed"}  # capitals loop
 STUDY = {"model": "m", "trained_on": "a"}
 
 
 def answers(keys, **by_dataset):
     return pd.DataFrame(
         {**keys, "dataset": dataset, "item_id": f"{i:03}", "outcome": OUTCOMES[letter], "cut_off": False}
+        | {"reply": f"{'It is so. ' * (9 if letter.isupper() else 1)}So the answer is yes."}
         for dataset, letters in by_dataset.items()
         for i, letter in enumerate(letters)
     )
@@ -37,6 +38,15 @@ def test_learning_the_format_shows_as_such():
     assert table["n"]["ssft", "change_parsed", "a"] == 2
     assert table["n"]["ssft", "change", OUT_OF_DOMAIN] == 0
     assert np.isnan(estimate["ssft", "change", OUT_OF_DOMAIN])
+
+
+def test_a_reply_that_loops_is_left_out_whether_or_not_it_guesses_right():
+    """Keeping the lucky guesses alone would make a model that loops more accurate."""
+    table = table_of({"a": "rwrwrw"}, run("ssft", a="rwRWWR"))
+    assert list(table.loc["ssft", "change_parsed", "a"][["estimate", "n"]]) == [0, 2]
+    table = table_of({"a": "rwww"}, run("ssft", a="rwRW"))
+    assert table["estimate"]["ssft", "change_parsed", "a"] == 0
+    assert table["estimate"]["ssft", "collapsed", "a"] == table["estimate"]["ssft", "accuracy", "a"] == 0.5
 
 
 def test_data_sets_count_alike_out_of_domain():

@@ -72,7 +72,9 @@ def _tuning(effect, drawn, happens):
         ssft = base + gain * effect
         for method, percent in {"base": base, "ssft": ssft, "sft": ssft - lead, "random": base}.items():
             outcome = np.where(happens(percent), "right", "wrong")
-            answers.append(drawn(dataset=dataset, method=method, outcome=outcome))
+            answers.append(
+                drawn(dataset=dataset, method=method, outcome=outcome, reply="So the answer is no.")
+            )
     answers = pd.concat(answers)
     tuned = answers[answers.method != "base"].assign(trained_on="strategyqa", seed=0)
     return tuning.differences_table(answers[answers.method == "base"], tuned, 0)

@@ -13,6 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from recallscope.commonsense.replies import CUE
+from recallscope.methods.collapse import has_collapsed
 from recallscope.report.statistics import Estimate, mean, rate, rate_difference
 from recallscope.tuning.tables import OUT_OF_DOMAIN, SSFT, SSFT_DIFFERENCES, SSFT_LENS, SSFT_LENS_ITEMS
 
@@ -90,17 +92,20 @@ def lens_items_table(attributes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_method(base: pd.DataFrame, tuned: pd.DataFrame) -> Iterator[tuple[Any, dict[str, pd.DataFrame]]]:
-    base, tuned = (
-        table.assign(
-            **{kind: table["outcome"] == kind for kind in ("right", "unparsable", "collapsed")},
-            parsed=~table["outcome"].isin(["unparsable", "collapsed"]),
-        )
-        for table in (base, tuned)
-    )
+    base, tuned = _with_kinds(base), _with_kinds(tuned)
     for (model, trained_on), answers in tuned.groupby(["model", "trained_on"], sort=False):
         # The base model answered some items that are not held out from this training set.
         before = base.merge(answers[["model", "dataset", "item_id"]].drop_duplicates()).assign(seed=0)
         yield (model, trained_on), {"base": before, **dict(iter(answers.groupby("method", sort=False)))}
+
+
+def _with_kinds(answers: pd.DataFrame) -> pd.DataFrame:
+    """A loop that guesses rightly has the outcome `right`. Leaving out only the others would favour loops."""
+    kinds = {kind: answers["outcome"] == kind for kind in ("right", "unparsable", "collapsed")}
+    parts = {reply: reply.rpartition(CUE) for reply in answers.loc[kinds["right"], "reply"].unique()}
+    loops = [reply for reply, (rationale, _, said) in parts.items() if has_collapsed(said[:-1], rationale)]
+    kinds["collapsed"] |= answers["reply"].isin(loops)
+    return answers.assign(**kinds, parsed=~(kinds["unparsable"] | kinds["collapsed"]))
 
 
 def _outcomes(answers: pd.DataFrame, column: str) -> Outcomes:

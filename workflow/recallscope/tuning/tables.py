@@ -145,10 +145,10 @@ SSFT = Table(
     evaluated_on=text("A data set, or `out of domain`: the mean of the others, each counting alike."),
     domain=_DOMAIN,
     measure=text(
-        "`accuracy`; `unparsable`, the share of replies that name no one option; `collapsed`; "
-        "`cut_off`, the share whose "
-        "rationale was cut; `change` in accuracy from the base model, paired by item; `change_parsed`, "
-        "the same on the items that both answered parsably, which learning the format cannot explain."
+        "`accuracy`; `unparsable`, the share of replies that name no one option; `collapsed` and "
+        "`cut_off`, the shares that loop or whose rationale was cut, right or not; `change` in accuracy from "
+        "the base model, paired by item; `change_parsed`, the same on the items that both answered parsably "
+        "and without a loop, which learning the format cannot explain."
     ),
     estimate=number("The mean over items and seeds."),
     **INTERVAL,
