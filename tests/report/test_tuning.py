@@ -87,7 +87,8 @@ def test_the_lens_changes_item_by_item():
     tuned = TUNED_LENS.frame(curves(0.125, method="ssft", seed=0) + curves(0.375, method="ssft", seed=1))
     table = lens_table(BASE_LENS.frame(curves(0)), tuned, seed=0)
     row = table.set_index(["method", "measure", "layer"]).loc["ssft", "change", 1]
-    assert (row["estimate"], row["error"], row["n"]) == (0.25, 0, 4)
+    assert (row["estimate"], row["n"]) == (0.25, 4)
+    assert row["error"] == pytest.approx(0.125 * 12.706 / 3.182, rel=1e-3)  # the seeds' part alone
     assert [line.get_label() for line in lens_figure(table).axes[1].lines] == ["before tuning", "SSFT"]
 
 

@@ -8,7 +8,7 @@ too narrow for the few dozen clusters that a study often has.
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from math import nan, sqrt
+from math import hypot, isfinite, nan, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -188,6 +188,21 @@ def gap(first: Sums, second: Sums, clusters: ArrayLike, *, seed: int, rates: boo
     columns = *np.where(has, [first, second], 0), *counted
     plain = bootstrap(lambda a, b, m, n: a / m - b / n, clusters, *columns, seed=seed)
     return _with_a_disagreement(replace(plain, clusters=fewest)) if rates else plain.with_clusters(fewest)
+
+
+def over_seeds(estimate: Estimate, by_seed: pd.Series, bounds: tuple[int, int]) -> Estimate:
+    """A mean over items and seeds, widened by the spread of the seeds' own estimates if there are several."""
+    spread = float(by_seed.std())
+    if not (isfinite(spread) and isfinite(estimate.error)):
+        return estimate
+    # The spread rests on a few seeds, so it has their degrees of freedom, not the items' (Banerjee).
+    reach = _critical(by_seed.count()) * spread / sqrt(by_seed.count())
+    return replace(
+        estimate,
+        low=max(bounds[0], estimate.value - hypot(estimate.value - estimate.low, reach)),
+        high=min(bounds[1], estimate.value + hypot(estimate.high - estimate.value, reach)),
+        error=hypot(estimate.error, reach / _critical(estimate.clusters)),
+    )
 
 
 def share(part: Estimate, total: Estimate, origin: float = 0) -> Estimate:

@@ -5,17 +5,15 @@ between the seeds' own results is added to that between items.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
-from math import hypot, isfinite, sqrt
+from math import hypot
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from recallscope.commonsense.replies import CUE
 from recallscope.methods.collapse import has_collapsed
-from recallscope.report.statistics import Estimate, mean, rate, rate_difference
+from recallscope.report.statistics import Estimate, mean, over_seeds, rate, rate_difference
 from recallscope.tuning.tables import OUT_OF_DOMAIN, SSFT, SSFT_DIFFERENCES, SSFT_LENS, SSFT_LENS_ITEMS
 
 Outcomes: TypeAlias = pd.DataFrame
@@ -68,18 +66,21 @@ def lens_table(base: pd.DataFrame, tuned: pd.DataFrame, seed: int) -> pd.DataFra
     """The rows of `SSFT_LENS`."""
     curve = ["model", "trained_on", "position", "stream", "tokens"]
     rows = []
-    for keys, both in pd.concat([base.assign(method="base"), tuned]).groupby(curve, sort=False):
+    for keys, both in pd.concat([base.assign(method="base", seed=0), tuned]).groupby(curve, sort=False):
         methods = {
-            method: pd.DataFrame(own["probability"].to_list(), index=own["item_id"]).groupby(level=0).mean()
+            method: pd.DataFrame(own["probability"].to_list(), index=[own["item_id"], own["seed"]])
             for method, own in both.groupby("method", sort=False)
         }
         for method, values in methods.items():
-            measures = {"probability": values} | (
-                {} if method == "base" else {"change": values - methods["base"]}
-            )
-            for measure, by_layer in measures.items():
-                for layer, column in by_layer.items():
+            measures = {"probability": (values, (0, 1))}
+            if method != "base":
+                before = methods["base"].droplevel("seed").reindex(values.index.get_level_values("item_id"))
+                measures["change"] = (values - before.to_numpy(), (-1, 1))
+            for measure, (by_layer, bounds) in measures.items():
+                by_seed = by_layer.groupby("seed").mean()
+                for layer, column in by_layer.groupby("item_id").mean().items():
                     estimate = mean(column.to_numpy(), np.arange(len(column)), seed=seed)
+                    estimate = over_seeds(estimate, by_seed[layer], bounds)
                     place = {"method": method, "layer": layer, "measure": measure}
                     rows.append(dict(zip(curve, keys, strict=True)) | place | estimate.columns())
     return SSFT_LENS.frame(rows)
@@ -161,15 +162,4 @@ def _equal_mean(parts: list[Estimate]) -> Estimate:
 
 
 def _over_seeds(estimate: Estimate, by_seed: pd.Series, bounds: tuple[int, int]) -> dict[str, Any]:
-    spread = float(by_seed.std())
-    if isfinite(spread) and isfinite(estimate.error):
-        # The spread rests on a few seeds, so it has their degrees of freedom, not the items' (Banerjee).
-        reach = float(stdtrit(by_seed.count() - 1, 0.975)) * spread / sqrt(by_seed.count())
-        error = reach / float(stdtrit(estimate.clusters - 1, 0.975))
-        estimate = replace(
-            estimate,
-            low=max(bounds[0], estimate.value - hypot(estimate.value - estimate.low, reach)),
-            high=min(bounds[1], estimate.value + hypot(estimate.high - estimate.value, reach)),
-            error=hypot(estimate.error, error),
-        )
-    return estimate.columns() | {"seed_spread": spread}
+    return over_seeds(estimate, by_seed, bounds).columns() | {"seed_spread": float(by_seed.std())}

@@ -89,7 +89,7 @@ rule tuned_feature_table:
     conda:
         ENVIRONMENT
     params:
-        settings=use(version=1, runs=TUNED_FEATURE_GROUPS, datasets=list(CS.datasets), seed=S.seed),
+        settings=use(version=2, runs=TUNED_FEATURE_GROUPS, datasets=list(CS.datasets), seed=S.seed),
     script:
         f"{PACKAGE}/commonsense/features/scripts/tuned_feature_table.py"
 

@@ -254,7 +254,7 @@ rule ssft_tables:
     conda:
         ENVIRONMENT
     params:
-        settings=use(version=2, seed=S.seed),
+        settings=use(version=3, seed=S.seed),
     script:
         f"{PACKAGE}/tuning/scripts/ssft_tables.py"
 

@@ -8,7 +8,7 @@ import pandas as pd
 from recallscope.commonsense.features.tables import ALL_DATASETS, TOP_FEATURES
 from recallscope.commonsense.tables import ITEM
 from recallscope.report.groups import where
-from recallscope.report.statistics import Estimate, bootstrap, mean, rate, rate_difference
+from recallscope.report.statistics import Estimate, bootstrap, mean, over_seeds, rate, rate_difference
 from recallscope.tables.schema import Row, only
 
 _LATENT = ["model", "layer", "latent"]
@@ -89,8 +89,24 @@ def tuned_precision(
             [untuned.assign(**{key: run[key] for key in run if key != "model"}), tuned, kept]
         )
         for keys, rows in _by_dataset(together, run, datasets):
-            items = _by_item(rows, "condition", "attributes", ["untuned", "tuned", "same_latents"])
-            yield from _rows(keys, "measure", _rates(items, [("tuned", "untuned")], seed))
+            yield from _rows(keys, "measure", _tuned_rates(rows, seed))
+
+
+def _tuned_rates(rows: pd.DataFrame, seed: int) -> dict[str, Estimate]:
+    def rates(some: pd.DataFrame) -> dict[str, Estimate]:
+        items = _by_item(some, "condition", "attributes", ["untuned", "tuned", "same_latents"])
+        return _rates(items, [("tuned", "untuned")], seed)
+
+    untuned = where(rows, condition="untuned")
+    runs = [rates(pd.concat([untuned, own])) for _, own in rows.groupby("seed")]
+    return {
+        name: over_seeds(
+            estimate,
+            pd.Series([run[name].value for run in runs], dtype="float64"),
+            (0 if estimate.is_rate else -1, 1),
+        )
+        for name, estimate in rates(rows).items()
+    }
 
 
 def _rates(items: pd.DataFrame, pairs: Sequence[tuple[str, str]], seed: int) -> dict[str, Estimate]:

@@ -217,7 +217,8 @@ FEATURE_PRECISION = Table(
 
 TUNED_FEATURE_PRECISION = Table(
     "tables/tuned_feature_precision.parquet",
-    "Feature precision before and after tuning, under chain of thought. Seeds are averaged within an item.",
+    "Feature precision before and after tuning, under chain of thought. Seeds are averaged within an item, "
+    "and the intervals include the variance between them.",
     model=MODEL,
     **_RUN,
     dataset=_DATASETS,
