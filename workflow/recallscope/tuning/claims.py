@@ -1,4 +1,4 @@
-"""The claims about selective fine-tuning (§4.6, Table 1). Figures are for Llama-2-7B and Llama-2-13B."""
+"""The claims about selective fine-tuning (§4.6). Figures are for Llama-2-7B, Llama-2-13B and Qwen2.5-72B."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,12 +10,25 @@ from recallscope.tuning.tables import SSFT_DIFFERENCES
 
 MATCHES = 3  # points; the paper draws no line
 _PAPER = {
-    ("base", "in"): [16.0, 14.3],
-    ("base", "out"): [4.6, 2.2],
-    ("sft", "in"): [1.2, 1.3],
-    ("sft", "out"): [7.3, 3.7],
+    "strategyqa": {  # Tables 1 and 10
+        "base": {"in": [16.0, 14.3, 3.1], "out": [4.6, 2.2, 1.6]},
+        "sft": {"in": [1.2, 1.3, -0.5], "out": [7.3, 3.7, 4.3]},
+    },
+    "commonsenseqa": {  # Table 7
+        "base": {"in": [12.4, 11.1], "out": [3.1, 1.7]},
+        "sft": {"in": [1.2, 0.7], "out": [5.6, 3.3]},
+    },
+    "winogrande": {  # Table 8
+        "base": {"in": [20.9, 20.1], "out": [2.5, 2.4]},
+        "sft": {"in": [0.0, -1.7], "out": [3.8, 3.9]},
+    },
+    "socialiqa": {  # Table 9
+        "base": {"in": [14.9, 7.2], "out": [3.5, 2.2]},
+        "sft": {"in": [0.6, 0.4], "out": [2.7, 3.5]},
+    },
 }
 _NAMES = {"base": "the untuned model", "sft": "full tuning"}
+_HEADLINE = "(Llama-2-7B, tuned on StrategyQA)"
 _FULL_TUNING = "It needs ssft and sft in tuning.methods"
 
 
@@ -30,7 +43,7 @@ def _lead(evidence: Evidence, against: str, domain: str) -> Contrast:
         f"accuracy {place}, SSFT minus {_NAMES[against]}",
         over(against),
         "points",
-        paper=_PAPER[against, domain],
+        paper=_PAPER.get(name, _PAPER["strategyqa"])[against][domain],
         controls=[
             Control("where both gave an answer", over(against, "parsed")),
             Control("beyond tuning random components", over("random"), of=over("base")),
@@ -59,7 +72,7 @@ CLAIMS = [
         "Tuning only the key components makes the model more accurate.",
         _beats_base,
         [SSFT_DIFFERENCES],
-        "78.5% against 62.5%, and 62.8% against 58.2% on the other data sets",
+        f"78.5% against 62.5%, and 62.8% against 58.2% on the other data sets {_HEADLINE}",
         "It needs ssft in tuning.methods.",
     ),
     Claim(
@@ -68,7 +81,7 @@ CLAIMS = [
         "Tuning only the key components does as well as tuning everything, on the data set trained on.",
         _matches_sft,
         [SSFT_DIFFERENCES],
-        "78.5% against 77.3%",
+        f"78.5% against 77.3% {_HEADLINE}",
         f"{_FULL_TUNING}.",
     ),
     Claim(
@@ -77,7 +90,7 @@ CLAIMS = [
         "Tuning only the key components does better than tuning everything, on the other data sets.",
         _beats_sft_outside,
         [SSFT_DIFFERENCES],
-        "62.8% against 55.5%",
+        f"62.8% against 55.5% {_HEADLINE}",
         f"{_FULL_TUNING}, and a second data set in commonsense.datasets.",
     ),
 ]
