@@ -4,6 +4,7 @@ from functools import cache
 
 import pytest
 
+from recallscope.commonsense.features.tables import FEATURE_PRECISION
 from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.statistics import Estimate
 from recallscope.summary.claims import EVERY_CLAIM, findings
@@ -45,3 +46,16 @@ def test_the_papers_own_results_replicate(trained_on, inside, outside, beyond_sf
         assert (
             judge(name, {SSFT_DIFFERENCES: frame(SSFT_DIFFERENCES, rows)})[0]["replication"] == "replicates"
         )
+
+
+def test_a_control_of_another_effect_than_its_contrasts_says_whose():
+    _, tests = judge("ssft_beats_sft_outside", study())
+    name = "accuracy on the other data sets, SSFT minus full tuning"
+    row = tests[f"{name}, for SSFT's gain on the untuned model, beyond tuning random components"]
+    lead = study()[SSFT_DIFFERENCES].set_index(["against", "domain", "items"]).estimate
+    assert row["share"] == pytest.approx(lead["random", "out", "all"] / lead["base", "out", "all"])
+    _, tests = judge("feature_precision_rises", study())
+    name = "precision on 'strategyqa' questions, with CoT minus without"
+    row = tests[f"{name}, for the precision with CoT, beyond another concept"]
+    precision = study()[FEATURE_PRECISION].groupby("measure").estimate.first()
+    assert row["share"] == pytest.approx(precision["cot_minus_other_concept"] / precision["cot"])

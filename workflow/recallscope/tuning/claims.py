@@ -39,6 +39,7 @@ def _lead(evidence: Evidence, against: str, domain: str) -> Contrast:
         return stored_estimate(rows, against=method, domain=domain, items=items).percent()
 
     place = f"on '{name}' questions" if domain == "in" else "on the other data sets"
+    whose = "" if against == "base" else "for SSFT's gain on the untuned model, "
     return Contrast(
         f"accuracy {place}, SSFT minus {_NAMES[against]}",
         over(against),
@@ -46,7 +47,7 @@ def _lead(evidence: Evidence, against: str, domain: str) -> Contrast:
         paper=_PAPER.get(name, _PAPER["strategyqa"])[against][domain],
         controls=[
             Control("where both gave an answer", over(against, "parsed")),
-            Control("beyond tuning random components", over("random"), of=over("base")),
+            Control(f"{whose}beyond tuning random components", over("random"), of=over("base")),
         ],
     )
 

@@ -17,12 +17,13 @@ def _precision_rises(evidence: Evidence) -> Iterator[Contrast]:
     def untuned(measure: str) -> Estimate:
         return stored_estimate(rows, measure=measure).percent()
 
+    control = "for the precision with CoT, beyond another concept"
     yield Contrast(
         f"precision on '{name}' questions, with CoT minus without",
         untuned("cot_minus_no_cot"),
         "points",
         margin=MARGIN,
-        controls=[Control("beyond another concept", untuned("cot_minus_other_concept"), of=untuned("cot"))],
+        controls=[Control(control, untuned("cot_minus_other_concept"), of=untuned("cot"))],
     )
     gain = stored_estimate(tuned, dataset=name, method="ssft", measure="tuned_minus_untuned").percent()
     yield Contrast(f"precision on '{name}' questions, after SSFT minus before", gain, "points", margin=MARGIN)
