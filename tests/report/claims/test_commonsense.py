@@ -2,9 +2,10 @@
 
 from functools import cache
 
+import pandas as pd
 import pytest
 
-from recallscope.commonsense.features.tables import FEATURE_PRECISION
+from recallscope.commonsense.features.tables import FEATURE_PRECISION, TUNED_FEATURE_PRECISION
 from recallscope.report.claims.rows import claim_row, contrast_rows
 from recallscope.report.statistics import Estimate
 from recallscope.summary.claims import EVERY_CLAIM, findings
@@ -59,3 +60,11 @@ def test_a_control_of_another_effect_than_its_contrasts_says_whose():
     row = tests[f"{name}, for the precision with CoT, beyond another concept"]
     precision = study()[FEATURE_PRECISION].groupby("measure").estimate.first()
     assert row["share"] == pytest.approx(precision["cot_minus_other_concept"] / precision["cot"])
+
+
+def test_features_after_tuning_are_judged_on_the_data_set_that_was_tuned_on():
+    rows = study()[TUNED_FEATURE_PRECISION].query("dataset == 'strategyqa'").assign(trained_on="winogrande")
+    both = pd.concat([rows.assign(estimate=0.0), rows.assign(dataset="winogrande", estimate=0.25)])
+    _, tests = judge("feature_precision_rises", study() | {TUNED_FEATURE_PRECISION: both})
+    after = {name: row["estimate"] for name, row in tests.items() if "SSFT" in name}
+    assert after == {"precision on 'winogrande' questions, after SSFT minus before": 25}

@@ -19,6 +19,6 @@ rule judge_claims:
     conda:
         ENVIRONMENT
     params:
-        settings=use(**DESIGN | {"version": 13}, interventions=TWOHOP.interventions, tau=TWOHOP.shortcuts.tau),
+        settings=use(**DESIGN | {"version": 14}, interventions=TWOHOP.interventions, tau=TWOHOP.shortcuts.tau),
     script:
         f"{PACKAGE}/summary/scripts/judge_claims.py"

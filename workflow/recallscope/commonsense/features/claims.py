@@ -12,7 +12,7 @@ MARGIN = 5  # points
 
 def _precision_rises(evidence: Evidence) -> Iterator[Contrast]:
     name, rows = evidence.main_data_set(FEATURE_PRECISION)
-    _, tuned = evidence.main_data_set(TUNED_FEATURE_PRECISION, "trained_on")
+    trained_on, tuned = evidence.main_data_set(TUNED_FEATURE_PRECISION, "trained_on")
 
     def untuned(measure: str) -> Estimate:
         return stored_estimate(rows, measure=measure).percent()
@@ -25,8 +25,9 @@ def _precision_rises(evidence: Evidence) -> Iterator[Contrast]:
         margin=MARGIN,
         controls=[Control(control, untuned("cot_minus_other_concept"), of=untuned("cot"))],
     )
-    gain = stored_estimate(tuned, dataset=name, method="ssft", measure="tuned_minus_untuned").percent()
-    yield Contrast(f"precision on '{name}' questions, after SSFT minus before", gain, "points", margin=MARGIN)
+    gain = stored_estimate(tuned, dataset=trained_on, method="ssft", measure="tuned_minus_untuned").percent()
+    what = f"precision on '{trained_on or name}' questions, after SSFT minus before"
+    yield Contrast(what, gain, "points", margin=MARGIN)
 
 
 CLAIMS = [
