@@ -24,7 +24,7 @@ BOUNDS = ["distraction_is_harmless", "ssft_matches_sft"]
 def judged(effect):
     """Both studies, large enough for the paper's smallest effects."""
     tables = simulated_twohop.simulate(effect, 0, chains=10_000, skew=0.3)
-    found = list(findings(tables | simulated_commonsense.simulate(effect, 0)))
+    found = list(findings(tables | simulated_commonsense.simulate(effect, 0, items=6000)))
     tests = CLAIM_TESTS.frame(row for each in found for row in contrast_rows(*each))
     return CLAIMS.frame(claim_row(*each) for each in found).set_index("claim"), tests
 
