@@ -35,7 +35,7 @@ rule compare_models:
         ENVIRONMENT
     params:
         settings=use(
-            version=1,
+            version=2,
             models=TWOHOP_MODELS,
             known_share=TWOHOP.filter.known_share,
             score=TWOHOP.score,

@@ -41,6 +41,6 @@ rule summarise_conflicts:
     conda:
         ENVIRONMENT
     params:
-        settings=use(**(DESIGN | {"promptings": TWOHOP.conflicts.promptings})),
+        settings=use(**(DESIGN | {"promptings": TWOHOP.conflicts.promptings, "version": 3})),
     script:
         f"{PACKAGE}/twohop/conflicts/scripts/summarise_conflicts.py"

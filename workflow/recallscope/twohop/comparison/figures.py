@@ -18,6 +18,7 @@ _RATES = {
     "shortcut": "shortcuts",
 }
 _RATIOS = {"hop1_ratio": "hop 1", "hop2_ratio": "hop 2"}
+_COLUMNS = [(_RATES, "difference, in percentage points"), (_RATIOS, "difference in the KN ratio")]
 _FACTS = {"same": ("the same fact", style.VERMILION), "other": ("facts with another object", style.GREY)}
 
 
@@ -25,18 +26,17 @@ def model_differences(table: pd.DataFrame) -> Figure:
     reference = table.reference.iloc[0]
     table = where(table, reference=reference)
     models = {name: (name, colour) for name, colour in zip(table.model.unique(), cycle(style.PALETTE))}
-    promptings = promptings_in(table)
-    figure, grid = style.panels(len(promptings), 2, unit="chains", width_ratios=[3, 2])
-    for (rates, ratios), prompting in zip(grid, promptings, strict=True):
+    observed = table[table.n > 0]  # a model that has only the bridge study leaves most measures empty
+    promptings = promptings_in(observed) or promptings_in(table)
+    columns = _COLUMNS[: 1 + observed.measure.isin(_RATIOS).any()]
+    figure, grid = style.panels(len(promptings), len(columns), unit="chains")
+    for row, prompting in zip(grid, promptings, strict=True):
         rows = where(table, prompting=prompting)
-        for axes, order, label in [
-            (rates, _RATES, "difference, in percentage points"),
-            (ratios, _RATIOS, "difference in the KN ratio"),
-        ]:
+        for axes, (order, label) in zip(row, columns, strict=True):
             own = rows[rows.measure.isin(order)]
-            dots(axes, own, "measure", order, "model", models, shares=axes is rates, counts=True)
+            dots(axes, own, "measure", order, "model", models, shares=order is _RATES, counts=True)
             axes.set_xlabel(label)
-        style.heading((rates, ratios), f"Minus {reference}, {PROMPTINGS[prompting]}")
+        style.heading(row, f"Minus {reference}, {PROMPTINGS[prompting]}")
     style.fit_height(figure)
     style.legend(figure)
     return figure

@@ -1,4 +1,4 @@
-"""KN scores after each kind of sentence."""
+"""How each kind of sentence changes the KN scores."""
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,7 +13,6 @@ from recallscope.twohop.panels import PROMPTINGS, by_model
 
 def conflicts(table: pd.DataFrame, hop: int) -> Figure:
     sentences = {
-        "none": ("no sentence", style.BLACK),
         "distraction": ("an unrelated sentence", style.GREY),
         f"neutral{hop}": ("a neutral one", style.GREY),
         f"true{hop}": (f"hop {hop}, true", style.BLUE),
@@ -24,7 +23,8 @@ def conflicts(table: pd.DataFrame, hop: int) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, prompting: str) -> str:
         own = where(rows, prompting=prompting)
         grouped_dots(axes, own, "hop", headings, "context", sentences, shares=False, like=rows)
-        axes.set_xlabel("KN score")
+        axes.set_xlabel("change in the KN score, from no sentence")
         return PROMPTINGS[prompting][0]
 
-    return by_model(where(table, measure="score"), promptings_in(table), panel, sharex="row", sharey="row")
+    # The scores themselves vary so much between chains that their intervals would hide the paired change.
+    return by_model(where(table, measure="change"), promptings_in(table), panel, sharex="row", sharey="row")
