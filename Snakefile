@@ -33,6 +33,7 @@ include: "workflow/rules/summary/claims.smk"
 include: "workflow/rules/summary/fates.smk"
 include: "workflow/rules/summary/exports.smk"
 include: "workflow/rules/summary/report.smk"
+include: "workflow/rules/summary/closing.smk"
 
 
 SUMMARY = [*rules.export_tables.output, *rules.export_fates.output, *rules.write_report.output]

@@ -19,6 +19,7 @@ from recallscope.twohop.neurons.tables import KNOWLEDGE_NEURONS
 from recallscope.twohop.scores.tables import ANSWERS, GUESSES
 from recallscope.twohop.shortcuts.tables import CLASSES
 
+PAGE = f"{OUT}/report/index.html"
 OWN_EXPERIMENTS = [f"{folder}/experiment.py" for folder in S.experiments]
 
 
