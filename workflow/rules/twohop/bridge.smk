@@ -16,6 +16,9 @@ BRIDGE_MEASURED = (
 )
 OF_ANY_DECODER.extend([bridge.BRIDGE_COHORT, bridge.BRIDGE_STEPS, *BRIDGE_MEASURED, bridge.REWRITTEN])
 
+# Raise the number when a subject's tokens are found otherwise. Unlike `version`, it keeps the saved replies.
+ALIGNING = {"aligning_rule": 2}
+
 
 rule choose_donors:
     input:
@@ -38,7 +41,8 @@ rule choose_donors:
         **model_resources(WORK.filter),
     params:
         settings=lambda w: use(
-            **DIRECT | {"version": 2},
+            **DIRECT,
+            **ALIGNING,
             **GRADING,
             chains=TWOHOP.chains_asked(w.model),
             known_share=TWOHOP.filter.known_share,
@@ -65,7 +69,8 @@ rule measure_bridge:
         **model_resources(WORK.bridge),
     params:
         settings=use(
-            **DIRECT | {"version": 2},
+            **DIRECT,
+            **ALIGNING,
             **GRADING,
             bridge=TWOHOP.bridge.model_dump(include={"bands", "scanned", "mapped"}),
             sentences=WORDING["before_names"],

@@ -25,6 +25,7 @@ from recallscope.twohop.bridge.tables import BRIDGE_SCAN
 from recallscope.twohop.grader import Grader
 
 _TOGETHER = 32  # chains whose names are read in one batch, and that are saved at once
+_EFFECTS_VERSION = 2  # raising it sets the saved effects aside, and keeps replies and maps
 _DECIDING = (
     *("question", "direct_question", "subject_start", "subject_end", "bridge", "answer"),
     *("donor_subject", "donor_bridge", "donor_answer"),
@@ -124,7 +125,8 @@ class _Meter:
                 read = self._read_out(chain, case.pair, found.streams) if read_out else []
                 yield {"total": found.total, "effects": found.effects, "lens": read}
 
-        store = self._asker.stores("bridge_effects", self._asker.scope, self._sentences, read_out)
+        scope = self._asker.scope, self._sentences, read_out, _EFFECTS_VERSION
+        store = self._asker.stores("bridge_effects", *scope)
         saved = store.complete(chains, measure, _TOGETHER, what, lambda c: [_key(c), described(c)])
         effects: Rows = []
         readouts: Rows = []
