@@ -78,7 +78,7 @@ def twohop_drawings(models):
     groups = pd.concat(runs(by=[by], group=names, measure=["accuracy"]) for by, names in kinds.items())
     taus = {"position": ["max", "strict"], "tau": [0.5, 0.7, 0.9], "recalled": ["shortcut"]}
     nulls = {"position": ["max"], "answers": ["right"], "tau": [0.8], "hop": [1, 2]}
-    contexts = runs(scale=3, context=CONTEXTS, hop=[1, 2], measure=["score"])
+    contexts = runs(scale=3, context=CONTEXTS, hop=[1, 2], measure=["change"])
     maps = estimates(model=models, prompting=["single_hop", *PROMPTINGS], chain_id=[*"ab"], layer=LAYERS)
     maps["peaks"] = list(np.random.default_rng(0).random((len(maps), 64)))
     pairs = estimates("chains", 900, relation1=RELATIONS, relation2=RELATIONS)[::3].round()
