@@ -23,7 +23,7 @@ def conflicts(table: pd.DataFrame, hop: int) -> Figure:
     def panel(axes: Axes, rows: pd.DataFrame, prompting: str) -> str:
         own = where(rows, prompting=prompting)
         grouped_dots(axes, own, "hop", headings, "context", sentences, shares=False, like=rows)
-        axes.set_xlabel("change in the KN score, from no sentence")
+        axes.set_xlabel("change in KN score")
         return PROMPTINGS[prompting][0]
 
     # The scores themselves vary so much between chains that their intervals would hide the paired change.
