@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recallscope.report import style
-from recallscope.report.dots import dots
+from recallscope.report.dots import dots, whole_share_axis
 from recallscope.report.groups import where
 from recallscope.twohop.layouts import PROMPTINGS, promptings_in
 
@@ -51,7 +51,7 @@ def neuron_overlap(table: pd.DataFrame) -> Figure:
         dots(axes, rows, "model", names, "facts", _FACTS, shares=False)
     else:
         style.say_empty(axes, "no two models have one shape")
-    axes.set(xlim=(-0.04, 1.04), xlabel="overlap of the neurons (Jaccard index)")
+    whole_share_axis(axes, "overlap of the neurons (Jaccard index)")
     style.fit_height(figure)
     style.legend(figure)
     return figure
